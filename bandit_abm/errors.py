@@ -1,0 +1,16 @@
+"""The one error that bad input raises."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something that the user gave is wrong. The message says what, and what would be right."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that points from a wrong name to the right one."""
+    names = list(choices)
+    if close := difflib.get_close_matches(word.lower(), names, n=1):
+        return f" Did you mean {close[0]!r}?"
+    return f" Choose from: {', '.join(names)}." if names else ""
