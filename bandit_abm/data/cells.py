@@ -7,16 +7,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bandit_abm.data.files import is_workbook
 from bandit_abm.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+    from python_calamine import CalamineWorkbook
 
 SAMPLE_LINES = 200
+# DuckDB drops all that follows a quote left open, unless it meets another quote, as in this last line.
+END = 'end"of"file'
 COMMENT = re.compile(r"[#%]+(\s|$)")
 
 
@@ -77,11 +81,14 @@ def _connect(folder: str) -> "DuckDBPyConnection":
 
 
 def _copy_text(source: Path, copy: Path) -> None:
+    ended = True
     try:
         with source.open(encoding="utf-8-sig") as text, copy.open("w", encoding="utf-8", newline="") as out:
             while lines := text.readlines(1 << 20):
                 # DuckDB drops empty lines, which would shift the row numbers in messages.
                 out.write("".join([" \n" if line == "\n" else line for line in lines]).replace("\0", ""))
+                ended = lines[-1].endswith("\n")
+            out.write(("" if ended else "\n") + END + "\n")
     except UnicodeDecodeError:
         raise InputError("the file is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.") from None
 
@@ -101,7 +108,7 @@ def _copy_sheet(source: Path, sheet: str | None, copy: Path) -> str:
                 if not names:
                     raise InputError(f"there is no sheet {sheet!r}.{suggestion(sheet, book.sheet_names)}")
             for name in names:
-                if rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False):
+                if rows := _sheet_rows(book, name, has_merges=source.suffix.lower() != ".ods"):
                     with copy.open("w", encoding="utf-8", newline="") as out:
                         writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)
                         writer.writerows(map(_cell_text, row) for row in rows)
@@ -111,6 +118,17 @@ def _copy_sheet(source: Path, sheet: str | None, copy: Path) -> str:
     raise InputError("the sheet is empty.")
 
 
+def _sheet_rows(book: "CalamineWorkbook", name: str, has_merges: bool) -> list[list[Any]]:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+    rows = sheet.to_python(skip_empty_area=False)
+    # A name that is merged down over several rows is stored in the first only, but belongs to each.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else []:
+        if left == right and top < len(rows) and left < len(rows[top]) and isinstance(rows[top][left], str):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
+
+
 def _cell_text(value: object) -> str:
     # A sheet stores the 7 that it shows as 7.0.
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
@@ -118,7 +136,7 @@ def _cell_text(value: object) -> str:
 
 def _load(db: "DuckDBPyConnection", copy: Path, sheet: str | None) -> Grid:
     with copy.open(encoding="utf-8") as text:
-        sample = list(islice(filter(str.strip, text), SAMPLE_LINES))
+        sample = list(islice((line for line in text if line.strip() not in ("", END)), SAMPLE_LINES))
     if not sample:
         raise InputError("the file is empty.")
     separator = "," if sheet else _separator(db, sample, copy.with_name("sample.csv"))
@@ -130,19 +148,25 @@ def _load(db: "DuckDBPyConnection", copy: Path, sheet: str | None) -> Grid:
         CREATE VIEW grid AS SELECT row_number() OVER () AS row, * FROM read_csv(
             {_literal(str(copy))}, delim = {_literal(separator)}, quote = '"', escape = '"',
             columns = {{{columns}}}, header = false, auto_detect = false, hive_partitioning = false,
-            null_padding = true, parallel = false)""")
+            null_padding = true, parallel = false)
+        WHERE c0 IS DISTINCT FROM {_literal(END)}""")
     return Grid(db, width, separator, sheet)
 
 
 def _separator(db: "DuckDBPyConnection", lines: list[str], sample: Path) -> str:
-    """Asks DuckDB. It counts cells, so it isn't shown comments, lines of one cell or commas in numbers."""
-    lines = [re.sub(r"(?<=\d),(?=\d)", "", line) for line in lines]
-    lines = [line for line in lines if re.search(r"[,;|\t]", line.strip()) and not COMMENT.match(line)]
-    if not lines:
+    """Asks DuckDB, showing it only typical lines, since one title or note can sway it."""
+    lines = [re.sub(r'"[^"]*"', "x", line) for line in lines if not COMMENT.match(line)]
+    # It would take the decimal commas of '1,5;2,5' for separators, as they give more cells.
+    lines = [re.sub(r"(?<=\d),(?=\d)", "", line) if re.search(r"[;\t]", line) else line for line in lines]
+    marks = [frozenset(line) & frozenset(",;|\t") for line in lines]
+    if not any(marks):
         return ","
-    sample.write_text("".join(lines), encoding="utf-8", newline="")
-    options = """header = false, all_varchar = true, quote = '"', escape = '"', comment = '', """
-    options += "ignore_errors = true, null_padding = true, strict_mode = false"
+    usual = mode(filter(None, marks))
+    typical = [line for line, own in zip(lines, marks, strict=True) if own and own <= usual]
+    sample.write_text("".join(typical), encoding="utf-8", newline="")
+    options = (
+        "header = false, all_varchar = true, quote = '', escape = '', comment = '', ignore_errors = true"
+    )
     return db.execute(f"SELECT Delimiter FROM sniff_csv(?, {options})", [str(sample)]).fetchall()[0][0]
 
 

@@ -12,14 +12,12 @@ from bandit_abm.errors import InputError
 Edge = tuple[str, str]
 Rows = dict[int, list[str]]  # Cells by row number
 
-_PREFIX, _SUFFIX = r"(?:(?:node|id)[\W_]*)?", r"(?:[\W_]*(?:node|id|name|user|agent))*"
-_SOURCE = re.compile(rf"{_PREFIX}(?:source|src|from|sender|origin|start|ego){_SUFFIX}")
-_TARGET = re.compile(
-    rf"{_PREFIX}(?:target|tgt|dst|dest|destination|to|receiver|recipient|end|alter){_SUFFIX}"
-)
+_PREFIX, _SUFFIX = r"#?(?:(?:node|id)[\W_]*)?", r"(?:[\W_]*(?:node|id|name|user|agent))*"
+_SOURCE = re.compile(rf"{_PREFIX}(?:source|src|from|sender|origin|ego){_SUFFIX}")
+_TARGET = re.compile(rf"{_PREFIX}(?:target|tgt|dst|dest|destination|to|receiver|recipient|alter){_SUFFIX}")
 # Words that head a list of edges without saying which end is which. They may be nodes' names too.
 _END = re.compile(
-    r"(?:node|vertex|id|name|user|agent|person|friend|neighbou?r|follower|followee|parent|child|[uvij])"
+    r"(?:node|vertex|id|name|user|agent|person|friend|neighbou?r|follower|followee|parent|child|start|end|[uvij])"
     r"[\W_]*(?:id)?[\W_]*[12ab]?"
 )
 _WEIGHT = re.compile(r"(.*[\W_])?(weight|strength|value|count)s?")
@@ -44,17 +42,14 @@ def _read_edges(content: str, path: str) -> tuple[list[str], list[Edge]]:
                     f"row {number} has more than two values, but weights and neighbour lists are not read. "
                     "Keep two names in a row, with commas between them if a name holds a space."
                 )
-            names = [nodes.setdefault(_node_key(name), name) for name in ends if name]
+            # pandas writes 7 as 7.0 in a column that has blanks.
+            names = [re.sub(r"^(\d+)\.0$", r"\1", name) for name in ends if name]
+            names = [nodes.setdefault(fold(name), name) for name in names]
             if len(names) == 2:
                 edges.append((names[0], names[1]))
         if not nodes:
             raise InputError("there are no edges or nodes in the file.")
         return list(nodes.values()), edges
-
-
-def _node_key(name: str) -> str:
-    # pandas writes 7 as 7.0 in a column that has blanks.
-    return re.sub(r"^(\d+)\.0$", r"\1", fold(name))
 
 
 def _rows(grid: Grid) -> Rows:
@@ -77,8 +72,8 @@ def _without_header(rows: Rows) -> Rows:
             [index for index, name in enumerate(row) if pattern.fullmatch(fold(name))]
             for pattern in (_SOURCE, _TARGET)
         )
-        # 'start,end' may be an edge in the midst of others, but not if it is the first of its names.
-        if source and target and not any(_mentions(row, rows[above]) for above in rows if above < number):
+        # Below a row of two names, with no empty row between, this is an edge.
+        if source and target and not all(rows.get(number - 1, [""])[:2]):
             return _below(rows, number, source[0], target[0])
     pairs = [number for number, row in rows.items() if row[0] and row[1]]
     if pairs and _is_header(rows, pairs[0]):
@@ -88,10 +83,6 @@ def _without_header(rows: Rows) -> Rows:
         if pairs and number < pairs[0] and (number + 1 not in rows or _stands_apart(rows, number)):
             raise InputError(f"row {number} may be a title or a node. {_ADD_HEADER}")
     return rows
-
-
-def _mentions(header: list[str], row: list[str]) -> bool:
-    return all(row[:2]) and bool(set(header[:2]) & set(row[:2]))
 
 
 def _stands_apart(rows: Rows, number: int) -> bool:
@@ -124,7 +115,8 @@ def _is_header(rows: Rows, number: int) -> bool:
 
 def _below(rows: Rows, header: int, source: int, target: int) -> Rows:
     """The two ends of each edge below a header. Other columns are labels, unless they weigh the edges."""
-    body = {at: row for at, row in rows.items() if at > header}
+    # Joined files repeat their header.
+    body = {at: row for at, row in rows.items() if at > header and row != rows[header]}
     for index, name in enumerate(rows[header]):
         cells = {at: row[index] for at, row in body.items() if row[index]}
         if index in (source, target) or not cells:

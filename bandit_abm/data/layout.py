@@ -73,12 +73,12 @@ def column_kind(name: str, cells: list[str]) -> Kind:
     if _TIME.fullmatch(name) or 2 * sum(bool(_DATE.fullmatch(cell)) for cell in cells) > len(cells):
         return "index"
     repeats = 2 * len(set(cells)) <= len(cells)
-    numeric = 2 * sum(map(is_number, cells)) >= len(cells)
+    numeric = 2 * sum(map(has_digits_only, cells)) >= len(cells) or _mostly_true_or_false(cells)
     if _ID.fullmatch(name):
         return "index" if not repeats else "unclear" if numeric else "text"
     if not numeric:
         return "text"
-    whole = [int(cell) for cell in cells if is_number(cell) and re.fullmatch(r"\d{1,30}", cell)]
+    whole = [int(cell) for cell in cells if re.fullmatch(r"\d{1,30}", cell)]
     if len(whole) < len(cells) - 1 or set(whole) <= {0, 1}:
         return "unclear" if name == "time" else "number"
     steps = {after - before for before, after in pairwise(whole)}
@@ -87,6 +87,11 @@ def column_kind(name: str, cells: list[str]) -> Kind:
         return "index" if rising else "unclear"
     counts_up = steps == {1} and len(whole) >= (3 if whole[0] <= 1 else 4)
     return "unclear" if counts_up or (rising and len(whole) >= 8) else "number"
+
+
+def _mostly_true_or_false(cells: list[str]) -> bool:
+    words = [cell.lower() for cell in cells]
+    return set(words) <= {*TRUE, *FALSE} or 2 * sum(map(is_number, cells)) > len(cells)
 
 
 def _column_per_arm(header: Header, kinds: dict[int, Kind]) -> Layout:

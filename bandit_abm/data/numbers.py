@@ -29,7 +29,8 @@ def is_blank(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return cell.lower() in TRUE + FALSE or has_digits_only(cell)
+    # On its own, a T is as likely to be the treatment arm as to be true.
+    return (len(cell) > 1 and cell.lower() in TRUE + FALSE) or has_digits_only(cell)
 
 
 def has_digits_only(cell: str) -> bool:
@@ -46,13 +47,14 @@ def read_numbers(grid: Grid, columns: dict[int, str], counts: bool = False) -> n
     # Most cells mean the same under either decimal mark. Only the others need a closer look.
     grid.db.execute(f"""
         CREATE VIEW marked AS FROM cells
-        WHERE NOT regexp_full_match(cell, '(?i)-?[0-9]*[0-9]|{"|".join(BLANKS + TRUE + FALSE)}')""")
+        WHERE CASE WHEN lower(cell) IN {BLANKS + TRUE + FALSE} THEN false
+            ELSE NOT regexp_full_match(cell, '-?[0-9]+') END""")
     names = list(columns.values())
     decimal = _decimal_mark(grid, names, counts)
     values = grid.db.execute(
         f"""SELECT CASE
+            WHEN lower(cell) IN {FALSE} THEN 0 WHEN lower(cell) IN {TRUE} THEN 1
             WHEN NOT contains(cell, $thousands) AND TRY_CAST(cell AS DOUBLE) IS NOT NULL THEN cell::DOUBLE
-            WHEN lower(cell) IN {TRUE} THEN 1 WHEN lower(cell) IN {FALSE} THEN 0
             WHEN lower(cell) IN {BLANKS} THEN 'nan'::DOUBLE
             ELSE coalesce(TRY_CAST(translate(cell, $old, '.-') AS DOUBLE), 'inf'::DOUBLE) END AS value
         FROM cells""",
@@ -90,6 +92,8 @@ def _decimal_mark(grid: Grid, names: list[str], counts: bool) -> str:
         found = grid.db.execute(query, list(values)).fetchone()
         return _describe(found[0], names[found[1]], found[2]) if found else None
 
+    if not first("true"):
+        return "."
     misfit = "NOT regexp_full_match(cell, ?)"
     not_point, not_comma = (first(misfit, _PATTERNS[mark]) for mark in ".,")
     # A sheet's own numbers reach us with a point, so a text cell such as 1,5 can't decide for them.

@@ -1,0 +1,134 @@
+import csv
+import datetime
+import re
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bandit_abm.data.arms import read_arms, read_columns
+from bandit_abm.errors import InputError
+
+PLAIN = "arm,r\nA,1234.5\nB,2\nA,-0.5\nB,4\n"
+FORMS = {
+    "byte-order mark": "\ufeff" + PLAIN,
+    "mixed line ends": PLAIN.replace("\n", "\r\n", 2),
+    "tabs": PLAIN.replace(",", "\t"),
+    "spaces": PLAIN.replace(",", " , "),
+    "empty last column": PLAIN.replace("\n", ",\n"),
+    "empty rows": PLAIN.replace("B,2\n", "\n  \n,\nB,2\n") + ",\n\n",
+    "title": "Results\n" + PLAIN,
+    "export details": "Exported,2024-05-01\nBy,Ann\nRows,4\n\n" + PLAIN,
+    "decimal commas": "Results, May\n\narm;r\nA;1.234,5\nB;2\nA;-0,5\nB;4\n",
+    "thousands commas": PLAIN.replace("1234.5", '"1,234.5"'),
+    "thousands spaces": "arm;r\nA;1\u00a0234,5\nB;2\nA;\u22120,5\nB;4\n",
+    "exponent": PLAIN.replace("1234.5", "1.2345E+03"),
+}
+
+
+@pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_same_arms(write, text):
+    data = read_arms(write(text))
+    assert (data.names, data.rows.tolist(), data.skipped) == (("A", "B"), [1234.5, -0.5, 2, 4], 0)
+
+
+def test_decimal_commas_in_every_cell_are_not_separators(write):
+    assert read_arms(write("A;B\n" + "1,5;2,5\n" * 50)).means.tolist() == [1.5, 2.5]
+
+
+def test_three_decimals_are_decimals_where_commas_separate(write):
+    assert read_arms(write("arm,r\nA,1.234\nA,2\n")).rows.tolist() == [1.234, 2]
+
+
+@pytest.mark.parametrize("text", ["arm;s;n\nA;50;1.000\n", 'arm,s,n\nA,50,"1,000"\n'])
+def test_a_mark_in_a_count_is_for_thousands(write, text):
+    assert read_arms(write(text), successes="s", trials="n").counts.tolist() == [1000]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("arm;r\nA;1.234\nA;2\n", "row 2 has '1.234' in column 'r', and no other value shows"),
+        ('arm,r\nA,"1,234"\nA,2\n', "decimals or thousands"),
+        ("arm;r\nA;1.5\nA;2,5\n", "row 3 has '2,5' in column 'r', but row 2 has '1.5'"),
+    ],
+)
+def test_ambiguous_marks_are_refused(write, text, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read_arms(write(text))
+
+
+def test_a_quote_far_down_the_file_is_still_a_quote(write):
+    assert read_arms(write("arm,r\n" + "A,1\n" * 30_000 + '"B, ""new""",0\n')).names == ("A", 'B, "new"')
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    book = openpyxl.Workbook()
+    day = datetime.date(2024, 5, 1)
+    sheets = {
+        "Log": [["Results"], [], ["day", "arm", "r"], [day, 7, 1.234], [day, 7, 2, None, "a note"]],
+        "Clicks": [["A", "B"], [True, False], [True, True]],
+    }
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "book.XLSX")
+    return str(tmp_path / "book.XLSX")
+
+
+def test_a_workbook_is_read_from_its_first_sheet_with_cells(workbook):
+    data = read_arms(workbook, arm="arm", reward="r")
+    assert (data.names, data.rows.tolist()) == (("7",), [1.234, 2])
+    assert "sheet 'Log'" in data.describe()
+
+
+def test_a_sheet_is_chosen_by_name(workbook):
+    assert read_arms(workbook, sheet="clicks").means.tolist() == [1, 0.5]
+    assert read_columns(workbook, sheet="Clicks") == ["A", "B"]
+    with pytest.raises(InputError, match="Did you mean 'Clicks'"):
+        read_arms(workbook, sheet="Click")
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@given(
+    cents=st.dictionaries(
+        st.sampled_from(["007", "A", "b c", "O'Neil", 'the "new" one', "x, y", "#1", "Größe", "NA"]),
+        st.lists(st.integers(200, 10**8) | st.integers(-(10**8), -1), min_size=2, max_size=5),
+        min_size=2,
+    ),
+    separator=st.sampled_from(",;\t"),
+    marks=st.sampled_from([(",", "."), (".", ","), ("", "."), ("", ","), (" ", ",")]),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_what_is_saved_is_read_back(tmp_path_factory, cents, separator, marks, line_end):
+    file = tmp_path_factory.mktemp("saved") / "log.csv"
+    style = str.maketrans(dict(zip(",.", marks, strict=True)))
+    with file.open("w", encoding="utf-8", newline="") as out:
+        writer = csv.writer(out, delimiter=separator, lineterminator=line_end)
+        writer.writerow(["arm", "r"])
+        for name, amounts in cents.items():
+            writer.writerows([name, f"{amount / 100:,.2f}".translate(style)] for amount in amounts)
+    data = read_arms(str(file), arm="arm", reward="r")
+    assert data.names == tuple(cents)
+    assert data.rows.tolist() == [amount / 100 for amounts in cents.values() for amount in amounts]
+
+
+@pytest.mark.parametrize("name", ["new; bold", "a|b|c", "big\tred"])
+def test_another_separator_inside_a_name_is_text(write, name):
+    assert read_arms(write(f"arm,r\nA,1\n{name},0\nA,0\n")).names == ("A", name)
+
+
+def test_an_arm_called_t_is_not_a_truth_value(write):
+    assert read_arms(write("arm,r\nC,F\nT,T\nT,F\n")).means.tolist() == [0, 0.5]
+
+
+def test_a_name_merged_over_rows_belongs_to_each(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["arm", "r"], ["A", 1], [None, 0], ["B", 1]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "merged.xlsx")
+    assert read_arms(str(tmp_path / "merged.xlsx")).counts.tolist() == [2, 1]
