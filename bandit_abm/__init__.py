@@ -1,0 +1,33 @@
+"""Populations of learning agents on multi-armed bandits, on Mesa."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `bandit-abm --help` does not wait for Mesa.
+_EXPORTS = {
+    "agents": """BanditAgent BayesGreedyAgent ConformistAgent EpsilonGreedyAgent Exp3Agent
+        ExploreThenCommitAgent GradientAgent GreedyAgent KLUCBAgent MOSSAgent RandomAgent SoftmaxAgent
+        ThompsonAgent UCBAgent UCBTunedAgent""",
+    "world": "Arms BernoulliArms BinomialArms GaussianArms",
+    "errors": "InputError",
+    "fields": "NonNegative PerArm Positive Probability State Uniform",
+    "notation": "Spec",
+    "population": "Group Population",
+    "model": "TestbedModel",
+    "experiments.compare": "compare",
+    "experiments.result": "Result",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

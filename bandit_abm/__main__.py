@@ -1,0 +1,3 @@
+from bandit_abm.cli import main
+
+main()

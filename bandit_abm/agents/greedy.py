@@ -1,0 +1,53 @@
+"""Rules that play the arm that looks best."""
+
+from numpy.random import Generator
+
+from bandit_abm.agents.base import BanditAgent
+from bandit_abm.fields import NonNegative, PerArm, Probability, Rate
+from bandit_abm.primitives import each_arm
+
+
+class AveragingAgent(BanditAgent, abstract=True):
+    """Q += (r - Q) times `step_size`, or times 1/N without one."""
+
+    step_size: Rate | None = None
+
+    def learn(self, arm: int, reward: float) -> None:
+        if self.step_size is None:
+            super().learn(arm, reward)
+        else:
+            self.counts[arm] += 1
+            self.values[arm] += (reward - self.values[arm]) * self.step_size
+
+
+class GreedyAgent(AveragingAgent):
+    """Plays the arm that looks best. A high `initial_value` with a `step_size` makes it an optimist.
+
+    Rule: argmax Q. Q starts at `initial_value`, and Q += (r - Q) times `step_size`, or times 1/N.
+    Source: Sutton and Barto (2018), sections 2.2 and 2.6.
+    """
+
+    initial_value: PerArm = 0
+
+    def before_start(self) -> None:
+        for arm in each_arm(self.values):
+            self.values[arm] = self.initial_value[arm]
+
+    def choose(self, rng: Generator) -> int:
+        return self.best(self.values, rng)
+
+
+class EpsilonGreedyAgent(GreedyAgent):
+    """Plays the arm that looks best, and any arm with probability `epsilon`.
+
+    Rule: any arm with probability epsilon / (1 + decay (t - 1)); else as `greedy`.
+    Source: Sutton and Barto (2018), section 2.2.
+    """
+
+    epsilon: Probability = 0.1
+    decay: NonNegative = 0
+
+    def choose(self, rng: Generator) -> int:
+        if self.epsilon > 0 and rng.random() * (1 + self.decay * (self.t - 1)) < self.epsilon:
+            return self.any_arm(rng)
+        return self.best(self.values, rng)

@@ -1,0 +1,183 @@
+"""A model's arguments, checked and worked out. The Mesa model and the engine both build from this."""
+
+import inspect
+import sys
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bandit_abm import limits, streams
+from bandit_abm.agents import Conditions
+from bandit_abm.agents.checks import check_class
+from bandit_abm.component import Part, is_builtin
+from bandit_abm.errors import InputError, suggestion
+from bandit_abm.fields import Uniform, fields_of
+from bandit_abm.notation import Spec, blaming, parse
+from bandit_abm.population import ALL, DEFAULT, Group, Population
+from bandit_abm.world import Arms, Drift, TableArms
+from bandit_abm.world.collisions import Collisions
+from bandit_abm.world.contacts import Contacts, Wiring, parse_network
+from bandit_abm.world.late import Mailbox
+from bandit_abm.world.world import World
+
+
+class Blueprint:
+    """Takes the arguments of `TestbedModel` that are the same in every run."""
+
+    def __init__(
+        self,
+        num_arms: int | None = None,
+        mean_reward: float = 0,
+        std_dev: float = 1,
+        num_agents: int | None = None,
+        population: Any = None,
+        arms: Any = "gaussian",
+        drift: Any = None,
+        delay: int = 0,
+        batch: int = 1,
+        network: Any = None,
+        collisions: str | None = None,
+        horizon: int | None = None,
+    ) -> None:
+        self.population = Population.parse(DEFAULT if population is None else population)
+        if num_agents is not None:
+            total = limits.whole("num_agents", num_agents, 1, limits.AGENTS)
+            self.population = self.population.resized(total, may_drop=population is None)
+        self.num_agents = self.population.size
+        self.horizon = None if horizon is None else limits.whole("horizon", horizon, 1, limits.STEPS)
+        self.delay = limits.whole("delay", delay, 0, limits.STEPS)
+        self.batch = limits.whole("batch", batch, 1, limits.STEPS)
+        self.collisions = None if is_none(collisions) else collisions
+        self.mean_reward = limits.number("mean_reward", mean_reward)
+        self.std_dev = limits.number("std_dev", std_dev, 0)
+
+        self.arms_spec = parse(Arms, arms)
+        self.arms, self.payout = self.arms_spec.cls.plan(self.arms_spec, num_arms, self.mean_reward, self.std_dev)
+        self.num_arms: int = self.payout.num_arms
+        self.drift_spec = None if is_none(drift) else parse(Drift, drift)
+        self.drift = self._plan_drift(self.drift_spec)
+        self.network_spec = None if is_none(network) else parse_network(network)
+        self.wiring = Wiring(self.network_spec, self.num_agents) if self.network_spec else None
+        self.agents = [self._plan_agent(group) for group in self.population.groups]
+        self.world = self._plan_world()
+        limits.at_most("the memory of one run, in bytes,", self.run_bytes, limits.RUN_BYTES)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Arguments that give this blueprint again, with no file read and no name looked up."""
+        plain = (
+            "num_arms",
+            "mean_reward",
+            "std_dev",
+            "population",
+            "delay",
+            "batch",
+            "collisions",
+            "horizon",
+        )
+        specs = {"arms": self.arms_spec, "drift": self.drift_spec, "network": self.network_spec}
+        return {name: getattr(self, name) for name in plain} | specs
+
+    @property
+    def spans(self) -> dict[str, range]:
+        """The agents of each group, by their index."""
+        spans, first = {}, 0
+        for group in self.population.groups:
+            spans[group.label] = range(first, first + group.count)
+            first += group.count
+        return spans
+
+    @property
+    def reported_spans(self) -> dict[str, range]:
+        """The agents that results have rows for: all of them, and each group if there are several."""
+        return {ALL: range(self.num_agents)} | (self.spans if len(self.agents) > 1 else {})
+
+    @property
+    def means_are_estimates(self) -> bool:
+        """Whether the arms come from data, and each run draws the means that might be behind them."""
+        return issubclass(self.arms.cls, TableArms) and self.arms.values["draws_means"]
+
+    @property
+    def users_classes(self) -> list[type]:
+        parts = [*self.agents, self.arms, self.drift]
+        return list(dict.fromkeys(part.cls for part in parts if not is_builtin(part.cls)))
+
+    @property
+    def run_bytes(self) -> int:
+        groups = zip(self.agents, self.population.groups, strict=True)
+        agents = sum(part.size(self.num_arms) * group.count for part, group in groups)
+        edges = 16 * self.wiring.num_edges if self.wiring and self.wiring.network.is_random else 0
+        return agents + edges + self.arms.size(0) + self.world.size(0) + 100 * self.num_agents
+
+    def drawn_parameters(self, group: int, seed: int, runs: range) -> dict[str, np.ndarray]:
+        """The group's `uniform` parameters, each by run and agent, and by arm if it is per arm."""
+        part, drawn = self.agents[group], {}
+        for i, (name, value) in enumerate(part.values.items()):
+            if isinstance(value, Uniform):
+                kind = fields_of(part.cls)[name].kind
+                shape = (self.population.groups[group].count, *([self.num_arms] * (kind == "per_arm")))
+                u = streams.uniforms(seed, (streams.PARAMETERS, group, i), runs, shape)
+                if kind == "int":
+                    drawn[name] = value.low + (u * (value.high - value.low + 1)).astype(np.int64)
+                else:
+                    drawn[name] = value.high - u * (value.high - value.low)
+        return drawn
+
+    def _plan_drift(self, spec: Spec | None) -> Part:
+        if spec is None:
+            return Part.of(Drift, self.num_arms)
+        if issubclass(self.arms.cls, TableArms):
+            raise InputError("drift cannot be used with a table, whose means come from its data.")
+        with blaming(spec.cls.notation_name):
+            return Part.of(spec.cls, self.num_arms, **spec.cls.starting_values(spec, self.arms, self.payout))
+
+    def _plan_agent(self, group: Group) -> Part:
+        cls = group.spec.cls
+        check_class(cls)
+        conditions = Conditions(self.payout, self.delay, self.batch, self.num_agents if self.wiring else 1)
+        with blaming(cls.notation_name):
+            values = cls.starting_values(group.spec.parameters, conditions)
+            return Part.of(cls, self.num_arms, **values | {"horizon": self.horizon})
+
+    def _plan_world(self) -> Part:
+        k, n = self.num_arms, self.num_agents
+        mailed = bool(self.delay or self.batch > 1 or self.wiring)
+        bounded = self.payout.family == "bernoulli"
+        places = np.zeros(n if self.wiring else 0)
+        return Part.of(
+            World,
+            k,
+            means=np.zeros(k),
+            means_move=self.drift_spec is not None or not is_builtin(self.arms.cls),
+            lowest_reward=0.0 if bounded else -sys.float_info.max,
+            highest_reward=1.0 if bounded else sys.float_info.max,
+            crowd=np.zeros(k),
+            colliding=self.collisions is not None,
+            networked=self.wiring is not None,
+            mailed=mailed,
+            collisions=Collisions.plan(self.collisions, k),
+            contacts=Part.of(Contacts, k, node_of=places, agent_on=places),
+            mailbox=Mailbox.plan(self.delay, self.batch, n if mailed else 0),
+        )
+
+
+ARGUMENTS = tuple(inspect.signature(Blueprint).parameters)
+
+
+def check_argument_names(names: Any, others: tuple[str, ...] = ()) -> None:
+    """Refuse a name that is neither a model argument nor one of `others`."""
+    for name in names:
+        if name not in ARGUMENTS:
+            raise InputError(f"unknown argument {name!r}.{suggestion(name, ARGUMENTS + others)}")
+
+
+def parse_world(arguments: dict[str, Any]) -> dict[str, Any]:
+    """`arguments` with the arms and the network parsed, so that blueprints can share one reading of a file."""
+    parsers = {"arms": partial(parse, Arms), "network": parse_network}
+    return {k: parsers[k](v) if k in parsers and not is_none(v) else v for k, v in arguments.items()}
+
+
+def is_none(value: Any) -> bool:
+    """The word counts too, since a command and a TOML file have no None."""
+    return value is None or (isinstance(value, str) and value.strip().lower() == "none")

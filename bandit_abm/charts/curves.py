@@ -1,0 +1,103 @@
+"""Curves over the steps, with 95% bands."""
+
+import math
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from bandit_abm.charts.style import TITLES, legend, line_style, tidy
+from bandit_abm.errors import InputError, suggestion
+from bandit_abm.experiments.statistics import critical_value
+from bandit_abm.experiments.tables import ALONE, SHARES
+
+if TYPE_CHECKING:
+    from bandit_abm.experiments.result import Result
+
+MOST_LINES_WITH_GROUPS = 8
+
+
+def plot_curves(result: "Result", metric: str | None, ax: Any, logx: bool) -> Figure:
+    if metric is not None and metric not in TITLES:
+        raise InputError(f"unknown metric {metric!r}.{suggestion(str(metric), TITLES)}")
+    if ax is not None:
+        handles = draw_curves(ax, result, metric or "reward", logx)
+        legend(ax, handles, list(lines_of(result)), 50, fontsize="small")
+        return ax.figure
+    # Through pyplot, a notebook or plt.show() displays it. Elsewhere that would only cost time.
+    if "matplotlib.pyplot" in sys.modules or "ipykernel" in sys.modules:
+        from matplotlib import pyplot
+
+        return curves_figure(result, metric, logx, pyplot.figure())
+    return curves_figure(result, metric, logx)
+
+
+def curves_figure(result: "Result", metric: str | None = None, logx: bool = False, figure: Any = None) -> Figure:
+    """A panel for `metric`, or for each of the three usual ones, over one legend."""
+    metrics = [metric] if metric else [readable_reward(result), "optimal", "regret"]
+    labels = list(lines_of(result))
+    width, letters = (6.4, 70) if metric else (12.0, 140)
+    longest = min(max(map(len, labels)), 60)
+    columns = max(1, min(len(labels), letters // (longest + 8)))
+    legend_lines = math.ceil(len(labels) / columns) * min(4, math.ceil(max(map(len, labels)) / 60))
+    figure = figure or Figure()
+    figure.set(size_inches=(width, 3.7 + 0.22 * legend_lines), layout_engine="constrained")
+    for name, ax in zip(metrics, figure.subplots(1, len(metrics), squeeze=False)[0], strict=True):
+        handles = draw_curves(ax, result, name, logx)
+    legend(figure, handles, labels, 60, loc="outside lower center", ncols=columns)
+    runs = result.job.runs
+    caption = f"Mean of {runs:,} runs, with 95% bands" if runs > 1 else "One run"
+    figure.suptitle(caption, x=0.99, ha="right", fontsize="small", color="#555555")
+    return figure
+
+
+def draw_curves(ax: Any, result: "Result", metric: str, logx: bool = False) -> list[Any]:
+    """Draw one metric on `ax`. Returns the lines, in the order of `lines_of`."""
+    handles, settled, steps = [], [], result.job.kept_steps
+    for i, (label, group) in enumerate(lines_of(result).values()):
+        curves, style = result.outcomes[label].curves, line_style(i)
+        mean = curves[metric][:, group] if metric in curves else np.full(len(steps), ALONE[metric])
+        handles += ax.plot(steps, mean, linewidth=1.1, marker="o" if len(steps) == 1 else None, **style)
+        reach = 0.0
+        if result.job.runs > 1 and metric in curves:
+            reach = critical_value(result.job.runs) * curves[f"{metric}_se"][:, group]
+            ax.fill_between(steps, mean - reach, mean + reach, color=style["color"], alpha=0.2, linewidth=0)
+        settled += [ends[steps >= steps[-1] / 20] for ends in (mean - reach, mean + reach)]
+    tidy(ax)
+    ax.set(xlabel="Step", ylabel=TITLES[metric], xscale="log" if logx else "linear")
+    ax.margins(x=0)
+    if not logx:
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=True))
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        ax.set_xlim(left=0)
+    if metric in SHARES:
+        ax.set_ylim(-0.01, 1.01)
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    elif metric == "average_reward" and not logx and readable_reward(result) == metric:
+        # The first few steps' noise would flatten the differences that matter.
+        low, high = np.min(settled), np.max(settled)
+        if high > low:
+            ax.set_ylim(low - (high - low) / 5, high + (high - low) / 10)
+    if metric.endswith("reward") and result.job.blueprint.payout.family == "bernoulli":
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return handles
+
+
+def lines_of(result: "Result") -> dict[str, tuple[str, int]]:
+    """Each line's label, population and group. Groups get lines where there is room."""
+    outcomes, lines = result.outcomes, {}
+    with_groups = len(outcomes) == 1 or sum(len(o.groups) for o in outcomes.values()) <= MOST_LINES_WITH_GROUPS
+    for label, outcome in outcomes.items():
+        lines[label] = (label, 0)
+        for i, group in enumerate(outcome.groups[1:] if with_groups else (), 1):
+            lines[group if len(outcomes) == 1 and group != label else f"{group}, in {label}"] = (label, i)
+    return lines
+
+
+def readable_reward(result: "Result") -> str:
+    """Where successes are rare, or the arms come from data, one step's reward is nearly all noise."""
+    plan = result.job.blueprint
+    rare = plan.payout.family == "bernoulli" and result.outcomes[result.ranking[0]].runs["reward"].mean() < 0.25
+    return "average_reward" if rare or plan.arms_spec.cls.reads_files else "reward"

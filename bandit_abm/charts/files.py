@@ -1,0 +1,24 @@
+"""A comparison as files: its tables and its figure."""
+
+from bandit_abm.charts.curves import curves_figure
+from bandit_abm.charts.style import image_bytes
+from bandit_abm.experiments.folder import csv_bytes
+from bandit_abm.experiments.result import Result
+
+FILES = {
+    "summary.csv": lambda result: csv_bytes(result.summary),
+    "curves.csv": lambda result: csv_bytes(result.curves),
+    "runs.csv": lambda result: csv_bytes(result.runs),
+    "pulls.csv": lambda result: csv_bytes(result.pulls),
+    "agents.csv": lambda result: csv_bytes(result.agents),
+    "differences.csv": lambda result: csv_bytes(result.differences()),
+    "gains.csv": lambda result: csv_bytes(result.gains()),
+    "verdict.txt": lambda result: f"{result!r}\n".encode(),
+    "figure.png": lambda result: image_bytes(curves_figure(result), "png"),
+    "figure.pdf": lambda result: image_bytes(curves_figure(result), "pdf"),
+    "figure.svg": lambda result: image_bytes(curves_figure(result), "svg"),
+}
+
+
+def file_of(result: Result, name: str) -> bytes:
+    return FILES[name](result)

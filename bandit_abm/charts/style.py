@@ -1,0 +1,50 @@
+"""What all figures share: colours that colour-blind readers can tell apart, and text that stays text."""
+
+import io
+import textwrap
+import warnings
+from typing import Any
+
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, without the yellow that is lost on white.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DASHES = ("-", "--", ":", "-.")
+TITLES = {
+    "reward": "Reward per pull",
+    "average_reward": "Average reward so far",
+    "optimal": "Optimal pulls",
+    "regret": "Cumulative regret",
+    "consensus": "Agents on the most pulled arm",
+    "collision_rate": "Pulls that collide",
+}
+
+
+def line_style(index: int) -> dict[str, str]:
+    return {"color": COLORS[index % len(COLORS)], "linestyle": DASHES[index // len(COLORS) % len(DASHES)]}
+
+
+def tidy(ax: Any) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="#e6e6e6", linewidth=0.6)
+    ax.set_axisbelow(True)
+
+
+def legend(owner: Any, handles: list[Any], labels: list[str], width: int, **placement: Any) -> None:
+    """A legend whose labels wrap at `width` characters, and are never read as TeX."""
+    wrapped = [textwrap.fill(label, width, max_lines=4, placeholder=" ...") for label in labels]
+    made = owner.legend(handles, wrapped, frameon=False, **placement)
+    for text in made.get_texts():
+        text.set_parse_math(False)
+    for line in made.get_lines():
+        line.set_linewidth(2.5)
+
+
+def image_bytes(figure: Figure, kind: str = "png") -> bytes:
+    """The figure as a "png", "pdf" or "svg" file. It carries no date, so equal jobs give equal files."""
+    buffer = io.BytesIO()
+    metadata = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(buffer, format=kind, dpi=200, metadata=metadata)
+    return buffer.getvalue()

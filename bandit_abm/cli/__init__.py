@@ -1,0 +1,34 @@
+"""The `bandit-abm` command. Each subcommand imports what it needs when it runs, so that help is quick."""
+
+import sys
+
+import typer
+
+from bandit_abm import plugins
+from bandit_abm.cli import compare, listing, terminal
+from bandit_abm.errors import InputError
+
+app = typer.Typer(
+    help="Populations of learning agents on multi-armed bandits.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("compare")(compare.compare)
+app.command("list")(listing.list_all)
+
+
+def main(*subcommand: str) -> None:
+    """Run the command line, as `subcommand` if one is given."""
+    terminal.exit_on_ctrl_c()
+    try:
+        app([*subcommand, *sys.argv[1:]], prog_name="bandit-abm")
+    except InputError as error:
+        terminal.fail(str(error), 2)
+    except OSError as error:
+        terminal.fail(str(error), 1)
+    except Exception as error:
+        if not (line := plugins.blame(error)):
+            raise
+        terminal.fail(line, 1)

@@ -1,0 +1,27 @@
+"""`bandit-abm list`."""
+
+import shutil
+import textwrap
+
+from bandit_abm import plugins
+from bandit_abm.cli import options, terminal
+
+
+def list_all(agents: options.Agents = None) -> None:
+    """Show the agents, arms, drifts, networks and studies, with their parameters and defaults."""
+    from bandit_abm.catalog import FAMILIES, entries
+
+    for file in agents or ():
+        plugins.load(file)
+    for title, family in FAMILIES.items():
+        print_section(title, {entry.signature: entry.summary for entry in entries(family)})
+
+
+def print_section(title: str, items: dict[str, str]) -> None:
+    width = shutil.get_terminal_size((110, 24)).columns
+    terminal.say(title.title())
+    for heading, text in items.items():
+        terminal.say(f"  {heading}")
+        if text:
+            terminal.say(textwrap.fill(text, width, initial_indent=" " * 6, subsequent_indent=" " * 6))
+    terminal.say()

@@ -1,0 +1,85 @@
+"""Printing, progress and Ctrl-C."""
+
+import os
+import re
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+QUIET_SECONDS = 1.0  # a job that ends sooner needs no bar
+
+
+def say(text: str = "", file: Any = None) -> None:
+    """Print users' text with no control character, and in whatever the terminal can encode."""
+    file = file or sys.stdout
+    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    print(
+        text.encode(file.encoding or "utf-8", "replace").decode(file.encoding or "utf-8"),
+        file=file,
+        flush=True,
+    )
+
+
+def fail(message: str, status: int) -> NoReturn:
+    say(f"error: {message}", sys.stderr)
+    sys.exit(status)
+
+
+def exit_on_ctrl_c(message: str = "Stopped.") -> None:
+    """Exit at once. An exception could be swallowed inside the compiler, or wait on a thread."""
+
+    def stop(*_: Any) -> None:
+        show_cursor = "\x1b[?25h\n" if os.isatty(2) else ""
+        os.write(2, f"{show_cursor}{message}\n".encode())
+        os._exit(130)
+
+    signal.signal(signal.SIGINT, stop)
+
+
+@contextmanager
+def tidy_on_ctrl_c() -> Iterator[None]:
+    """While files are written, Ctrl-C raises as usual, so that half-written ones are removed."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share done."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task, started = bar.add_task(description, total=1), time.monotonic()
+
+    def show(share: float) -> None:
+        bar.update(task, completed=share)
+        if sys.stderr.isatty() and time.monotonic() - started > QUIET_SECONDS:
+            bar.start()
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def print_table(table: Any) -> None:
+    """A DataFrame of text. It is split into several where the terminal is too narrow for one."""
+    from rich.cells import cell_len, set_cell_size
+
+    room = os.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    columns = [[name, *table[name]] for name in table]
+    columns = [[set_cell_size(cell, max(map(cell_len, column))) for cell in column] for column in columns]
+    keys, rest = columns[:2], columns[2:]
+    while rest:
+        shown = [*keys, rest.pop(0)]
+        while rest and sum(cell_len(column[0]) + 2 for column in [*shown, rest[0]]) <= room + 2:
+            shown.append(rest.pop(0))
+        say("\n".join("  ".join(row).rstrip() for row in zip(*shown, strict=True)) + "\n")

@@ -1,0 +1,1 @@
+"""Runs the model's own methods compiled. This is the only package that knows numba."""

@@ -1,0 +1,65 @@
+"""Turns a plain function or method into a compiled one, along with the helpers that it calls."""
+
+import dis
+import inspect
+from collections.abc import Callable
+from types import CodeType, FunctionType
+from typing import Any
+
+import numba
+
+from bandit_abm.component import Named
+from bandit_abm.engine import primitives
+from bandit_abm.engine.layout import Layout, layout_of
+from bandit_abm.fingerprint import names_in
+
+COMMON = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# Reference counting would be most of a pull's cost, and our own code allocates nothing.
+OURS = COMMON | {"forceinline": True, "_nrt": False}
+USERS = COMMON | {"boundscheck": True, "_nrt": True}
+NO_CLASS = layout_of(Named)
+
+
+def compiled(function: Callable[..., Any], layout: Layout) -> Any:
+    """`function` as the methods of the layout's class call it. It compiles when first called."""
+    function = primitives.FORMS.get(function, function)
+    if function.__module__ == primitives.__name__:
+        layout = NO_CLASS
+    if function not in layout.compiled:
+        layout.compiled[function] = None  # a recursive helper then fails to compile, and does not loop
+        layout.compiled[function] = numba.njit(**USERS if layout.is_users else OURS)(twin_of(function, layout))
+    return layout.compiled[function]
+
+
+def twin_of(function: Any, layout: Layout) -> FunctionType:
+    """A copy of `function` whose helpers, and whose `super()` calls, are compiled functions."""
+    code, supers = without_super(function.__code__)
+    scope = dict(function.__globals__)
+    for name in names_in(code):
+        helper = scope.get(name)
+        if inspect.isfunction(helper) and not helper.__module__.startswith(("numpy", "numba")):
+            scope[name] = compiled(helper, layout)
+    for name in supers:
+        owner = function.__closure__[code.co_freevars.index("__class__")].cell_contents
+        scope[f"super.{name}"] = compiled(getattr(super(owner, layout.cls), name), layout)
+    return FunctionType(code, scope, function.__name__, function.__defaults__, function.__closure__)
+
+
+def without_super(code: CodeType) -> tuple[CodeType, list[str]]:
+    """Turn each `super().name(...)` into a call of the global "super.name" with `self` first.
+
+    This edits bytecode because a class typed at a prompt has no source, and a file may have been
+    edited since it was imported. Python compiles the call as: load `super`, load `__class__`, load
+    `self`, LOAD_SUPER_ATTR. With the second and fourth blanked, what is left is a method call.
+    """
+    body, names, supers = bytearray(code.co_code), list(code.co_names), []
+    steps = list(dis.get_instructions(code))
+    for i, step in enumerate(steps):
+        if step.opname == "LOAD_SUPER_ATTR" and step.arg and step.arg & 3 == 1:
+            load_super, load_class = steps[i - 3], steps[i - 2]
+            body[load_super.offset + 1] = len(names) << 1
+            names.append(f"super.{step.argval}")
+            supers.append(step.argval)
+            for offset in (load_class.offset, *range(step.offset, steps[i + 1].offset, 2)):
+                body[offset : offset + 2] = (dis.opmap["NOP"], 0)
+    return code.replace(co_code=bytes(body), co_names=tuple(names)), supers

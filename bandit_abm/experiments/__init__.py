@@ -1,0 +1,1 @@
+"""Many runs: comparisons, their statistics, and what is saved of them."""

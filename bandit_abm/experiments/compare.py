@@ -1,0 +1,91 @@
+"""Compare populations over many runs."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from bandit_abm import limits
+from bandit_abm.blueprint import Blueprint, check_argument_names, parse_world
+from bandit_abm.errors import InputError
+from bandit_abm.experiments.result import Result
+from bandit_abm.job import Job
+from bandit_abm.population import Population, check_labels
+
+TEXTBOOK = ("epsilon_greedy(epsilon=0.1)", "ucb(c=2)", "thompson")
+NOT_HERE = {
+    "rng": "Give seed= instead.",
+    "run": "Open one run with result.model(population, run=...).",
+    "population": "Give the populations first, as a list.",
+}
+
+
+def compare(
+    populations: Any = TEXTBOOK,
+    runs: int = 2000,
+    steps: int = 1000,
+    seed: int = 0,
+    workers: int | None = None,
+    *,
+    measure_from: int = 1,
+    keep_agents: bool = False,
+    progress: Callable[[float], None] | None = None,
+    **model_arguments: Any,
+) -> Result:
+    """Play each population on its own, `runs` times. In run i all of them meet the same arms.
+
+    Args:
+        populations: a list of populations, or a dict from names to populations.
+        runs: run i is `TestbedModel(population=..., horizon=steps, rng=seed, run=i)`.
+        steps: in each run.
+        seed: the same seed gives the same numbers, whatever `workers` is.
+        workers: threads. By default, one for each core.
+        measure_from: the first step that counts in the means of `reward` and `optimal`.
+        keep_agents: keep a row for each run and agent, in `result.agents`.
+        progress: called several times a second with the share done. If it raises, the work stops.
+        model_arguments: any other argument of `TestbedModel`, such as `arms`.
+    """
+    return run(plan(populations, runs, steps, seed, measure_from, keep_agents, **model_arguments), workers, progress)
+
+
+def plan(
+    populations: Any,
+    runs: int,
+    steps: int,
+    seed: int = 0,
+    measure_from: int = 1,
+    keep_agents: bool = False,
+    **model_arguments: Any,
+) -> dict[str, Job]:
+    """The checked job of each population, by its label. No work starts."""
+    for name in NOT_HERE.keys() & model_arguments.keys():
+        raise InputError(f"compare takes no {name}. {NOT_HERE[name]}")
+    check_argument_names(model_arguments, ("runs", "steps", "seed", "workers", "measure_from", "keep_agents"))
+    world = parse_world(model_arguments)
+    if world.get("horizon") is None:
+        world["horizon"] = limits.whole("steps", steps, 1, limits.STEPS)
+    jobs = {
+        label: Job(Blueprint(population=population, **world), runs, steps, seed, measure_from, bool(keep_agents))
+        for label, population in labelled(populations).items()
+    }
+    limits.at_most("the number of pulls (runs x steps x agents)", sum(j.pulls for j in jobs.values()), limits.PULLS)
+    limits.at_most("the number of rows in a table of results", sum(j.rows for j in jobs.values()), limits.ROWS)
+    return jobs
+
+
+def run(jobs: dict[str, Job], workers: int | None = None, progress: Callable[[float], None] | None = None) -> Result:
+    """Carry out what `plan` returned."""
+    if workers is not None:
+        workers = limits.whole("workers", workers, 1, limits.WORKERS)
+    from bandit_abm.engine.run import run_jobs  # numba loads only once the input has passed
+
+    return Result(jobs, dict(zip(jobs, run_jobs(list(jobs.values()), workers, progress), strict=True)))
+
+
+def labelled(populations: Any) -> dict[str, Population]:
+    if isinstance(populations, str) or not isinstance(populations, Iterable):
+        populations = [populations]
+    given = list(populations.values() if isinstance(populations, Mapping) else populations)
+    limits.whole("the number of populations", len(given), 1, limits.POPULATIONS)
+    parsed = [Population.parse(population) for population in given]
+    labels = list(populations) if isinstance(populations, Mapping) else [each.label for each in parsed]
+    check_labels(labels, "populations", "Give one a label='...', or name them in a dict.")
+    return dict(zip(labels, parsed, strict=True))

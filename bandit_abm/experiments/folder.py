@@ -1,0 +1,99 @@
+"""A folder of results. Its files are whole or absent, and nothing that was in it is lost."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bandit_abm.errors import InputError
+
+RECORD = "job.json"
+RECORD_FORMAT = 1
+
+
+class OutputFolder:
+    """Made before the work starts, so that a folder that cannot take `names` is refused first."""
+
+    def __init__(self, path: str | Path, names: Iterable[str]) -> None:
+        self.path = Path(path)
+        try:
+            nearest = next(p for p in (self.path, *self.path.absolute().parents) if os.path.lexists(p))
+            tempfile.TemporaryFile(dir=nearest).close()
+            self._check(names)
+        except OSError as error:
+            raise InputError(f"cannot write to the folder {str(path)!r}: {error.strerror}.") from None
+
+    def write(self, files: Mapping[str, bytes], record: dict[str, Any]) -> Path | None:
+        """Write `files`, and `record` beside them. Returns where an earlier, different job was moved to."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        earlier = self._check(files)
+        digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        text = json.dumps({"bandit_abm_format": RECORD_FORMAT, **record, "files": digests}, indent=2) + "\n"
+        # The record goes first: files that it does not vouch for would count as somebody else's.
+        everything = {RECORD: text.encode(), **files}
+        with tempfile.TemporaryDirectory(prefix=".writing-", dir=self.path) as staging:
+            for name, content in everything.items():
+                write_durably(Path(staging, name), content)
+            differs = any(everything.get(file.name) != file.read_bytes() for file in earlier)
+            moved = self._move_aside(earlier) if differs else None
+            for name in everything:
+                Path(staging, name).replace(self.path / name)
+        return moved
+
+    def _check(self, names: Iterable[str]) -> list[Path]:
+        """The files that an earlier job wrote here, its record last."""
+        ours = self._earlier_files()
+        for name in (*names, RECORD):
+            if os.path.lexists(self.path / name) and self.path / name not in ours:
+                raise InputError(
+                    f"{str(self.path / name)!r} was not written by bandit-abm, or was changed since."
+                    " Move it, or choose another folder with --out."
+                )
+        return ours
+
+    def _earlier_files(self) -> list[Path]:
+        try:
+            record = json.loads((self.path / RECORD).read_bytes())
+            digests = dict(record["files"]) if "bandit_abm_format" in record else None
+        except (OSError, ValueError, TypeError, KeyError):
+            return []
+        if digests is None:
+            return []
+        listed = [file for file in self.path.iterdir() if file.name in digests and file.is_file()]
+        unchanged = [f for f in listed if hashlib.sha256(f.read_bytes()).hexdigest() == digests[f.name]]
+        return [*unchanged, self.path / RECORD]
+
+    def _move_aside(self, files: list[Path]) -> Path:
+        aside = unused(self.path, "earlier")
+        aside.mkdir()
+        for file in files:
+            file.replace(aside / file.name)
+        return aside
+
+
+def unused(parent: Path, stem: str) -> Path:
+    """The first of stem-1, stem-2, ... that is not in `parent`."""
+    return next(path for n in count(1) if not os.path.lexists(path := parent / f"{stem}-{n}"))
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """Text that a spreadsheet would take for a formula gets an apostrophe, so that it stays text."""
+    table = table.copy(deep=False)
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        risky = [text for text in table[name].unique() if str(text).lstrip().startswith(("=", "+", "-", "@"))]
+        if texts := {text: f"'{text}" for text in risky if isinstance(text, str)}:
+            table[name] = table[name].replace(texts)
+    return table.to_csv(index=False, lineterminator="\n").encode()

@@ -1,0 +1,114 @@
+"""A result as people read it: the ranked table and the verdict."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from bandit_abm.population import ALL
+
+if TYPE_CHECKING:
+    from bandit_abm.experiments.result import Result
+
+HEADINGS = {"reward": "reward", "optimal": "optimal pulls", "regret": "final regret"}
+SOCIAL_HEADINGS = {
+    "all_found_best": "all found best",
+    "consensus": "consensus",
+    "collision_rate": "collision rate",
+    "inequality": "inequality",
+}
+PERCENTAGES = ("optimal", "all_found_best", "consensus", "collision_rate")
+
+
+def ranked_table(result: "Result") -> pd.DataFrame:
+    plan, rows = result.job.blueprint, []
+    is_society = (plan.wiring or plan.collisions) and "consensus" in result.summary
+    headings = HEADINGS | (SOCIAL_HEADINGS if is_society else {})
+    for row in result.summary.to_dict("records"):
+        whole = row["group"] == ALL
+        cells = {
+            "rank": str(result.ranking.index(row["population"]) + 1) if whole else "",
+            "population": row["population"] if whole else f"  └ {row['group']}",
+        }
+        for name, heading in headings.items():
+            cells[heading] = estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], name in PERCENTAGES)
+        rows.append(cells)
+    return pd.DataFrame(rows)
+
+
+def estimate(mean: float, low: float, high: float, percent: bool = False) -> str:
+    """Such as "1.304 (1.278 to 1.330)", or the mean alone where there is no interval."""
+    value, start, end = rounded(mean, low, high, percent)
+    return value if math.isnan(low) else f"{value} ({start} to {end})"
+
+
+def rounded(mean: float, low: float, high: float, percent: bool = False) -> list[str]:
+    """The three, to the second digit of the interval's half-width, or to four digits without one."""
+    numbers = [100 * x if percent else x for x in (mean, low, high)]
+    reach = (numbers[2] - numbers[1]) / 2
+    if not 1e-12 * abs(numbers[0]) < reach < math.inf:
+        reach = abs(numbers[0]) / 100 or 1
+    decimals = max(0, 1 - math.floor(math.log10(reach)))
+    form = f"z,.{min(decimals, 2) if percent else decimals}f" if 1e-12 < reach < 1e12 else ".4g"
+    return [format(x, form) + "%" * percent for x in numbers]
+
+
+def verdict(result: "Result") -> str:
+    if result.job.runs == 1:
+        return "One run gives no interval and no verdict. Use more runs to compare."
+    best, *others = result.ranking
+    if not others:
+        return "There is one population, so there is nothing to compare it with."
+    rivals = list(result.differences_of((other, best) for other in others).itertuples())
+    lines = from_data(result, best, rivals) if result.job.blueprint.means_are_estimates else from_runs(best, rivals)
+    if result.num_pairs > 1 and not result.job.blueprint.means_are_estimates:
+        lines.append(f"These 95% intervals are paired by run, and allow for all {result.num_pairs:,} pairs.")
+    return "\n".join(lines + gains(result))
+
+
+def from_runs(best: str, rivals: list[Any]) -> list[str]:
+    close = [rival.a for rival in rivals if rival.low <= 0]
+    if close:
+        lines = [f"No clear winner: {best} has the least regret, but cannot be told apart from {listed(close)}."]
+    else:
+        beaten = "each of the others" if len(rivals) > 1 else rivals[0].a
+        lines = [f"{best} is the best: it has clearly less regret than {beaten}."]
+    for rival in rivals:
+        more = estimate(rival.difference, rival.low, rival.high)
+        lines.append(f"  {rival.a}: {more} more regret, and it wins {rival.p_a_wins:.0%} of the runs.")
+    return lines
+
+
+def from_data(result: "Result", best: str, rivals: list[Any]) -> list[str]:
+    """More runs cannot make thin data certain, so this goes by the range over runs."""
+    lines = [f"The data only estimate the arms, so each run draws its own. In 95% of the runs, against {best}:"]
+    for rival in rivals:
+        mean, low, high = rounded(rival.difference, rival.range_low, rival.range_high)
+        wins = f"{rival.p_a_wins:.0%}"
+        lines.append(f"  {rival.a} has {low} to {high} more regret ({mean} on average), and wins {wins} of the runs.")
+    if close := [rival.a for rival in rivals if rival.range_low <= 0]:
+        return [
+            *lines,
+            f"{best} has the least regret on average, but {listed(close)} could do as well or better.",
+        ]
+    return [*lines, f"{best} is the best across that whole range."]
+
+
+def gains(result: "Result") -> list[str]:
+    plan, lines = result.job.blueprint, []
+    unit = "successes" if plan.payout.family == "bernoulli" else "reward"
+    span = f"{result.job.steps:,} {'visitors' if plan.arms_spec.cls.reads_files else 'steps'}"
+    for baseline, rows in result.gains().groupby("baseline", sort=False):
+        ended = result.outcomes[str(baseline)].runs["all_found_best"][:, 0].mean()
+        lines.append(f"\nExtra {unit} in {span}, over {baseline} (which ends on the best arm in {ended:.0%} of runs):")
+        for row in rows.itertuples():
+            mean, low, high = rounded(row.gain, row.range_low, row.range_high)
+            lines.append(
+                f"  {row.population}: {mean} on average, and {low} to {high} in 95% of the runs."
+                f" It ends on the best arm in {row.ended_on_best:.0%}."
+            )
+    return lines
+
+
+def listed(names: list[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

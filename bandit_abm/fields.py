@@ -1,0 +1,151 @@
+"""Declared fields: a class's annotations give its parameters, its memory and their checks."""
+
+import inspect
+import math
+from dataclasses import dataclass
+from functools import cache, cached_property
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+import pydantic
+
+from bandit_abm import limits
+from bandit_abm.errors import InputError
+
+T = TypeVar("T")
+State = Annotated[T, "state"]
+PerArm = Annotated[Any, "per_arm"]
+Floats = Annotated[Any, "floats"]
+Ints = Annotated[Any, "ints"]
+
+Probability = Annotated[float, pydantic.Field(ge=0, le=1)]
+Rate = Annotated[float, pydantic.Field(gt=0, le=1)]
+Positive = Annotated[float, pydantic.Field(gt=0)]
+NonNegative = Annotated[float, pydantic.Field(ge=0)]
+Count = Annotated[int, pydantic.Field(ge=1)]
+PositivePerArm = Annotated[PerArm, pydantic.Field(gt=0)]
+NonNegativePerArm = Annotated[PerArm, pydantic.Field(ge=0)]
+
+REQUIRED: Any = inspect.Parameter.empty
+ZEROS = {"float": 0.0, "int": 0, "bool": False, "per_arm": 0.0, "floats": (), "ints": ()}
+
+
+@dataclass(frozen=True)
+class Uniform:
+    """A parameter that is drawn for each agent, anew in each run."""
+
+    low: float
+    high: float
+
+    def __repr__(self) -> str:
+        return f"uniform({self.low!r}, {self.high!r})"
+
+
+@dataclass(frozen=True)
+class Field:
+    """One annotation. `kind` is a key of `ZEROS`, or "other"; `type` is that of one value."""
+
+    name: str
+    kind: str
+    type: Any
+    constraints: tuple[Any, ...]
+    optional: bool
+    is_state: bool
+    default: Any
+
+    @cached_property
+    def adapter(self) -> pydantic.TypeAdapter[Any]:
+        hint = Annotated[self.type, *self.constraints] if self.constraints else self.type
+        config = pydantic.ConfigDict(strict=self.kind != "other", arbitrary_types_allowed=True)
+        return pydantic.TypeAdapter(hint, config=config)
+
+    def check(self, value: Any) -> Any:
+        """`value` as this parameter holds it, or an error that says what would be right."""
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
+        if value is None and self.optional:
+            return None
+        if isinstance(value, Uniform):
+            return self._check_range(value)
+        if self.kind == "per_arm" and isinstance(value, list | tuple):
+            return [self._check_one(item) for item in value]
+        if self.name == "means" and isinstance(value, dict):
+            if not all(isinstance(name, str) and name.strip() for name in value):
+                raise InputError("the names of arms must be text, such as {'red': 0.25, 'blue': 0.5}.")
+            return {name: self._check_one(mean) for name, mean in value.items()}
+        return self._check_one(value)
+
+    def _check_one(self, value: Any) -> Any:
+        if self.type is float:
+            value = limits.number(self.name, value)
+        elif self.type is int:
+            value = limits.whole(self.name, value, -(2**53), 2**53)
+        try:
+            return self.adapter.validate_python(value)
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            wish = first["msg"].replace("Input should", "must", 1)
+            raise InputError(f"{self.name} {wish}, not {first['input']!r}.") from None
+
+    def _check_range(self, value: Uniform) -> Uniform:
+        if self.type not in (float, int):
+            raise InputError(f"{self.name} is not a number, so it cannot be {value}.")
+        low, high = limits.number(self.name, value.low), self._check_one(value.high)
+        if low > high:
+            raise InputError(f"{self.name}={value} must have its lower end first.")
+        if self.type is int:
+            return Uniform(self._check_one(low), high)
+        # A float's lower end is never drawn, so uniform(0, 4) suits a parameter that must be positive.
+        if low != 0:
+            self._check_one(low)
+        self._check_one(math.nextafter(low, high))
+        return Uniform(low, high)
+
+
+@cache
+def fields_of(cls: type) -> dict[str, Field]:
+    """The fields of `cls`: its own first, then those that it inherits."""
+    found: dict[str, Field] = {}
+    for owner in cls.__mro__:
+        for name, hint in own_hints(owner).items():
+            if name not in found:
+                found[name] = read_field(name, hint, getattr(cls, name, REQUIRED))
+    return found
+
+
+def parameters_of(cls: type) -> dict[str, Field]:
+    """The fields that a user may set, in the order that the notation takes them."""
+    parameters = [field for field in fields_of(cls).values() if not field.is_state]
+    return {field.name: field for field in sorted(parameters, key=lambda field: field.name != "means")}
+
+
+def own_hints(owner: type) -> dict[str, Any]:
+    """The annotations that `owner` itself declares as fields."""
+    if owner.__module__.partition(".")[0] in ("mesa", "typing", "builtins"):
+        return {}
+    # get_type_hints would also read Mesa's annotations, some of which do not resolve.
+    own = {"__annotations__": inspect.get_annotations(owner), "__module__": owner.__module__}
+    hints = get_type_hints(type(owner.__name__, (), own), include_extras=True)
+    return {name: hint for name, hint in hints.items() if ClassVar not in (hint, get_origin(hint))}
+
+
+def read_field(name: str, hint: Any, default: Any) -> Field:
+    notes: list[Any] = []
+    optional = False
+    while True:
+        origin, arguments = get_origin(hint), get_args(hint)
+        if origin is Annotated:
+            hint, notes = arguments[0], [*notes, *arguments[1:]]
+        elif origin in (Union, UnionType) and len(arguments) == 2 and NoneType in arguments:
+            hint, optional = next(a for a in arguments if a is not NoneType), True
+        else:
+            break
+    scalar = hint.__name__ if hint in (float, int, bool) else "other"
+    kind = next((note for note in ("per_arm", "floats", "ints") if note in notes), scalar)
+    is_state = "state" in notes or (kind == "per_arm" and default is REQUIRED)
+    if is_state and default is REQUIRED:
+        default = None if optional else ZEROS.get(kind, REQUIRED)
+    constraints = tuple(note for note in notes if not isinstance(note, str))
+    value_type = float if kind == "per_arm" else hint
+    return Field(name, kind, value_type, constraints, optional or default is None, is_state, default)

@@ -1,0 +1,127 @@
+"""Digests of code and of all that it reads, so that nothing compiled or stored is reused once stale."""
+
+import hashlib
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, np.generic)
+
+
+@cache
+def package_digest() -> str:
+    """A digest of our own source."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def fingerprint(value: Any) -> str:
+    """A digest of a class, function or value, which follows globals, closures and module attributes.
+
+    It is the same in every process. Classes and functions of installed libraries count by name alone,
+    except `value` itself.
+    """
+    digest = hashlib.sha256()
+    for piece in Walk(getattr(value, "__module__", "")).pieces(value):
+        digest.update(b"%d:" % len(piece) + piece)
+    return digest.hexdigest()[:32]
+
+
+def names_in(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that `code` mentions, in nested functions too."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in(constant)
+
+
+class Walk:
+    def __init__(self, home: str) -> None:
+        self.home = home.partition(".")[0]
+        self.seen: dict[Any, Any] = {}  # holds the objects, so that their ids stay unique
+
+    def pieces(self, value: Any, names: tuple[str, ...] = ()) -> Iterator[bytes]:
+        """`names` are those that the code reading `value` mentions: they pick a module's attributes."""
+        yield type(value).__qualname__.encode()
+        if isinstance(value, PLAIN):
+            yield repr(value).encode()
+        elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            yield from (repr((value.dtype, value.shape)).encode(), value.tobytes())
+        else:
+            for part in self.parts(value, names):
+                yield from self.pieces(part, names_of(value) or names)
+            yield b")"
+
+    def parts(self, value: Any, names: tuple[str, ...]) -> list[Any]:
+        if isinstance(value, tuple):
+            return list(value)
+        key = (id(value), names if isinstance(value, ModuleType | type) else ())
+        if key in self.seen:
+            return [str(getattr(value, "__name__", list(self.seen).index(key)))]
+        self.seen[key] = value
+        match value:
+            case list() | np.ndarray():
+                return list(value)
+            case set() | frozenset():
+                return sorted(map(fingerprint, value))
+            case dict():
+                return list(value.items())
+            case CodeType():
+                return [value.co_code, value.co_consts, value.co_names, value.co_varnames]
+            case ModuleType():
+                found = vars(value)
+                return [value.__name__, *((name, found[name]) for name in names if name in found)]
+            case type() | FunctionType() if self.is_library(value):
+                return [value.__module__, value.__qualname__]
+            case FunctionType():
+                cells = [cell.cell_contents for cell in value.__closure__ or ()]
+                read = [(name, value.__globals__[name]) for name in names_of(value) if name in value.__globals__]
+                return [value.__code__, value.__defaults__, value.__kwdefaults__, *cells, *read]
+            case type():
+                members = {name: v for name, v in vars(value).items() if not is_bookkeeping(name, v)}
+                hints = repr(getattr(value, "__annotations__", {}))
+                return [value.__name__, hints, *value.__bases__, *sorted(members.items())]
+            case staticmethod() | classmethod() | MethodType():
+                return [value.__func__, getattr(value, "__self__", None)]
+            case property():
+                return [value.fget, value.fset]
+            case partial():
+                return [value.func, value.args, value.keywords]
+        return self.contents(value)
+
+    def contents(self, value: Any) -> list[Any]:
+        """What any other object holds."""
+        if hasattr(value, "__wrapped__"):  # a cached or compiled function
+            return [value.__wrapped__]
+        try:
+            reduced = value.__reduce_ex__(4)
+        except TypeError:  # an open file, a lock
+            return [getattr(value, "__name__", "")]
+        if isinstance(reduced, str):
+            return [reduced]
+        return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+
+    def is_library(self, value: Any) -> bool:
+        package = (value.__module__ or "").partition(".")[0]
+        if package in ("bandit_abm", *sys.stdlib_module_names):
+            return True
+        file = getattr(sys.modules.get(package), "__file__", None) or ""
+        return package not in (self.home, "__main__") and file.startswith(LIBRARIES)
+
+
+def names_of(value: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names_in(value.__code__))) if isinstance(value, FunctionType) else ()
+
+
+def is_bookkeeping(name: str, value: Any) -> bool:
+    """Whether a class's member is Python's or Mesa's, and not the user's."""
+    return name == "_datasets" or (name.startswith("__") and not isinstance(value, FunctionType))

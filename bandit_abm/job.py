@@ -1,0 +1,79 @@
+"""Many runs of one population, and the steps at which they are measured."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bandit_abm import limits
+from bandit_abm.blueprint import Blueprint
+from bandit_abm.errors import InputError
+
+KEPT_STEPS = 10_000
+KEPT_PULL_ROWS = 100_000  # steps times arms, for each group
+
+
+@dataclass
+class Job:
+    blueprint: Blueprint
+    runs: int
+    steps: int
+    seed: int = 0
+    measure_from: int = 1
+    keep_agents: bool = False
+
+    def __post_init__(self) -> None:
+        self.runs = limits.whole("runs", self.runs, 1, limits.RUNS)
+        self.steps = limits.whole("steps", self.steps, 1, limits.STEPS)
+        self.seed = limits.whole("seed", self.seed, 0, limits.SEED)
+        self.measure_from = limits.whole("measure_from", self.measure_from, 1, limits.STEPS)
+        if self.measure_from > self.steps:
+            raise InputError(f"measure_from is {self.measure_from}, after the last step, {self.steps}.")
+
+    def describe(self) -> str:
+        plan = self.blueprint
+        text = f"{counted(self.runs, 'run')} of {counted(self.steps, 'step')} on {counted(plan.num_arms, 'arm')}"
+        measured = f", reward and optimal pulls from step {self.measure_from:,}" if self.measure_from > 1 else ""
+        return f"{text}, seed {self.seed}{measured}"
+
+    @property
+    def pulls(self) -> int:
+        return self.runs * self.steps * self.blueprint.num_agents
+
+    @property
+    def rows(self) -> int:
+        """The rows of its largest table."""
+        groups = len(self.blueprint.reported_spans)
+        per_group = max(self.runs, len(self.pull_steps) * self.blueprint.num_arms, len(self.kept_steps))
+        return max(groups * per_group, self.runs * self.blueprint.num_agents * self.keep_agents)
+
+    @cached_property
+    def kept_steps(self) -> np.ndarray:
+        """The steps that curves hold."""
+        return thinned(self.steps, KEPT_STEPS) + 1
+
+    @cached_property
+    def pull_steps(self) -> np.ndarray:
+        """The kept steps at which each arm's share of the pulls is held too."""
+        return self.kept_steps[thinned(len(self.kept_steps), KEPT_PULL_ROWS // self.blueprint.num_arms)]
+
+    @cached_property
+    def pull_rows(self) -> np.ndarray:
+        """For each kept step, its index in `pull_steps`, or -1."""
+        rows = np.full(len(self.kept_steps), -1)
+        rows[self.kept_steps.searchsorted(self.pull_steps)] = np.arange(len(self.pull_steps))
+        return rows
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def thinned(length: int, most: int) -> np.ndarray:
+    """At most `most` indexes: the first ones, the last, and enough between for a plain or a log axis."""
+    if length <= most:
+        return np.arange(length)
+    first = np.arange(max(most // 10, 2))
+    by_ratio = np.geomspace(len(first), length, most // 5).astype(np.int64) - 1
+    stride = -(-length // (most // 2))
+    return np.unique(np.concatenate([first, by_ratio, np.arange(stride - 1, length, stride), [length - 1]]))

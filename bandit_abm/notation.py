@@ -1,0 +1,140 @@
+"""The one notation: a registered name, optionally called with literals. It is read, never evaluated."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from bandit_abm.component import Named
+from bandit_abm.errors import InputError, suggestion
+from bandit_abm.fields import REQUIRED, Uniform, parameters_of
+
+
+class Spec:
+    """A class with checked parameters: what `ucb(c=2)` parses to, and `Spec(UCBAgent, c=2)` makes."""
+
+    def __init__(self, cls: Any, /, **parameters: Any) -> None:
+        self.cls = cls
+        self.given = {name: plain(value) for name, value in parameters.items()}
+        written = ", ".join(f"{name}={value!r}" for name, value in self.given.items())
+        self.text = f"{cls.notation_name}({written})" if written else cls.notation_name
+        fields = parameters_of(cls)
+        for name in parameters:
+            if name not in fields:
+                hint = suggestion(name, fields) or " It takes none."
+                raise InputError(f"{cls.notation_name} has no parameter {name!r}.{hint}")
+        self.parameters: dict[str, Any] = {}
+        for name, field in fields.items():
+            value = self.given.get(name, field.default)
+            if value is REQUIRED:
+                raise InputError(f"{cls.notation_name} needs a value for {name}.")
+            if isinstance(value, Uniform) and cls.notation_family != "agent":
+                raise InputError(f"{name}={value} is not possible: uniform is for agents' parameters.")
+            with blaming(cls.notation_name):
+                self.parameters[name] = field.check(value)
+
+    @cached_property
+    def data(self) -> Any:
+        """What its files held when first needed. It travels with the spec."""
+        return self.cls.load(self.parameters)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<{self.cls.notation_family} {self.text}>"
+
+
+def parse(family: type[Named], value: Any) -> Spec:
+    """A spec of `family` from its text, its class or a spec."""
+    if isinstance(value, type) and issubclass(value, family):
+        return Spec(value)
+    if isinstance(value, Spec) and issubclass(value.cls, family):
+        return value
+    if not isinstance(value, str):
+        example = next(iter(family.registry))
+        raise InputError(f"{family.notation_family} must be text such as {example!r}, not {brief(value)}.")
+    text, tree = syntax_tree(value, family.notation_family)
+    return read_call(family, tree, text)
+
+
+def syntax_tree(text: str, what: str) -> tuple[str, ast.expr]:
+    text = " ".join(text.strip().splitlines())
+    if not text:
+        raise InputError(f"{what} is empty.")
+    try:
+        return text, ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        cause = getattr(error, "msg", "it is too long or too deeply nested")
+        raise InputError(f"cannot read the {what} {brief(text)}: {cause}.") from None
+
+
+def read_call(family: type[Named], node: ast.expr, text: str) -> Spec:
+    written = ast.get_source_segment(text, node) or text
+    call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
+    if not isinstance(call.func, ast.Name):
+        raise InputError(
+            f"cannot read {brief(written)} as {family.notation_family}: write a name, or name(parameter=value)."
+            + suggestion(written, family.registry)
+        )
+    name = call.func.id
+    if name not in family.registry:
+        hint = suggestion(name, family.registry)
+        raise InputError(f"unknown {family.notation_family} {name!r} in {brief(text)}.{hint}")
+    order = list(parameters_of(family.registry[name]))
+    if len(call.args) > len(order):
+        raise InputError(f"{brief(written)} has too many values. {name} takes: {', '.join(order) or 'none'}.")
+    given: dict[str, Any] = {}
+    for key, value in [
+        *zip(order, call.args, strict=False),
+        *((k.arg or "**", k.value) for k in call.keywords),
+    ]:
+        if key in given:
+            raise InputError(f"{brief(written)} gives {key} twice.")
+        given[key] = read_value(value, text)
+    spec = Spec(family.registry[name], **given)
+    spec.text = written
+    return spec
+
+
+def read_value(node: ast.expr, text: str) -> Any:
+    match node:
+        case ast.Call(func=ast.Name(id="uniform"), args=[low, high], keywords=[]):
+            return Uniform(read_value(low, text), read_value(high, text))
+    written = brief(ast.get_source_segment(text, node))
+    try:
+        value = ast.literal_eval(node)
+    except (ValueError, TypeError, RecursionError):
+        raise InputError(
+            f"{written} is not a plain value. Write a finite number, True, False, None, 'quoted text',"
+            " a list or uniform(low, high)."
+        ) from None
+    if isinstance(node, ast.Dict) and len(value) < len(node.keys):
+        raise InputError(f"{written} has the same key twice.")
+    return value
+
+
+def plain(value: Any) -> Any:
+    """`value` as the notation would write it."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return str(value) if isinstance(value, PurePath) else value
+
+
+def brief(value: Any) -> str:
+    """`value` for a message: quoted, on one line, and cut short if long."""
+    text = repr(value)
+    return text if len(text) <= 120 else f"{text[:100]}..."
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Start the message of any `InputError` with `name`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None

@@ -1,0 +1,19 @@
+"""The numbers that one job produces."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Outcome:
+    """Plain arrays, from which `Result` makes its tables. `groups` starts with "all"."""
+
+    groups: list[str]
+    steps: np.ndarray
+    curves: dict[str, np.ndarray]  # by step and group
+    pull_steps: np.ndarray
+    pulls: np.ndarray  # shares, by pull step, group and arm
+    runs: dict[str, np.ndarray]  # by run and group
+    agents: dict[str, np.ndarray]  # by run and agent; empty unless they were kept
+    note: str = ""  # why it ran in the Mesa model, if it did

@@ -1,0 +1,114 @@
+"""Who plays: groups of agents, written `3*ucb(c=1) + 7*thompson`."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bandit_abm import limits
+from bandit_abm.agents import BanditAgent
+from bandit_abm.errors import InputError
+from bandit_abm.notation import Spec, brief, parse, read_call, read_value, syntax_tree
+
+DEFAULT = "epsilon_greedy + ucb + thompson"
+ALL = "all"
+
+
+@dataclass
+class Group:
+    """`count` agents of one rule. The label is the rule's text, unless one is given."""
+
+    spec: Spec
+    count: int = 1
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        self.spec = parse(BanditAgent, self.spec)
+        self.count = limits.whole(f"the count of {self.spec}", self.count, 1, limits.AGENTS)
+        self.label = self.label or self.spec.text
+
+    def __str__(self) -> str:
+        text = self.spec.text
+        if self.label != text:
+            labelled = ast.parse(text if text.endswith(")") else f"{text}()", mode="eval").body
+            assert isinstance(labelled, ast.Call)
+            labelled.keywords = [k for k in labelled.keywords if k.arg != "label"]
+            labelled.keywords.append(ast.keyword("label", ast.Constant(self.label)))
+            text = ast.unparse(labelled)
+        return text if self.count == 1 else f"{self.count}*{text}"
+
+
+class Population:
+    """Groups with distinct labels. It is not iterable, so `mesa.batch_run` takes it as one value."""
+
+    def __init__(self, groups: Sequence[Group], text: str = "") -> None:
+        limits.whole("the number of groups", len(groups), 1, limits.GROUPS)
+        check_labels((group.label for group in groups), "groups", "Give one a label='...'.")
+        self.groups = tuple(groups)
+        self.size = limits.at_most("the number of agents", sum(g.count for g in groups), limits.AGENTS)
+        self.text = text or " + ".join(map(str, groups))
+
+    @classmethod
+    def parse(cls, value: Any) -> "Population":
+        """A population from its text, a group, a spec or an agent class."""
+        if isinstance(value, Population):
+            return value
+        if not isinstance(value, str):
+            return cls([value if isinstance(value, Group) else Group(value)])
+        text, node = syntax_tree(value, "population")
+        terms = []
+        while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+            node, terms = node.left, [node.right, *terms]
+        limits.at_most("the number of groups", len(terms) + 1, limits.GROUPS)
+        return cls([read_group(term, text) for term in [node, *terms]], text)
+
+    @property
+    def label(self) -> str:
+        """Its text, or the label given to its only group."""
+        first = self.groups[0]
+        return first.label if len(self.groups) == 1 and first.label != first.spec.text else self.text
+
+    def resized(self, total: int, may_drop: bool = False) -> "Population":
+        """`total` agents, shared among the groups by largest remainder, ties to the earlier."""
+        counts, remainders = zip(*(divmod(g.count * total, self.size) for g in self.groups), strict=True)
+        lucky = sorted(range(len(counts)), key=lambda i: -remainders[i])[: total - sum(counts)]
+        groups = []
+        for i, group in enumerate(self.groups):
+            if count := counts[i] + (i in lucky):
+                groups.append(replace(group, count=count))
+            elif not may_drop:
+                raise InputError(f"num_agents={total} leaves nobody in the group {group.label!r}.")
+        return Population(groups)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<population {self.text}>"
+
+
+def read_group(node: ast.expr, text: str) -> Group:
+    count, label = 1, ""
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        number, node = (node.right, node.left) if isinstance(node.right, ast.Constant) else (node.left, node.right)
+        count = read_value(number, text)
+    if isinstance(node, ast.Call) and (labels := [k for k in node.keywords if k.arg == "label"]):
+        node.keywords.remove(labels[0])
+        label = read_value(labels[0].value, text)
+        check_label(label)
+    return Group(read_call(BanditAgent, node, text), count, label)
+
+
+def check_labels(labels: Iterable[Any], what: str, remedy: str) -> None:
+    for label, times in Counter(map(check_label, labels)).items():
+        if times > 1:
+            raise InputError(f"two {what} have the label {brief(label)}. {remedy}")
+
+
+def check_label(label: Any) -> str:
+    if not isinstance(label, str) or not label.strip() or any(ord(c) < 32 and c != "\t" for c in label):
+        raise InputError(f"a label must be one line of text, not {brief(label)}.")
+    if label == ALL:
+        raise InputError(f"the label {ALL!r} is kept for a whole population. Choose another.")
+    return label

@@ -1,0 +1,138 @@
+"""Arms: their true means, and the rewards that they pay."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_abm import limits
+from bandit_abm.component import Named, Part
+from bandit_abm.errors import InputError
+from bandit_abm.fields import Count, NonNegativePerArm, PerArm, State
+from bandit_abm.notation import Spec
+
+DEFAULT_NUM_ARMS = 10
+FAMILIES = ("gaussian", "bernoulli")
+
+
+@dataclass
+class Payout:
+    """What agents may know about the arms before they play."""
+
+    text: str
+    family: str | None
+    num_arms: int
+    noise: np.ndarray  # the sd of a Gaussian reward
+    trials: int  # in one pull of the Bernoulli family
+    drawn_around: float | None  # the centre of Gaussian means that are drawn, with sd 1
+
+
+class Arms(Named, name="arms"):
+    """Subclass it, and define `pay`, for rewards of your own.
+
+    `pay` must average to `means[arm]`, which regret is measured from. `draw` sets the means in each
+    run, unless they were given. `family` is "gaussian" (with noise `sd`, or the model's `std_dev`) or
+    "bernoulli" (any rewards in 0..1), and lets the rules that need a family play.
+    """
+
+    family: ClassVar[str | None] = None
+
+    means: PerArm = None
+    names: State[tuple[str, ...]] = ()
+    mean_reward: State[float]
+    draws_means: State[bool]
+
+    def draw(self, rng: Generator) -> None:
+        for arm in range(len(self.means)):
+            self.means[arm] = self.mean_reward + rng.standard_normal()
+
+    def pay(self, arm: int, rng: Generator) -> float:
+        raise NotImplementedError
+
+    @classmethod
+    def plan(cls, spec: Spec, num_arms: int | None, mean_reward: float, std_dev: float) -> tuple[Part, Payout]:
+        """The arms that `spec` and the model's arguments describe."""
+        if cls.pay is Arms.pay:
+            raise InputError(f"{cls.__name__} must define pay(self, arm, rng).")
+        values = cls.starting_values(spec)
+        family, means = values.pop("family"), values["means"]
+        if family not in (None, *FAMILIES):
+            raise InputError(f"{cls.__name__}.family must be 'gaussian', 'bernoulli' or None, not {family!r}.")
+        count = count_arms(means, num_arms)
+        if family == "bernoulli" and means is not None:
+            check_probabilities(means)
+        centred = means is None and cls.draw is Arms.draw
+        if centred and family == "bernoulli":
+            raise InputError(f"{spec} needs means, or a draw(self, rng) that keeps them between 0 and 1.")
+        if mean_reward != 0 and not (means is None and "mean_reward" in cls.draw.__code__.co_names):
+            raise InputError(f"mean_reward={mean_reward:g} has no effect on the arms {spec}.")
+        if values.get("sd") is None and (family == "gaussian" or "sd" in values):
+            values["sd"] = std_dev
+        elif std_dev != 1:
+            raise InputError(f"std_dev={std_dev:g} has no effect on the arms {spec}.")
+        values["means"] = 0.0 if means is None else means
+        values["names"] = values.get("names") or tuple(map(str, range(count)))
+        part = Part.of(cls, count, mean_reward=mean_reward, **values)
+        noise = np.broadcast_to(values.get("sd", 0.0) if family == "gaussian" else 0.0, count).astype(float)
+        trials = values["trials"] if issubclass(cls, BinomialArms) else 1
+        return part, Payout(spec.text, family, count, noise, trials, mean_reward if centred else None)
+
+    @classmethod
+    def starting_values(cls, spec: Spec) -> dict[str, Any]:
+        """The values of the fields that `spec` decides, and the family."""
+        values = spec.parameters | {"family": cls.family, "draws_means": spec.parameters["means"] is None}
+        if isinstance(values["means"], dict):
+            values |= {"names": tuple(values["means"]), "means": list(values["means"].values())}
+        return values
+
+
+class GaussianArms(Arms):
+    """Normal rewards. Without `means`, each run draws them from Normal(`mean_reward`, 1)."""
+
+    family = "gaussian"
+
+    sd: NonNegativePerArm = None
+
+    def pay(self, arm: int, rng: Generator) -> float:
+        return self.means[arm] + self.sd[arm] * rng.standard_normal()
+
+
+class BernoulliArms(Arms):
+    """Rewards of 1 or 0. Without `means`, each run draws them uniformly from 0..1."""
+
+    family = "bernoulli"
+
+    def draw(self, rng: Generator) -> None:
+        for arm in range(len(self.means)):
+            self.means[arm] = rng.random()
+
+    def pay(self, arm: int, rng: Generator) -> float:
+        return 1.0 if rng.random() < self.means[arm] else 0.0
+
+
+class BinomialArms(BernoulliArms):
+    """A pull is `trials` Bernoulli trials, and pays its share of successes."""
+
+    trials: Count = 10
+
+    def pay(self, arm: int, rng: Generator) -> float:
+        return rng.binomial(self.trials, self.means[arm]) / self.trials
+
+
+def count_arms(means: Any, num_arms: int | None) -> int:
+    if num_arms is not None:
+        num_arms = limits.whole("num_arms", num_arms, 1, limits.ARMS)
+    if means is None:
+        return num_arms or DEFAULT_NUM_ARMS
+    if np.ndim(means) != 1:
+        raise InputError(f"means must be a list with one for each arm, such as [0.1, 0.2], not {means!r}.")
+    if num_arms not in (None, len(means)):
+        raise InputError(f"num_arms={num_arms} contradicts the {len(means)} means given. Leave num_arms out.")
+    return limits.whole("the number of arms", len(means), 1, limits.ARMS)
+
+
+def check_probabilities(means: Any) -> None:
+    for mean in means:
+        if not 0 <= mean <= 1:
+            raise InputError(f"a Bernoulli mean must be between 0 and 1, not {mean:g}.")

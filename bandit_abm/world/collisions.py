@@ -1,0 +1,73 @@
+"""What a shared arm pays, and the best that a population could do."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_abm.component import Part
+from bandit_abm.errors import InputError, suggestion
+from bandit_abm.fields import Floats, Ints, State
+from bandit_abm.metrics import Seat, score
+from bandit_abm.primitives import sort_descending
+
+RULES = ("zero", "split", "lottery")
+ZERO, SPLIT, LOTTERY = range(3)
+
+
+class Collisions:
+    """Where m > 1 agents pull one arm, it pays none of them, each 1/m of one draw, or one at random."""
+
+    rule: State[int]
+    ranked: State[Floats]
+    fair_share: State[float]  # of the best assignment's expected total
+    cutoff: State[float]  # the lowest mean that a best assignment uses
+    served: State[Ints]
+    draw: State[Floats]
+    winner: State[Ints]
+
+    def assign(self, means: list[float], num_agents: int) -> None:
+        """Find the best assignment. It earns the top j means, for the best j that can be arranged."""
+        sort_descending(means, self.ranked)
+        k = len(means)
+        total, most = 0.0, -math.inf
+        for j in range(min(num_agents, k) + 1):
+            if j > 0:
+                total += self.ranked[j - 1]
+            # Under "zero", those left over earn nothing only by colliding, on an arm of their own.
+            possible = (j == num_agents or (j < k and j + 2 <= num_agents)) if self.rule == ZERO else j > 0
+            if possible and total >= most:
+                most = total
+                self.cutoff = self.ranked[j - 1] if j > 0 else math.inf
+        self.fair_share = most / num_agents
+
+    def settle(self, seats: Sequence[Seat], means: list[float], crowd: list[int], rng: Generator) -> None:
+        for seat in seats:
+            m, expected = crowd[seat.arm], means[seat.arm]
+            if m > 1:
+                seat.reward = self.share(seat.arm, seat.reward, m, rng)
+                expected = 0.0 if self.rule == ZERO else expected / m
+            score(seat, m == 1 and means[seat.arm] >= self.cutoff, self.fair_share - expected)
+
+    def share(self, arm: int, reward: float, m: int, rng: Generator) -> float:
+        """What the next of the `m` agents on `arm` is paid."""
+        if self.rule == ZERO:
+            return 0.0
+        turn = self.served[arm]
+        self.served[arm] = turn + 1 if turn + 1 < m else 0
+        if turn == 0:
+            self.draw[arm] = reward
+            self.winner[arm] = int(rng.random() * m) if self.rule == LOTTERY else 0
+        if self.rule == SPLIT:
+            return self.draw[arm] / m
+        return self.draw[arm] if turn == self.winner[arm] else 0.0
+
+    @classmethod
+    def plan(cls, rule: str | None, num_arms: int) -> Part:
+        if rule is None:
+            return Part.of(cls, 0)
+        if not isinstance(rule, str) or rule not in RULES:
+            raise InputError(f"unknown collisions {rule!r}.{suggestion(str(rule), RULES)}")
+        arrays = {name: np.zeros(num_arms) for name in ("ranked", "served", "draw", "winner")}
+        return Part.of(cls, num_arms, rule=RULES.index(rule), **arrays)

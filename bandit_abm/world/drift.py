@@ -1,0 +1,91 @@
+"""How the true means move between steps."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_abm import limits
+from bandit_abm.component import Named, Part, shared
+from bandit_abm.errors import InputError
+from bandit_abm.fields import Count, Floats, Ints, NonNegative, State
+from bandit_abm.notation import Spec
+from bandit_abm.world.arms import Arms, Payout, check_probabilities
+
+
+class Drift(Named, name="drift"):
+    """Arms that stand still. A subclass moves them."""
+
+    def move(self, arms: Arms, t: int, rng: Generator) -> None:
+        """Change the means after step `t`."""
+
+    @classmethod
+    def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
+        return spec.parameters
+
+
+class RandomWalkDrift(Drift):
+    """After each step, every mean moves by Normal(0, `sd`). A Bernoulli mean is reflected into 0..1."""
+
+    sd: NonNegative = 0.01
+    reflects: State[bool]
+
+    def move(self, arms: Arms, t: int, rng: Generator) -> None:
+        means = arms.means
+        for arm in range(len(means)):
+            mean = means[arm] + self.sd * rng.standard_normal()
+            if self.reflects and not 0 <= mean <= 1:
+                mean = abs(mean) % 2
+                mean = min(mean, 2 - mean)
+            means[arm] = mean
+
+    @classmethod
+    def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
+        return spec.parameters | {"reflects": payout.family == "bernoulli"}
+
+
+class RedrawDrift(Drift):
+    """The means are drawn anew after every `every` steps."""
+
+    every: Count = 500
+
+    def move(self, arms: Arms, t: int, rng: Generator) -> None:
+        if t % self.every == 0:
+            arms.draw(rng)
+
+    @classmethod
+    def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
+        if not arms.values["draws_means"]:
+            raise InputError("the means were given, so there is nothing to draw. Try schedule({step: means}).")
+        return spec.parameters
+
+
+class ScheduleDrift(Drift):
+    """`changes` maps a step to the means that hold after it, such as {1000: [0.3, 0.2, 0.9]}."""
+
+    changes: dict[Any, list[Any]]
+    steps: State[Ints]
+    all_means: State[Floats]
+    done: State[int]
+
+    def move(self, arms: Arms, t: int, rng: Generator) -> None:
+        if self.done < len(self.steps) and self.steps[self.done] == t:
+            k = len(arms.means)
+            for arm in range(k):
+                arms.means[arm] = self.all_means[self.done * k + arm]
+            self.done += 1
+
+    @classmethod
+    def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
+        changes = {}
+        for step, means in spec.parameters["changes"].items():
+            changes[limits.whole("a step", step, 1, limits.STEPS)] = [limits.number("a mean", m) for m in means]
+            if len(means) != payout.num_arms:
+                raise InputError(f"step {step} has {len(means)} means, and there are {payout.num_arms} arms.")
+            if payout.family == "bernoulli":
+                check_probabilities(means)
+        if not changes:
+            raise InputError("it has no changes. Write it as schedule({1000: [0.3, 0.2, 0.9]}).")
+        steps = sorted(changes)
+        all_means = np.ravel([changes[step] for step in steps])
+        return {"changes": changes, "steps": shared(steps, np.int64), "all_means": shared(all_means, float)}

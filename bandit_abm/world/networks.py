@@ -1,0 +1,147 @@
+"""The named graphs of who sees whom. networkx builds them."""
+
+import math
+from random import Random
+from typing import Any, ClassVar
+
+import networkx as nx
+
+from bandit_abm.component import Named
+from bandit_abm.data.edges import read_edges
+from bandit_abm.errors import InputError
+from bandit_abm.fields import Count, Probability, State
+
+
+class Network(Named, name="network"):
+    """A graph with a node for each agent. A directed edge from a to b means that b sees a."""
+
+    is_random: ClassVar[bool] = False
+
+    data: State[Any] = None
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        raise NotImplementedError
+
+    def num_edges(self, n: int) -> float:
+        """About how many edges the graph has. It refuses an `n` that does not fit."""
+        return 2 * n
+
+
+class CompleteNetwork(Network):
+    """Everyone sees everyone."""
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        return nx.complete_graph(n)
+
+    def num_edges(self, n: int) -> float:
+        return n * (n - 1) / 2
+
+
+class CycleNetwork(Network):
+    """A ring: everyone sees two others."""
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        return nx.cycle_graph(n)
+
+
+class WheelNetwork(Network):
+    """A ring, and a hub that is joined to all of it."""
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        return nx.wheel_graph(n)
+
+
+class StarNetwork(Network):
+    """A hub that is joined to all the others."""
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        return nx.star_graph(n - 1)
+
+
+class GridNetwork(Network):
+    """A lattice with four neighbours each, as square as it can be. Its last row may be short."""
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        columns = math.isqrt(n - 1) + 1
+        graph = nx.grid_2d_graph(columns, columns)
+        graph.remove_nodes_from(list(graph)[n:])
+        return graph
+
+
+class ErdosRenyiNetwork(Network):
+    """Each pair is joined with probability `p`."""
+
+    is_random = True
+
+    p: Probability = 0.1
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        return nx.fast_gnp_random_graph(n, self.p, seed=random)
+
+    def num_edges(self, n: int) -> float:
+        return self.p * n * (n - 1) / 2
+
+
+class SmallWorldNetwork(Network):
+    """Watts and Strogatz: a ring of `k` neighbours each, whose edges are moved with probability `p`."""
+
+    is_random = True
+
+    k: Count = 4
+    p: Probability = 0.1
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        return nx.watts_strogatz_graph(n, self.k, self.p, seed=random)
+
+    def num_edges(self, n: int) -> float:
+        if self.k % 2:
+            raise InputError(f"k must be even, for as many neighbours on either side, not {self.k}.")
+        if n <= self.k:
+            raise InputError(f"k={self.k} needs more than {self.k} agents, and the population has {n}.")
+        return n * self.k / 2
+
+
+class ScaleFreeNetwork(Network):
+    """Barabasi and Albert: each newcomer joins `m` others, preferring those with many edges."""
+
+    is_random = True
+
+    m: Count = 2
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        return nx.barabasi_albert_graph(n, self.m, seed=random)
+
+    def num_edges(self, n: int) -> float:
+        if n <= self.m:
+            raise InputError(f"m={self.m} needs more than {self.m} agents, and the population has {n}.")
+        return n * self.m
+
+
+class GivenNetwork(Network, abstract=True):
+    """A graph that the user made."""
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        return self.data
+
+    def num_edges(self, n: int) -> float:
+        if len(self.data) != n:
+            nodes = len(self.data)
+            raise InputError(f"it has {nodes} nodes, and the population has {n} agents. Set num_agents={nodes}.")
+        return self.data.number_of_edges()
+
+
+class EdgesNetwork(GivenNetwork):
+    """A file with a pair of names in each row. With `directed`, the second sees the first."""
+
+    reads_files = True
+
+    path: str
+    directed: bool = False
+
+    @classmethod
+    def load(cls, parameters: dict[str, Any]) -> nx.Graph:
+        nodes, edges = read_edges(parameters["path"])
+        graph = nx.DiGraph() if parameters["directed"] else nx.Graph()
+        graph.add_nodes_from(nodes)
+        graph.add_edges_from(edges)
+        return graph
