@@ -17,10 +17,11 @@ PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, np.gen
 
 @cache
 def package_digest() -> str:
-    """A digest of our own source."""
+    """A digest of our own source that decides a simulation's numbers."""
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
+    for folder in (".", "agents", "world", "engine"):
+        for path in sorted((Path(__file__).parent / folder).glob("*.py")):
+            digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 
