@@ -139,9 +139,7 @@ def _from_columns(grid: Grid, layout: Layout) -> ArmData:
         raise InputError(f"there are {len(names):,} columns, and the limit is {MAX_ARMS:,} arms.")
     for name in names:
         if is_summary(name, strict=False):
-            raise InputError(
-                f"column {name!r} looks like a summary. Remove it, or rename it if it is an arm."
-            )
+            raise InputError(f"column {name!r} looks like a summary. Remove it, or rename it if it is an arm.")
     values = read_numbers(grid, layout.values)
     summaries = summary_rows(grid)
     if not len(summaries):

@@ -39,9 +39,7 @@ def load_body(grid: Grid, header: Header, layout: Layout) -> None:
             AND CASE WHEN ascii(c{used[0]}) BETWEEN 33 AND 126 THEN true
                 ELSE {has_text(range(grid.width))} END""")
     # In a sheet such a cell is a note in the margin. In text, it means that the row's cells have shifted.
-    if not grid.sheet and (
-        found := grid.db.execute("SELECT row FROM body WHERE too_long LIMIT 1").fetchone()
-    ):
+    if not grid.sheet and (found := grid.db.execute("SELECT row FROM body WHERE too_long LIMIT 1").fetchone()):
         raise InputError(
             f"row {found[0]} has more cells than the header in row {header.row} has names. "
             f"Name every column, and put quotes around a value that holds {grid.separator!r}."

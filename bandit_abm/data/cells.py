@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 SAMPLE_LINES = 200
 # DuckDB drops all that follows a quote left open, unless it meets another quote, as in this last line.
 END = 'end"of"file'
-COMMENT = re.compile(r"[#%]+(\s|$)")
+COMMENT = re.compile(r"[#%]+(\s|$)|```")
 
 
 @dataclass(frozen=True)
@@ -46,20 +46,21 @@ def open_grid(path: str, sheet: str | None = None) -> Iterator[Grid]:
 
     # DuckDB sees only a copy in a folder of ours, so it can't take the user's path for a glob or a URL.
     with TemporaryDirectory() as folder, _connect(folder) as db:
-        copy = Path(folder, "cells.csv")
+        copy, opened = Path(folder, "cells.csv"), None
         try:
             if is_workbook(path):
-                sheet = _copy_sheet(Path(path).expanduser(), sheet, copy)
+                opened = _copy_sheet(Path(path).expanduser(), sheet, copy)
             elif sheet is not None:
                 raise InputError("only a workbook has sheets. Leave out sheet=.")
             else:
                 _copy_text(Path(path).expanduser(), copy)
-            yield _load(db, copy, sheet)
+            yield _load(db, copy, opened)
         except InputError as error:
-            raise InputError(printable(f"{path}: {error}")) from None
+            place = f"{path}, sheet {opened!r}" if opened else path
+            raise InputError(printable(f"{place}: {error}")) from None
         except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
             cause = re.split(r"Possible (?:fixes|Solution)|The search space", str(error))[0]
-            cause = " ".join(cause.replace(str(copy), path).split())[:300]
+            cause = " ".join(cause.replace(str(copy), path).replace(END, "").split())[:300]
             advice = "Check its quotes and separators."
             raise InputError(printable(f"{path} can't be read as a table. {advice} {cause}")) from None
 
@@ -100,9 +101,7 @@ def _copy_sheet(source: Path, sheet: str | None, copy: Path) -> str:
     try:
         with CalamineWorkbook.from_path(source) as book:
             if sheet is None:
-                names = [
-                    each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
-                ]
+                names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             else:
                 names = [name for name in book.sheet_names if name.strip().lower() == sheet.strip().lower()]
                 if not names:
@@ -164,9 +163,7 @@ def _separator(db: "DuckDBPyConnection", lines: list[str], sample: Path) -> str:
     usual = mode(filter(None, marks))
     typical = [line for line, own in zip(lines, marks, strict=True) if own and own <= usual]
     sample.write_text("".join(typical), encoding="utf-8", newline="")
-    options = (
-        "header = false, all_varchar = true, quote = '', escape = '', comment = '', ignore_errors = true"
-    )
+    options = "header = false, all_varchar = true, quote = '', escape = '', comment = '', ignore_errors = true"
     return db.execute(f"SELECT Delimiter FROM sniff_csv(?, {options})", [str(sample)]).fetchall()[0][0]
 
 

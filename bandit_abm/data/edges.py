@@ -69,8 +69,7 @@ def _without_header(rows: Rows) -> Rows:
     """The rows of edges, with the source first."""
     for number, row in list(rows.items())[:20]:
         source, target = (
-            [index for index, name in enumerate(row) if pattern.fullmatch(fold(name))]
-            for pattern in (_SOURCE, _TARGET)
+            [index for index, name in enumerate(row) if pattern.fullmatch(fold(name))] for pattern in (_SOURCE, _TARGET)
         )
         # Below a row of two names, with no empty row between, this is an edge.
         if source and target and not all(rows.get(number - 1, [""])[:2]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from bandit_abm.data.cells import Grid
-from bandit_abm.data.numbers import has_digits_only, is_blank, is_number
+from bandit_abm.data.numbers import FALSE, TRUE, has_digits_only, is_blank
 from bandit_abm.errors import InputError, suggestion
 
 TOP_ROWS = 50  # The header is looked for this far down.
@@ -51,9 +51,7 @@ def find_header(grid: Grid, wanted: Sequence[str] = ()) -> Header:
     # Such a file would be read, but split in the wrong places.
     for mark in {";", "\t"} - {grid.separator}:
         if not grid.sheet and all(mark in "".join(row) for row in [header.names, *header.sample]):
-            raise InputError(
-                f"both {mark!r} and {grid.separator!r} could be the separator. Save it as .xlsx."
-            )
+            raise InputError(f"both {mark!r} and {grid.separator!r} could be the separator. Save it as .xlsx.")
     return header
 
 
@@ -62,7 +60,7 @@ def _filled(row: list[str]) -> int:
 
 
 def _is_data(row: list[str]) -> bool:
-    return any(map(is_number, row))
+    return any(has_digits_only(cell) or cell.lower() in TRUE + FALSE for cell in row)
 
 
 def _is_names(row: list[str]) -> bool:

@@ -25,6 +25,7 @@ _ROLE = re.compile(
 )
 _DATE = re.compile(
     r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}[ -][A-Za-z]{3,9}[ -]\d{2,4}|\d\d?:\d\d.*"
+    r"|20\d\d(0[1-9]|1[0-2])[0-3]\d"
 )
 
 
@@ -98,6 +99,8 @@ def _column_per_arm(header: Header, kinds: dict[int, Kind]) -> Layout:
     if all(map(is_number, filter(None, header.names))):
         raise _no_header(header)
     values = {index: header.names[index] for index, kind in kinds.items() if kind != "index"}
+    if len(values) < 2:
+        raise _ambiguous(header, "there is no column of arms' names, nor a column for each of several arms")
     for index, name in values.items():
         if not name:
             raise InputError(f"column {index + 1} has values but no name in row {header.row}. Give it one.")
@@ -105,28 +108,31 @@ def _column_per_arm(header: Header, kinds: dict[int, Kind]) -> Layout:
         if _ROLE.fullmatch(fold(name)):
             raise _ambiguous(header, f"column {name!r} does not look like an arm")
         if kinds[index] == "unclear" or _stands_out(header, index, list(values)):
-            raise _ambiguous(header, f"column {name!r} may be an id or a row number rather than an arm")
-    if len(values) < 2:
-        raise _ambiguous(header, "there is no column of arms' names, nor a column for each of several arms")
+            raise _ambiguous(
+                header, f"column {name!r} may be an id or a row number, or hold arms' numbers, rather than rewards"
+            )
     unused = tuple(header.names[index] or f"column {index + 1}" for index in kinds if index not in values)
     return Layout("columns", None, values, unused)
 
 
 def _stands_out(header: Header, index: int, columns: list[int]) -> bool:
-    """Whether the column alone is unlike the others: long distinct integers, or no 0/1 among clicks."""
+    """Whether the column alone is unlike the others, as ids are, or the numbered arms of a log."""
 
     def like_ids(cells: list[str]) -> bool:
-        return len(set(cells)) == len(cells) >= 5 and all(re.fullmatch(r"\d{6,}", cell) for cell in cells)
+        return len(set(cells)) == len(cells) >= 3 and all(re.fullmatch(r"\d{6,}", cell) for cell in cells)
 
     def like_clicks(cells: list[str]) -> bool:
         return len(cells) >= 8 and {cell.lower() for cell in cells} <= {"0", "1", *TRUE, *FALSE}
 
     own = header.cells(index)
-    others = [other for other in columns if other != index]
+    others = (header.cells(other) for other in columns if other != index)
     if like_ids(own):
-        return not any(like_ids(header.cells(other)) for other in others)
-    varied = 2 * sum(is_number(cell) and cell not in ("0", "1") for cell in own) > len(own)
-    return varied and not like_clicks(own) and all(like_clicks(header.cells(other)) for other in others)
+        return not any(map(like_ids, others))
+    codes = len(set(own)) > 1 and all(re.fullmatch(r"\d\d?", cell) for cell in own)
+    mostly_larger = 3 * sum(has_digits_only(cell) and cell not in ("0", "1") for cell in own) > len(own)
+    return all(
+        (mostly_larger and like_clicks(cells)) or (codes and len(set(cells)) > 3 * len(set(own))) for cells in others
+    )
 
 
 def _no_header(header: Header) -> InputError:

@@ -70,9 +70,7 @@ def refuse_cells(grid: Grid, columns: dict[int, str], wrong: np.ndarray, why: st
     if wrong.any():
         position, place = divmod(int(wrong.argmax()), len(columns))
         index, name = list(columns.items())[place]
-        [(row, cell)] = grid.db.execute(
-            f"SELECT row, c{index} FROM body LIMIT 1 OFFSET {position}"
-        ).fetchall()
+        [(row, cell)] = grid.db.execute(f"SELECT row, c{index} FROM body LIMIT 1 OFFSET {position}").fetchall()
         raise InputError(f"{_describe(row, name, cell)}, {why}.")
 
 

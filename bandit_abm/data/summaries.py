@@ -41,9 +41,7 @@ def refuse_subtotals(grid: Grid, counted: np.ndarray, most: int) -> None:
     marked = summary_rows(grid)
     marked = marked[counted[marked]]
     if 0 < len(marked) <= most:
-        raise InputError(
-            f"row {row_number(grid, marked[0])} is a total, and would be counted twice. Remove it."
-        )
+        raise InputError(f"row {row_number(grid, marked[0])} is a total, and would be counted twice. Remove it.")
 
 
 def refuse_sum_row(grid: Grid, values: np.ndarray) -> None:

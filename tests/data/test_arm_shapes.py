@@ -47,7 +47,13 @@ def test_columns_may_differ_in_length(write):
 
 @pytest.mark.parametrize(
     ("name", "cells"),
-    [("userId", "81 17 45"), ("", "0 1 2"), ("Day", "1 2 3"), ("when", "1.08.2019 2.08.2019 3.08.2019")],
+    [
+        ("userId", "81 17 45"),
+        ("on", "20240101 20240105 20240103"),
+        ("", "0 1 2"),
+        ("Day", "1 2 3"),
+        ("when", "1.08.2019 2.08.2019 3.08.2019"),
+    ],
 )
 def test_an_index_column_is_left_out_and_reported(write, name, cells):
     data = read_arms(write(f"{name},A,B\n" + "".join(f"{cell},1,0\n" for cell in cells.split())))
@@ -102,6 +108,8 @@ def test_columns_are_listed_from_below_a_title(write):
         ("arm,city,r\nA,x,1\nB,y,0\n", {}, "which column names the arms"),
         ("variant,clicked\n1,0\n2,1\n1,1\n", {}, "'variant' does not look like an arm"),
         ("k,A,B\n1,1,0\n2,0,0\n3,1,1\n", {}, "'k' may be an id or a row number"),
+        ("ad,sales\n" + "".join(f"{row % 2 + 1},{row}.5\n" for row in range(8)), {}, "column 'ad' may be"),
+        ("ad,sold\n" + "1,0\n2,1\n" * 4, {}, "column 'ad' may be"),
         ("A,1\nB,0\nA,1\n", {}, "row 1 holds values where the header should be"),
         ("1,0\n0,1\n1,1\n", {}, "row 1 holds values where the header should be"),
         ("A,a\n1,0\n0,1\n", {}, "2 columns are named 'A'"),

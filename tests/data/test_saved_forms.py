@@ -132,3 +132,7 @@ def test_a_name_merged_over_rows_belongs_to_each(tmp_path):
     book.active.merge_cells("A2:A3")
     book.save(tmp_path / "merged.xlsx")
     assert read_arms(str(tmp_path / "merged.xlsx")).counts.tolist() == [2, 1]
+
+
+def test_an_empty_row_among_letters_does_not_start_a_new_table(write):
+    assert read_arms(write("arm,r\nA,T\n\nB,F\nA,F\nB,T\n")).counts.tolist() == [2, 2]
