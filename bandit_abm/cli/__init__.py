@@ -5,7 +5,7 @@ import sys
 import typer
 
 from bandit_abm import plugins
-from bandit_abm.cli import compare, listing, terminal
+from bandit_abm.cli import compare, listing, serve, terminal
 from bandit_abm.errors import InputError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("compare")(compare.compare)
+app.command("serve")(serve.serve)
 app.command("list")(listing.list_all)
 
 

@@ -1,0 +1,39 @@
+"""`bandit-abm serve`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from bandit_abm import plugins
+from bandit_abm.cli import options, terminal
+
+
+def serve(
+    port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1. With 0, any free one.")] = 8765,
+    population: Annotated[str | None, Option(help='Such as "10*ucb(c=2) + 10*thompson".')] = None,
+    seed: Annotated[int | None, Option("--seed", "--rng", help="Default 0.")] = None,
+    run: Annotated[int | None, Option(help="Which run of that seed to watch. Default 0.")] = None,
+    arms: options.Arms = None,
+    num_arms: options.NumArms = None,
+    mean_reward: options.MeanReward = None,
+    std_dev: options.StdDev = None,
+    num_agents: options.NumAgents = None,
+    drift: options.Drift = None,
+    delay: options.Delay = None,
+    batch: options.Batch = None,
+    network: options.Network = None,
+    collisions: options.Collisions = None,
+    horizon: options.Horizon = None,
+    agents: options.Agents = None,
+) -> None:
+    """Serve a page in which to watch a population learn, and to compare populations."""
+    arguments = {
+        name: value for name, value in locals().items() if value is not None and name not in ("port", "agents")
+    }
+    from bandit_abm.dashboard import server
+    from bandit_abm.dashboard.tab import Start
+
+    for file in agents or ():
+        plugins.load(file)
+    start = Start(arguments, [str(file) for file in agents or ()])
+    server.serve(start, port, lambda address: terminal.say(f"Open {address} in a browser. Ctrl-C stops the server."))

@@ -1,0 +1,85 @@
+"""One call of the notation as controls: a name from a family's registry, and its parameters."""
+
+from contextlib import suppress
+from typing import Any
+
+from bandit_abm.catalog import describe
+from bandit_abm.component import is_builtin
+from bandit_abm.dashboard.inputs import Inputs
+from bandit_abm.dashboard.sources import Source
+from bandit_abm.errors import InputError
+from bandit_abm.fields import Field, parameters_of
+from bandit_abm.notation import Spec
+from bandit_abm.world import TableArms
+
+NONE = "none"
+COLUMNS = ("arm", "reward", "successes", "trials")
+
+
+class Nothing:
+    """No drift, or no network."""
+
+    notation_name = NONE
+    reads_files = False
+
+
+class Choice(Inputs):
+    """`spec` must come from a preset or the command line, since a path in it is trusted."""
+
+    cls: Any
+
+    def __init__(self, family: Any, spec: Spec | None, optional: bool = False) -> None:
+        self.classes = ({NONE: Nothing} if optional else {}) | family.registry
+        given = spec.given if spec else {}
+        super().__init__(spec.cls if spec else Nothing, given)
+        self.locked = {name: value for name, value in given.items() if name not in self.fields}
+        self.source = Source(given["path"]) if self.takes_upload else None
+
+    @property
+    def takes_upload(self) -> bool:
+        return self.cls.reads_files and is_builtin(self.cls)
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        """Nothing that could name a file gets a control. In a user's class, any text could."""
+        fields = parameters_of(self.cls)
+        if not self.cls.reads_files:
+            return fields
+        return {n: f for n, f in fields.items() if (n != "path" if self.takes_upload else f.kind != "other")}
+
+    def pick(self, name: str) -> None:
+        self.cls, self.texts, self.locked, self.source = self.classes[name], {}, {}, None
+
+    def spec(self) -> Spec | None:
+        if self.cls is Nothing:
+            return None
+        if not self.takes_upload:
+            return Spec(self.cls, **self.locked, **self.given())
+        if self.source is None:
+            raise InputError("choose a file to go on.")
+        spec = Spec(self.cls, path=self.source.name, **self.given())
+        self.source.fill(spec)
+        return spec
+
+    def view(self) -> dict[str, Any]:
+        controls = self.controls()
+        if self.cls is TableArms:
+            columns: list[str] = []
+            with suppress(InputError):  # reading the arms has reported it
+                columns = self.source.columns(self.texts.get("sheet") or None) if self.source else []
+            for name in COLUMNS:
+                options = dict.fromkeys(["", *columns, controls[name]["text"]])
+                controls[name] |= {"options": list(options), "wide": False}
+            controls["sheet"]["wide"] = False
+        about = None if self.cls is Nothing else describe(self.cls)
+        return {
+            "name": self.cls.notation_name,
+            "names": list(self.classes),
+            "about": about.summary.replace("`", "") if about else "",
+            "rule": about.rule.replace("`", "") if about else "",
+            "controls": list(controls.values()) if self.source or not self.takes_upload else [],
+            "takes_upload": self.takes_upload,
+            "file": self.source.name if self.source else "",
+            "summary": self.source.summary if self.source else "",
+            "error": self.errors.get("", ""),
+        }

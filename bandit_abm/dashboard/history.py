@@ -1,0 +1,44 @@
+"""A run's curves in bounded memory."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+POINTS = 200  # even, so that spans merge in pairs
+
+
+class History:
+    """The collector's columns over spans of steps. When it is full, the spans double."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.columns = {name: i for i, name in enumerate(names)}
+        self.sums = np.zeros((POINTS, len(names)))
+        self.lasts = np.zeros_like(self.sums)
+        self.span = 1
+        self.t = 0
+
+    def add(self, collected: Mapping[str, Sequence[float]]) -> None:
+        for row in np.array([collected[name] for name in self.columns], float).T:
+            if self.t == POINTS * self.span:
+                empty = np.zeros_like(self.sums[::2])
+                self.sums = np.vstack([self.sums[::2] + self.sums[1::2], empty])
+                self.lasts = np.vstack([self.lasts[1::2], empty])
+                self.span *= 2
+            self.sums[self.t // self.span] += row
+            self.lasts[self.t // self.span] = row
+            self.t += 1
+
+    @property
+    def steps(self) -> np.ndarray:
+        """The last step of each span."""
+        return np.minimum(np.arange(self.span, self.t + self.span, self.span), self.t)
+
+    def mean(self, name: str) -> np.ndarray:
+        """Over each full span. One that has just begun would be far noisier than the others."""
+        return self.sums[: self.t // self.span, self.columns[name]] / self.span
+
+    def mean_so_far(self, name: str) -> np.ndarray:
+        return self.sums[: len(self.steps), self.columns[name]].cumsum() / self.steps
+
+    def last(self, name: str) -> np.ndarray:
+        return self.lasts[: len(self.steps), self.columns[name]]

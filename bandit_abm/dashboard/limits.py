@@ -1,0 +1,44 @@
+"""The largest jobs that the page takes on. The command and `compare` take far larger ones."""
+
+from collections.abc import Collection
+
+from bandit_abm.blueprint import Blueprint
+from bandit_abm.job import Job
+from bandit_abm.limits import at_most
+
+ARMS = 100
+AGENTS = 500
+GROUPS = 7  # one for each colour
+EDGES = 20_000
+LATENESS = 100_000  # of delay and batch
+RUN_BYTES = 100_000_000
+
+POPULATIONS = 10
+RUNS = 100_000
+STEPS = 1_000_000
+PULLS = 2_000_000_000  # an agent's own and those that it sees
+ROWS = 2_000_000
+
+UPLOAD_BYTES = 100_000_000
+TEXT = 5_000  # characters in one control
+
+
+def check_model(plan: Blueprint) -> None:
+    at_most("the number of arms", plan.num_arms, ARMS)
+    at_most("the number of agents", plan.num_agents, AGENTS)
+    at_most("the number of groups", len(plan.agents), GROUPS)
+    at_most("the number of edges", edges(plan), EDGES)
+    at_most("the memory of one run, in bytes,", plan.run_bytes, RUN_BYTES)
+
+
+def check_jobs(jobs: Collection[Job]) -> None:
+    """Any run may be opened in Watch, so each model must fit there too."""
+    for job in jobs:
+        check_model(job.blueprint)
+    pulls = sum(job.pulls + 2 * edges(job.blueprint) * job.runs * job.steps for job in jobs)
+    at_most("the number of pulls made and seen (runs x steps x agents)", pulls, PULLS)
+    at_most("the number of rows in a table of results", sum(job.rows for job in jobs), ROWS)
+
+
+def edges(plan: Blueprint) -> int:
+    return plan.wiring.num_edges if plan.wiring else 0

@@ -1,0 +1,57 @@
+"""The model that is being watched, and what the panels need to remember of it."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from bandit_abm.dashboard.history import History
+from bandit_abm.dashboard.inputs import explained
+from bandit_abm.model import TestbedModel
+
+TICK_SECONDS = 0.03  # of stepping between two redraws, so that a high speed never stalls the page
+FEW_AGENTS = 60  # up to here, all agents' beliefs are noted before a step; beyond, only the chosen one's
+
+
+class Live:
+    def __init__(self, model: TestbedModel, chosen: int = 0) -> None:
+        self.model = model
+        self.agents: list[Any] = list(model.agents)
+        self.spans = model.blueprint.spans
+        self.group_of = [g for g, span in enumerate(self.spans.values()) for _ in span]
+        self.history = History(list(model.datacollector.model_reporters))
+        self.pulls = [[0] * model.num_arms for _ in self.spans]
+        self.chosen = chosen if chosen < len(self.agents) else 0
+        self.believed: dict[int, tuple[str, np.ndarray, np.ndarray, np.ndarray]] = {}  # before the last step
+        self.error = ""
+
+    @property
+    def steps_left(self) -> float:
+        return 0 if self.error else (self.model.horizon or np.inf) - self.model.t
+
+    @property
+    def pays_successes(self) -> bool:
+        return self.model.blueprint.payout.family == "bernoulli"
+
+    def advance(self, steps: int) -> None:
+        """Take up to `steps` steps: as many as fit in a tick, and at least one."""
+        steps, deadline = int(min(steps, self.steps_left)), time.perf_counter() + TICK_SECONDS
+        if steps < 1:
+            return
+        try:
+            while steps > 1 and time.perf_counter() < deadline:
+                self._step()
+                steps -= 1
+            noted = range(len(self.agents)) if len(self.agents) <= FEW_AGENTS else [self.chosen]
+            self.believed = {i: self.agents[i].beliefs() for i in noted}
+            self._step()
+        except Exception as error:
+            self.believed = {}
+            self.error = f"The run stopped at step {self.model.t:,}. {explained(error)}"
+        self.history.add(self.model.datacollector.model_vars)
+        self.model.forget_history()
+
+    def _step(self) -> None:
+        self.model.step()
+        for group, agent in zip(self.group_of, self.agents, strict=True):
+            self.pulls[group][agent.arm] += 1

@@ -1,0 +1,90 @@
+"""Curves over the steps: of the live run, and of a comparison with its bands."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bandit_abm.charts.curves import lines_of, readable_reward
+from bandit_abm.charts.style import TITLES
+from bandit_abm.dashboard.live import Live
+from bandit_abm.dashboard.panels import echarts as e
+from bandit_abm.experiments.result import Result
+from bandit_abm.experiments.statistics import critical_value
+from bandit_abm.experiments.tables import SHARES
+
+POINTS = 300
+RARE = 0.25  # below this chance of success, one step's reward is nearly all noise
+SOCIETY = {"consensus": ("consensus", e.INK), "inequality": ("inequality", "#9aa7b5")}
+COLLISIONS = {"collision_rate": ("collisions", "#882255")}
+
+
+def live_curves(live: Live) -> list[e.Option]:
+    history, plan = live.history, live.model.blueprint
+    steps, means = history.steps, live.model.arms.means
+    x_axis = e.step_axis(max(history.t, min(plan.horizon or 20, 20)))
+    averaged = f"Means over {history.span:,} steps." if history.span > 1 else ""
+
+    def chart(metric: str, curves: list[np.ndarray], note: str, held: list[float]) -> e.Option:
+        series = [e.line(label, steps, curves[g], e.look(g)["color"]) for g, label in enumerate(live.spans)]
+        return e.panel(
+            metric, TITLES[metric], note, x_axis, y_axis(metric, steps, curves, held, live.pays_successes), series
+        )
+
+    def by_group(read: Callable[[str], np.ndarray], column: str) -> list[np.ndarray]:
+        return [read(f"{column}[{label}]") for label in live.spans]
+
+    if (live.pays_successes and max(means) < RARE) or plan.arms_spec.cls.reads_files:
+        reward = chart("average_reward", by_group(history.mean_so_far, "avg_reward"), "", [min(means), max(means)])
+    else:
+        reward = chart("reward", by_group(history.mean, "avg_reward"), averaged, [min(means), max(means)])
+    panels = [
+        reward,
+        chart("optimal", by_group(history.mean, "avg_optimal"), averaged, []),
+        chart("regret", by_group(history.last, "avg_regret"), "", [0]),
+    ]
+    if (plan.wiring or plan.collisions) and plan.num_agents > 1:
+        measures = SOCIETY | (COLLISIONS if plan.collisions else {})
+        series = [e.line(label, steps, history.mean(name), color) for name, (label, color) in measures.items()]
+        keys = [{"label": label, "color": color} for label, color in measures.values()]
+        panels.append(
+            e.panel("society", "The society", "", x_axis, e.value_axis([0, 1], True), series) | {"keys": keys}
+        )
+    return panels
+
+
+def result_curves(result: Result) -> list[e.Option]:
+    plan = result.job.blueprint
+    metrics = [readable_reward(result), "optimal", "regret"]
+    if (plan.wiring or plan.collisions) and any("consensus" in o.curves for o in result.outcomes.values()):
+        metrics.append("collision_rate" if plan.collisions else "consensus")
+    return [banded(result, metric) for metric in metrics]
+
+
+def banded(result: Result, metric: str) -> e.Option:
+    job = result.job
+    rows = np.unique(job.kept_steps.searchsorted(np.linspace(1, job.steps, POINTS).round()))
+    steps, series, bands, ends = job.kept_steps[rows], [], [], []
+    for i, (name, (label, group)) in enumerate(lines_of(result).items()):
+        curves, look = result.outcomes[label].curves, e.look(i)
+        if metric not in curves:  # a lone agent is no society
+            continue
+        mean = curves[metric][rows, group]
+        reach = critical_value(job.runs) * curves[f"{metric}_se"][rows, group] if job.runs > 1 else 0
+        series.append(e.line(name, steps, mean, look["color"], look["dashed"]))
+        around = np.append(steps, steps[::-1]), np.append(mean + reach, (mean - reach)[::-1])
+        bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
+        ends += [mean - reach, mean + reach]
+    y = y_axis(metric, steps, ends, [0] * (metric == "regret"), job.blueprint.payout.family == "bernoulli")
+    return e.panel(
+        metric, TITLES[metric], "", e.step_axis(job.steps) | {"max": job.steps}, y, [e.shapes(bands), *series]
+    )
+
+
+def y_axis(metric: str, steps: np.ndarray, curves: list[np.ndarray], held: list[float], successes: bool) -> e.Option:
+    """An axis for the curves that also holds the values `held`."""
+    if metric in SHARES:
+        return e.value_axis([0, 1], percent=True)
+    if metric == "average_reward" and len(steps):
+        # The first few steps' noise would flatten the differences that matter.
+        curves = [curve[steps >= steps[-1] / 10] for curve in curves]
+    return e.value_axis(np.concatenate([*curves, held]), successes and metric != "regret")

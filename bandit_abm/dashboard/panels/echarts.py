@@ -1,0 +1,109 @@
+"""What all charts share. `chart.vue` adds what JSON cannot hold: formatters, and the drawing of `shapes`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from bandit_abm.charts.style import COLORS
+
+Option = dict[str, Any]
+INK, GREY, PALE, GOLD = "#1c2733", "#5d6b7a", "#dde3ea", "#f6dfa0"
+SYMBOLS = ("circle", "rect", "triangle", "diamond")
+
+
+def panel(key: str, title: str, note: str, x: Any, y: Any, series: list[Option], trigger: str = "axis") -> Option:
+    option = {"xAxis": x, "yAxis": y, "series": series, "tooltip": {"trigger": trigger}}
+    return {"key": key, "title": title, "note": note, "option": option}
+
+
+def legend(labels: Sequence[str]) -> list[dict[str, Any]]:
+    return [{"label": label} | look(i) for i, label in enumerate(labels)]
+
+
+def look(index: int) -> dict[str, Any]:
+    """The colour and the symbol of a group or a population."""
+    return {
+        "color": COLORS[index % len(COLORS)],
+        "symbol": SYMBOLS[index % len(SYMBOLS)],
+        "dashed": index >= len(COLORS),
+    }
+
+
+def value_axis(values: Any, percent: bool = False) -> Option:
+    """An axis with round ends that holds the finite `values`."""
+    finite = np.asarray(values, float)
+    finite = finite[np.isfinite(finite)]
+    low, high = (finite.min(), finite.max()) if finite.size else (0.0, 1.0)
+    if high - low <= 1e-9 * abs(high):
+        high = low + (abs(low) / 10 or 1)
+    ticks = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high).tolist()
+    return {
+        "type": "value",
+        "min": ticks[0],
+        "max": ticks[-1],
+        "interval": ticks[1] - ticks[0],
+        "percent": percent,
+        "axisLine": {"show": False},
+        "axisTick": {"show": False},
+        "splitLine": {"lineStyle": {"color": "#edf0f4"}},
+    }
+
+
+def step_axis(last: int) -> Option:
+    return value_axis([0, max(last, 5)]) | {"splitLine": {"show": False}, "name": "step"}
+
+
+def arm_axis(names: Sequence[str]) -> Option:
+    line = {"onZero": False, "lineStyle": {"color": PALE}}
+    return {"type": "category", "data": list(names), "axisTick": {"show": False}, "axisLine": line}
+
+
+def arm_axes(names: Sequence[str]) -> list[Option]:
+    """A hidden axis on which a mark can stand beside its arm, and one that names the arms."""
+    hidden = {"type": "value", "min": -0.5, "max": len(names) - 0.5, "show": False}
+    return [hidden, arm_axis(names) | {"position": "bottom"}]
+
+
+def line(name: str, steps: np.ndarray, values: np.ndarray, color: str, dashed: bool = False) -> Option:
+    return {
+        "type": "line",
+        "name": name,
+        "data": points(steps[: len(values)], values),
+        "color": color,
+        "showSymbol": len(values) == 1,
+        "lineStyle": {"width": 1.8, "type": "dashed" if dashed else "solid"},
+        "emphasis": {"disabled": True},
+    }
+
+
+def marks(spots: list[tuple[float, float, str]], color: str, symbol: str, size: float) -> Option:
+    """Each spot is x, y and the text of its tooltip."""
+    data = [{"value": [x, float(y)], "name": text} for x, y, text in spots if np.isfinite(y)]
+    style = {"color": color, "opacity": 1}
+    return {"type": "scatter", "data": data, "symbol": symbol, "symbolSize": size, "itemStyle": style, "z": 5}
+
+
+def shape(x: Any, y: Any, **style: Any) -> Option:
+    """A polygon if it has a `fill`, and otherwise a line."""
+    return {"points": points(x, y), "style": style}
+
+
+def box(x: float, reach: float, low: float, high: float, **style: Any) -> Option:
+    return shape([x - reach, x + reach, x + reach, x - reach], [low, low, high, high], **style)
+
+
+def shapes(all_shapes: list[Option]) -> Option:
+    return {"type": "custom", "shapes": all_shapes, "z": 1}
+
+
+def points(x: Any, y: Any) -> list[list[float]]:
+    pairs = np.column_stack([x, y]).astype(float)
+    return pairs[np.isfinite(pairs).all(axis=1)].tolist()
+
+
+def number(value: float, percent: bool = False) -> str:
+    if percent:
+        return f"{100 * value:z.{2 if abs(value) < 0.1 else 1}f}%"
+    return f"{value:z,.{1 if abs(value) >= 100 else 2}f}" if 0.1 <= abs(value) < 1e12 else f"{value:z.3g}"

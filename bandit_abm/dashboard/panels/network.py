@@ -1,0 +1,49 @@
+"""The network's layout. It is sent once, and each redraw only recolours the nodes."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from bandit_abm.dashboard.live import Live
+
+# Paul Tol's muted palette, so that an arm's colour is not taken for a group's.
+ARM_COLORS = ("#332288", "#DDCC77", "#88CCEE", "#882255", "#44AA99", "#CC6677", "#117733", "#AA4499", "#999933", "#777")
+DRAWN_EDGES = 2_000  # more would only make a grey disc
+
+
+def network(live: Live) -> dict[str, Any] | None:
+    spec = live.model.blueprint.network_spec
+    if spec is None:
+        return None
+    graph = live.model.grid.G
+    places = layout(graph, spec.cls.notation_name)
+    spots = np.array([places[node] for node in graph], float)
+    spots -= (spots.min(axis=0) + spots.max(axis=0)) / 2
+    place = dict(zip(graph, (50 + 50 * spots / (np.abs(spots).max() or 1)).round(1).tolist(), strict=True))
+    edges = list(graph.edges())
+    drawn = edges[:: 1 + len(edges) // DRAWN_EDGES]
+    return {
+        "nodes": [place[agent.cell.coordinate] for agent in live.agents],
+        "edges": "".join("M{} {}L{} {}".format(*place[a], *place[b]) for a, b in drawn),
+        "opacity": min(0.6, max(0.1, 10 / (1 + len(drawn)) ** 0.5)),
+        "size": min(10, max(2.5, 36 / len(graph) ** 0.5)),
+        "colors": arm_colors(live.model.num_arms),
+    }
+
+
+def layout(graph: nx.Graph, name: str) -> dict[Any, Any]:
+    if name == "grid":
+        return {node: node[::-1] for node in graph}
+    if name in ("wheel", "star"):
+        return nx.circular_layout(list(graph)[1:]) | {0: (0, 0)}
+    if name in ("cycle", "complete"):
+        return nx.circular_layout(graph)
+    start = nx.circular_layout(graph) if name == "small_world" else None
+    return nx.spring_layout(nx.Graph(graph), pos=start, seed=0, weight=None, method="energy")
+
+
+def arm_colors(count: int) -> list[str]:
+    if count <= len(ARM_COLORS):
+        return list(ARM_COLORS[:count])
+    return [f"hsl({arm * 137.5 % 360} 55% {35 + 15 * (arm % 3)}%)" for arm in range(count)]

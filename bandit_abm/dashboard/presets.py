@@ -1,0 +1,80 @@
+"""Set-ups that give a newcomer a good first minute."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Preset:
+    story: str
+    arguments: dict[str, Any]  # as the command line would give them
+    comparison: dict[str, Any] = field(default_factory=dict)
+    speed: int = 30  # steps a second
+
+
+PRESETS = {
+    "The 10-armed testbed": Preset(
+        "Ten arms with unknown means, and three ways to find the best one.",
+        {"population": "10*epsilon_greedy(epsilon=0.1) + 10*ucb(c=2) + 10*thompson", "seed": 1},
+    ),
+    "Three slot machines": Preset(
+        "Press Step, and see why an agent picks the machine that it does.",
+        {
+            "population": "5*thompson + 5*ucb(c=1) + 5*greedy",
+            "arms": "bernoulli({'red': 0.25, 'yellow': 0.75, 'blue': 0.5})",
+        },
+        {"steps": 300},
+        speed=3,
+    ),
+    "A medical trial": Preset(
+        "A step is a patient, and regret counts the cures that were missed.",
+        {
+            "population": "10*random(label='even split') + 10*explore_then_commit(pulls=30, label='test, then treat')"
+            " + 10*thompson(label='adaptive trial')",
+            "arms": "bernoulli({'placebo': 0.3, 'old drug': 0.45, 'new drug': 0.6})",
+            "delay": 10,
+        },
+        {"steps": 400},
+    ),
+    "An A/B test at 1% clicks": Preset(
+        "A step is a visitor, and results come in by the thousand. Try your own table under Arms.",
+        {
+            "population": "random(label='even split') + explore_then_commit(pulls=5000, label='test, then ship')"
+            " + thompson",
+            "arms": "bernoulli({'A': 0.01, 'B': 0.013, 'C': 0.009})",
+            "batch": 1000,
+        },
+        {"runs": 500, "steps": 50_000},
+        speed=3000,
+    ),
+    "The Zollman effect": Preset(
+        "Scientists share their trials. Make the network complete: they agree sooner, and are wrong more often.",
+        {
+            "population": "10*bayes_greedy(prior_alpha=uniform(0, 4), prior_beta=uniform(0, 4), label='scientists')",
+            "arms": "binomial({'better': 0.5, 'worse': 0.499}, trials=1000)",
+            "network": "cycle",
+        },
+        {"runs": 300, "steps": 3000},
+    ),
+    "Free riders among explorers": Preset(
+        "Explorers pay to find the best arm, and their neighbours learn of it for nothing.",
+        {
+            "population": "10*epsilon_greedy(epsilon=0.3, label='explorers') + 40*greedy(label='free riders')",
+            "network": "small_world(k=4, p=0.1)",
+            "seed": 1,
+        },
+        {"runs": 200, "steps": 500, "together": True},
+        speed=10,
+    ),
+    "A crowd on few arms": Preset(
+        "Agents on one arm split its reward, so the best arm is not the best for everyone.",
+        {
+            "population": "4*epsilon_greedy(epsilon=0.05, step_size=0.1, label='restless')"
+            " + 4*thompson(label='patient')",
+            "arms": "bernoulli([0.9, 0.7, 0.5, 0.4, 0.3, 0.2])",
+            "collisions": "split",
+        },
+        {"runs": 500, "together": True},
+    ),
+}
+FIRST = next(iter(PRESETS))

@@ -1,0 +1,132 @@
+"""The set-up: who plays and in what world, as controls, and the model's arguments that they give."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NewType
+
+from pydantic import Field
+
+from bandit_abm.agents import BanditAgent
+from bandit_abm.blueprint import Blueprint, is_none
+from bandit_abm.charts.style import COLORS
+from bandit_abm.dashboard import limits
+from bandit_abm.dashboard.choice import Choice
+from bandit_abm.dashboard.inputs import Inputs, blamed
+from bandit_abm.errors import InputError
+from bandit_abm.fields import Count, NonNegative
+from bandit_abm.limits import SEED
+from bandit_abm.notation import Spec, parse
+from bandit_abm.population import DEFAULT, Group, Population, check_label
+from bandit_abm.world import Arms, Drift, Network
+
+Seed = NewType("Seed", int)  # a plain int field ends at 2**53
+
+
+class Settings:
+    """The model's arguments that are not written in the notation."""
+
+    num_arms: Annotated[int, Field(ge=1, le=limits.ARMS)] = 10
+    mean_reward: float = 0
+    std_dev: NonNegative = 1
+    delay: Annotated[int, Field(ge=0, le=limits.LATENESS)] = 0
+    batch: Annotated[int, Field(ge=1, le=limits.LATENESS)] = 1
+    collisions: Literal["none", "zero", "split", "lottery"] = "none"
+    horizon: Count | None = None
+    seed: Annotated[Seed, Field(ge=0, le=SEED, strict=True)] = Seed(0)
+    run: Annotated[int, Field(ge=0)] = 0
+
+
+class Members:
+    count: Annotated[int, Field(ge=1, le=limits.AGENTS)] = 1
+    label: str | None = None
+
+
+class GroupInputs:
+    def __init__(self, group: Group) -> None:
+        self.rule = Choice(BanditAgent, group.spec)
+        named = group.label != group.spec.text
+        self.members = Inputs(Members, {"count": group.count, "label": group.label if named else None})
+
+    def group(self) -> Group:
+        spec, label = self.rule.spec(), self.members.value("label")
+        assert spec is not None
+        return Group(spec, self.members.value("count"), check_label(label) if label else "")
+
+
+class Setup:
+    """Starts from the arguments of a preset or of the command line."""
+
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        def choice(family: Any, text: Any, optional: bool = True) -> Choice:
+            return Choice(family, None if optional and is_none(text) else parse(family, text), optional)
+
+        population = Population.parse(arguments.get("population", DEFAULT))
+        if "num_agents" in arguments:
+            population = population.resized(arguments["num_agents"], may_drop="population" not in arguments)
+        self.groups = [GroupInputs(group) for group in population.groups]
+        self.arms = choice(Arms, arguments.get("arms", "gaussian"), optional=False)
+        self.drift = choice(Drift, arguments.get("drift"))
+        self.network = choice(Network, arguments.get("network"))
+        self.settings = Inputs(Settings, arguments)
+        self.population = Inputs(object)  # it has no controls, only messages
+
+    @property
+    def owners(self) -> dict[str, Inputs]:
+        """Every set of controls, by the key that the browser knows it by."""
+        owners = {key: getattr(self, key) for key in ("arms", "drift", "network", "settings", "population")}
+        for i, group in enumerate(self.groups):
+            owners |= {f"rule{i}": group.rule, f"members{i}": group.members}
+        return owners
+
+    def add_group(self) -> None:
+        """Add a rule that is not in use, so that the labels differ."""
+        if len(self.groups) < limits.GROUPS:
+            used = {group.rule.cls.notation_name for group in self.groups}
+            usual = ("epsilon_greedy", "ucb", "thompson", "greedy", "softmax", "gradient", "random")
+            name = next(name for name in usual if name not in used)
+            self.groups.append(GroupInputs(Group(Spec(BanditAgent.registry[name]))))
+
+    def remove_group(self, index: int) -> None:
+        if len(self.groups) > 1:
+            del self.groups[index]
+
+    def arguments(self) -> dict[str, Any]:
+        """The model's arguments, with `seed` and `run`. On an error, each message is put beside its cause."""
+        if wrong := [owner for owner in self.owners.values() if not owner.check()]:
+            raise InputError(next(iter(wrong[0].errors.values())))
+        world = self.settings.given()
+        which = {"seed": world.pop("seed", 0), "run": world.pop("run", 0)}
+
+        def extend(**more: Any) -> None:
+            """The world grows one part at a time, which shows the part that does not fit."""
+            world.update((name, value) for name, value in more.items() if value is not None)
+            limits.check_model(Blueprint(**world))
+
+        with blamed(self.arms, self.settings):
+            extend(population="random", arms=self.arms.spec())
+        with blamed(self.drift):
+            extend(drift=self.drift.spec())
+        for group in self.groups:
+            with blamed(group.rule, group.members):
+                extend(population=group.group())
+        with blamed(self.population):
+            extend(population=Population([group.group() for group in self.groups]))
+        with blamed(self.network):
+            extend(network=self.network.spec())
+        return {"population": world.pop("population"), "arms": world.pop("arms")} | world | which
+
+    def view(self) -> dict[str, Any]:
+        groups = [
+            {"rule": group.rule.view(), "members": group.members.controls(), "color": color}
+            for group, color in zip(self.groups, COLORS, strict=False)
+        ]
+        return {
+            "groups": groups,
+            "may_add": len(groups) < limits.GROUPS,
+            "error": self.population.errors.get("", ""),
+            "arms": self.arms.view(),
+            "draws_means": not (self.arms.texts.get("means") or self.arms.cls.reads_files),
+            "drift": self.drift.view(),
+            "network": self.network.view(),
+            "settings": self.settings.controls(),
+            "upload_bytes": limits.UPLOAD_BYTES,
+        }

@@ -1,0 +1,71 @@
+"""The only files that the page reads: uploads, and those named on the server's command line."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from bandit_abm.dashboard import limits
+from bandit_abm.data.arms import ArmData, read_columns
+from bandit_abm.errors import InputError
+from bandit_abm.notation import Spec
+
+
+class Source:
+    """A file that the server was started with."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.summary = ""  # of the last table read
+        self._loaded: tuple[str, Any] | None = None
+        self._columns: dict[str | None, list[str]] = {}
+
+    def read(self, reader: Callable[[str], Any]) -> Any:
+        return reader(self.name)
+
+    def columns(self, sheet: str | None) -> list[str]:
+        if sheet not in self._columns:
+            self._columns[sheet] = self.read(lambda path: read_columns(path, sheet))
+        return self._columns[sheet]
+
+    def fill(self, spec: Spec) -> None:
+        """Give `spec` its data, so that it never opens its path, which for an upload is only a name."""
+
+        def load(path: str) -> tuple[Any, str]:
+            data = spec.cls.load(spec.parameters | {"path": path})
+            return data, data.describe().replace(path, self.name) if isinstance(data, ArmData) else ""
+
+        if self._loaded is None or self._loaded[0] != spec.text:
+            self._loaded, self.summary = None, ""
+            data, self.summary = self.read(load)
+            self._loaded = spec.text, data
+        spec.data = self._loaded[1]
+
+
+class Upload(Source):
+    """It is kept in memory, and is on disk only while it is being read."""
+
+    def __init__(self, name: str, size: int) -> None:
+        super().__init__(re.split(r"[/\\]", name)[-1][-200:] or "upload")
+        if size > limits.UPLOAD_BYTES:
+            raise InputError(
+                f"{self.name} has {size / 1e6:,.0f} MB, and the page takes {limits.UPLOAD_BYTES / 1e6:,.0f} MB."
+                " Name a larger file on the command line."
+            )
+        self.size, self.content = size, bytearray()
+
+    def add(self, chunk: bytes) -> bool:
+        """Whether that was the last chunk."""
+        self.content += chunk[: self.size - len(self.content)]
+        return len(self.content) >= self.size
+
+    def read(self, reader: Callable[[str], Any]) -> Any:
+        suffix = Path(self.name).suffix  # it tells a workbook from text
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "upload" + (suffix if re.fullmatch(r"\.[A-Za-z]{1,5}", suffix) else ""))
+            path.write_bytes(self.content)
+            try:
+                return reader(str(path))
+            except InputError as error:
+                raise InputError(str(error).replace(str(path), self.name)) from None

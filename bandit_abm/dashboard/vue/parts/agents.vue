@@ -1,0 +1,10 @@
+<template>
+  <select aria-label="Agent" :value="chosen" @change="$emit('choose', Number($event.target.value))">
+    <option v-for="(group, agent) in scene.groups" :value="agent">{{ agent + 1 }} · {{ scene.legend[group].label }}</option>
+  </select>
+</template>
+
+<script>
+// A part of its own, so that hundreds of options are not drawn again at every step.
+module.exports = { props: ["scene", "chosen"] };
+</script>

@@ -1,0 +1,104 @@
+<template>
+  <div class="chart" role="img" :aria-label="title"></div>
+</template>
+
+<script>
+const GREY = "#5d6b7a";
+
+function written(value, percent, digits) {
+  const clean = Math.abs(value) < 1e-14 ? 0 : value * (percent ? 100 : 1);
+  const notation = Math.abs(clean) >= 1e12 ? "scientific" : Math.abs(clean) >= 1e4 ? "compact" : "standard";
+  const key = notation + digits;
+  written[key] = written[key] || new Intl.NumberFormat("en", { maximumSignificantDigits: digits, notation });
+  return written[key].format(clean) + (percent ? "%" : "");
+}
+
+// Built from nodes, since ECharts would take a string for HTML.
+function tooltip(found, percent) {
+  const box = document.createElement("div");
+  const add = (text, color) => {
+    const row = box.appendChild(document.createElement("div"));
+    row.textContent = text;
+    if (color) row.style.cssText = `border-left: 4px solid ${color}; padding-left: 6px`;
+  };
+  if (!Array.isArray(found)) add(found.name);
+  else add(found[0].name || `Step ${found[0].value[0].toLocaleString("en")}`);
+  for (const each of Array.isArray(found) ? found : []) {
+    add(`${each.seriesName}: ${written([each.value].flat().pop(), percent, 4)}`, each.color);
+  }
+  return box;
+}
+
+// Polygons and lines in the axes' units.
+function drawn({ shapes, ...series }) {
+  const renderItem = (_, api) => ({
+    type: "group",
+    children: shapes.map(({ points, style }) => ({
+      type: style.fill ? "polygon" : "polyline",
+      shape: { points: points.map((point) => api.coord(point)) },
+      style: { fill: "none", ...style },
+    })),
+  });
+  return { ...series, renderItem, data: [[0, 0]], clip: true, silent: true, tooltip: { show: false } };
+}
+
+function completed(option, fontSize, width) {
+  const labels = (axis) =>
+    axis.type === "category"
+      ? axis.data.length > 12 ? {} : { interval: 0, overflow: "truncate", width: (width - 40) / axis.data.length }
+      : { formatter: (value) => written(value, axis.percent, 7) };
+  const dressed = (axis) => ({
+    ...axis,
+    nameLocation: "middle",
+    nameGap: 1.8 * fontSize,
+    nameTextStyle: { color: GREY, fontSize },
+    axisLabel: { color: GREY, fontSize, hideOverlap: true, ...labels(axis) },
+  });
+  const formatter = (found) => tooltip(found, option.yAxis.percent);
+  return {
+    animation: false,
+    textStyle: { fontFamily: "Roboto, sans-serif" },
+    grid: { left: 4, right: 1.4 * fontSize, top: 10, bottom: option.xAxis.name ? 1.3 * fontSize : 2, containLabel: true },
+    tooltip: { ...option.tooltip, formatter, confine: true, className: "tip", transitionDuration: 0 },
+    xAxis: [option.xAxis].flat().map(dressed),
+    yAxis: dressed(option.yAxis),
+    series: option.series.map((series) => (series.shapes ? drawn(series) : series)),
+  };
+}
+
+module.exports = {
+  props: ["option", "title"],
+  mounted() {
+    requirejs([`${window.solara.cdn}/echarts@5.4.0/dist/echarts.min.js`], (echarts) => {
+      if (this.gone) return;
+      this.chart = echarts.init(this.$el);
+      this.observer = new ResizeObserver(() => {
+        this.size = [parseFloat(getComputedStyle(this.$el).fontSize), this.$el.clientWidth];
+        this.chart.resize();
+        this.draw();
+      });
+      this.observer.observe(this.$el);
+    });
+  },
+  beforeDestroy() {
+    this.gone = true;
+    this.observer?.disconnect();
+    this.chart?.dispose();
+  },
+  watch: {
+    option() {
+      this.draw();
+    },
+  },
+  methods: {
+    draw() {
+      if (!this.size) return;
+      const option = completed(this.option, ...this.size);
+      // Merging is quicker, and keeps an open tooltip, but would leave old series behind.
+      const outline = option.series.map((series) => series.type).join();
+      this.chart.setOption(option, outline !== this.outline);
+      this.outline = outline;
+    },
+  },
+};
+</script>

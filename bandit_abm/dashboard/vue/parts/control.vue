@@ -1,0 +1,39 @@
+<template>
+  <div class="control" :class="{ wide: control.wide || control.text.length > 15 || control.error, wrong: control.error }">
+    <label v-if="control.flag" class="flag">
+      <input type="checkbox" :checked="shown === 'True'" @change="$emit('edit', $event.target.checked ? 'True' : 'False')">
+      {{ label || control.name }}
+    </label>
+    <label v-else>
+      <span>{{ label || control.name }}</span>
+      <select v-if="control.options.length" :aria-label="label || control.name" :value="shown"
+        @change="$emit('edit', $event.target.value)">
+        <option v-for="option in control.options" :value="option">{{ option }}</option>
+      </select>
+      <textarea v-else-if="lines" v-model="draft" :rows="draft.split('\n').length" :placeholder="hint"
+        spellcheck="false" @change="$emit('edit', draft)"></textarea>
+      <input v-else v-model="draft" :placeholder="control.default || hint" :title="draft" spellcheck="false"
+        :aria-invalid="String(!!control.error)" @change="$emit('edit', draft)">
+    </label>
+    <p v-if="control.error" class="error-text" role="alert">{{ control.error }}</p>
+  </div>
+</template>
+
+<script>
+module.exports = {
+  props: { control: Object, label: String, hint: String, lines: Boolean },
+  data() {
+    return { draft: this.control.text };
+  },
+  computed: {
+    shown() {
+      return this.control.text || this.control.default;
+    },
+  },
+  watch: {
+    "control.text"(text) {
+      this.draft = text;
+    },
+  },
+};
+</script>

@@ -1,0 +1,68 @@
+<template>
+  <aside>
+    <section>
+      <h2>Preset</h2>
+      <select aria-label="Preset" :value="form.preset" @change="act('preset', $event.target.value)">
+        <option value="" disabled hidden>Your own</option>
+        <option v-for="name in form.presets" :value="name">{{ name }}</option>
+      </select>
+    </section>
+
+    <section>
+      <h2>
+        Population
+        <button class="link" :disabled="!form.may_add" @click="act('add_group')">+ Add a group</button>
+      </h2>
+      <bandit-choice v-for="(group, i) in form.groups" :key="i" class="group" :style="{ borderLeftColor: group.color }"
+        :choice="group.rule" :owner="'rule' + i" label="Rule" folds :act="act">
+        <template v-slot:before>
+          <bandit-control class="count" :control="{ ...group.members.count, error: '' }"
+            :class="{ wrong: group.members.count.error }" @edit="act('edit', 'members' + i, 'count', $event)">
+          </bandit-control>
+        </template>
+        <template v-slot:after>
+          <button class="icon" aria-label="Remove the group" title="Remove the group" :disabled="form.groups.length === 1"
+            @click="act('remove_group', i)"><i class="mdi mdi-close"></i></button>
+        </template>
+        <template v-slot:default="{ open }">
+          <bandit-control v-if="open || group.members.label.text" :control="{ ...group.members.label, wide: false }"
+            @edit="act('edit', 'members' + i, 'label', $event)"></bandit-control>
+          <p v-if="group.members.count.error" class="error-text" role="alert">{{ group.members.count.error }}</p>
+        </template>
+      </bandit-choice>
+      <p v-if="form.error" class="error-text" role="alert">{{ form.error }}</p>
+    </section>
+
+    <section v-for="part in parts" :key="part.title" :aria-label="part.title" :class="{ inline: part.owner }">
+      <h2>{{ part.title }}</h2>
+      <bandit-choice v-if="part.owner" :choice="form[part.owner]" :owner="part.owner" :label="part.title"
+        :limit="form.upload_bytes" :act="act"></bandit-choice>
+      <div class="controls" :class="{ three: part.settings.length === 3 }">
+        <bandit-control v-for="name in part.settings" :key="name" :control="{ ...form.settings[name], wide: false }"
+          @edit="act('edit', 'settings', name, $event)"></bandit-control>
+      </div>
+    </section>
+  </aside>
+</template>
+
+<script>
+module.exports = {
+  props: ["form", "act"],
+  computed: {
+    parts() {
+      const { draws_means, arms, settings } = this.form;
+      const gaussian = arms.name === "gaussian";
+      const unknown = !["gaussian", "bernoulli", "binomial", "table"].includes(arms.name);
+      // A setting that these arms do not use is hidden, unless it holds a value that must be cleared.
+      const used = { num_arms: draws_means, mean_reward: draws_means && (gaussian || unknown), std_dev: unknown };
+      return [
+        { title: "Arms", owner: "arms", settings: Object.keys(used).filter((name) => used[name] || settings[name].text) },
+        { title: "Drift", owner: "drift", settings: [] },
+        { title: "Network", owner: "network", settings: [] },
+        { title: "Rewards", settings: ["delay", "batch", "collisions"] },
+        { title: "Run", settings: ["seed", "run", "horizon"] },
+      ];
+    },
+  },
+};
+</script>

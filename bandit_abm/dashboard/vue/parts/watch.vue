@@ -1,0 +1,76 @@
+<template>
+  <div class="watch" :data-step="frame.step">
+    <div class="toolbar">
+      <button class="primary" :disabled="frame.ended" @click="playing ? pause() : play()">
+        <i class="mdi" :class="playing ? 'mdi-pause' : 'mdi-play'" aria-hidden="true"></i>{{ playing ? "Pause" : "Play" }}
+      </button>
+      <button :disabled="frame.ended" @click="pause(); act('advance', 1)">
+        <i class="mdi mdi-skip-next" aria-hidden="true"></i>Step
+      </button>
+      <button @click="pause(); act('reset')"><i class="mdi mdi-replay" aria-hidden="true"></i>Reset</button>
+      <label class="speed">
+        <input type="range" aria-label="Speed" min="0" :max="speeds.length - 1" :value="speeds.indexOf(speed)"
+          @input="$emit('speed', speeds[$event.target.value])">
+        {{ speed === speeds[speeds.length - 1] ? "Top speed" : speed.toLocaleString("en") + (speed > 1 ? " steps/s" : " step/s") }}
+      </label>
+      <dl class="totals">
+        <div><dt>step</dt><dd>{{ frame.step.toLocaleString("en") }}</dd></div>
+        <div v-for="(value, name) in frame.totals" :class="name"><dt>{{ name }}</dt><dd>{{ value }}</dd></div>
+      </dl>
+    </div>
+    <p v-if="frame.error" class="banner bad" role="alert">{{ frame.error }}</p>
+    <p v-if="scene.replay" class="banner replay">
+      <span>{{ scene.replay }}</span>
+      <button class="link" @click="act('rebuild')">Back to the set-up's run</button>
+    </p>
+    <p v-else-if="problem" class="banner warn">The set-up is not ready, so this is still the model from before.</p>
+    <bandit-legend :keys="scene.legend"></bandit-legend>
+    <div v-for="(panels, row) in frame.rows" class="panels" :class="{ upper: row === 0 }">
+      <bandit-network v-if="row === 0 && scene.network" :scene="scene" :frame="frame" @choose="act('choose', $event)">
+      </bandit-network>
+      <bandit-panel v-for="panel in panels" :key="panel.key" :panel="panel">
+        <bandit-agents v-if="panel.key === 'closeup'" :scene="scene" :chosen="frame.chosen" @choose="act('choose', $event)">
+        </bandit-agents>
+      </bandit-panel>
+    </div>
+    <bandit-command :text="scene.command"></bandit-command>
+  </div>
+</template>
+
+<script>
+const SPEEDS = [1, 3, 10, 30, 100, 300, 1000, 3000, 1e6];
+
+module.exports = {
+  props: ["scene", "frame", "problem", "speed", "act"],
+  data() {
+    return { playing: null, speeds: SPEEDS };
+  },
+  watch: {
+    scene() {
+      this.pause();
+    },
+  },
+  beforeDestroy() {
+    this.pause();
+  },
+  methods: {
+    pause() {
+      this.playing = null;
+    },
+    // The browser asks for steps only when it has drawn the last ones, so nothing queues up or races.
+    async play() {
+      const turn = (this.playing = Symbol());
+      let owed = 1;
+      let then = performance.now();
+      while (this.playing === turn) {
+        if (this.frame.ended) return this.pause();
+        if (owed >= 1) await this.act("advance", Math.floor(owed));
+        await new Promise(requestAnimationFrame);
+        const now = performance.now();
+        owed = (owed % 1) + this.speed * Math.min((now - then) / 1000, 0.25);
+        then = now;
+      }
+    },
+  },
+};
+</script>

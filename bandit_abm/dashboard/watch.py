@@ -1,0 +1,67 @@
+"""The Watch view: one live model, and its panels."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bandit_abm.dashboard.inputs import explained
+from bandit_abm.dashboard.live import Live
+from bandit_abm.dashboard.panels import arms, echarts
+from bandit_abm.dashboard.panels.closeup import closeup
+from bandit_abm.dashboard.panels.curves import live_curves
+from bandit_abm.dashboard.panels.network import network
+from bandit_abm.model import TestbedModel
+
+
+class Watch:
+    """`make` gives the same run each time. `replay` says which run of a comparison it is, if any."""
+
+    def __init__(self, make: Callable[[], TestbedModel], command: str, replay: str = "", chosen: int = 0) -> None:
+        self.make = make
+        self.live = live = Live(make(), chosen)
+        self.outlines = arms.outlines(live.model)
+        # What stays the same while it plays.
+        self.scene = {
+            "command": command,
+            "replay": replay,
+            "legend": echarts.legend(list(live.spans)),
+            "groups": live.group_of,
+            "arms": live.model.arms.names,
+            "network": network(live),
+        }
+
+    def reset(self) -> None:
+        self.live = Live(self.make(), self.live.chosen)
+
+    def frame(self) -> dict[str, Any]:
+        live, top = self.live, []
+        try:
+            top = [arms.truth_and_beliefs(live, self.outlines), closeup(live), arms.pulls(live)]
+        except Exception as error:  # a user's own `beliefs` may fail
+            live.error = live.error or explained(error)
+        if live.model.blueprint.collisions and not self.scene["network"]:
+            top.insert(0, arms.crowd(live))
+        return {
+            "step": live.history.t,
+            "ended": live.steps_left < 1,
+            "error": live.error,
+            "chosen": live.chosen,
+            "pulled": [int(agent.arm) for agent in live.agents],
+            "totals": self.totals(),
+            "rows": [top, live_curves(live)],
+        }
+
+    def totals(self) -> dict[str, str]:
+        """The run so far, as a comparison would report it."""
+        history = self.live.history
+        if history.t == 0:
+            return dict.fromkeys(run_totals(0, 0, 0, False), "\N{EN DASH}")
+        reward, optimal = (history.mean_so_far(name)[-1] for name in ("avg_reward", "avg_optimal"))
+        return run_totals(reward, optimal, history.last("avg_regret")[-1], self.live.pays_successes)
+
+
+def run_totals(reward: float, optimal: float, regret: float, successes: bool) -> dict[str, str]:
+    return {
+        "reward": echarts.number(reward, successes),
+        "optimal": echarts.number(optimal, percent=True),
+        "regret": echarts.number(regret),
+    }
