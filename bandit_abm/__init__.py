@@ -18,6 +18,8 @@ _EXPORTS = {
     "model": "TestbedModel",
     "experiments.compare": "compare",
     "experiments.result": "Result",
+    "studies.run": "run_study",
+    "studies.tables": "load_study",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = list(_HOMES)

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from bandit_abm import plugins
-from bandit_abm.cli import compare, listing, serve, terminal
+from bandit_abm.cli import compare, listing, serve, study, terminal
 from bandit_abm.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 app.command("compare")(compare.compare)
 app.command("serve")(serve.serve)
+app.command("study")(study.study)
 app.command("list")(listing.list_all)
 
 

@@ -10,11 +10,13 @@ from bandit_abm.cli import options, terminal
 def list_all(agents: options.Agents = None) -> None:
     """Show the agents, arms, drifts, networks and studies, with their parameters and defaults."""
     from bandit_abm.catalog import FAMILIES, entries
+    from bandit_abm.studies.file import read_source, shipped
 
     for file in agents or ():
         plugins.load(file)
     for title, family in FAMILIES.items():
         print_section(title, {entry.signature: entry.summary for entry in entries(family)})
+    print_section("studies", {name: read_source(name).keys["description"] for name in shipped()})
 
 
 def print_section(title: str, items: dict[str, str]) -> None:

@@ -1,0 +1,59 @@
+"""Where the pulls went: each arm's share over the steps, in a panel for each population."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from bandit_abm.charts.style import COLORS, legend
+from bandit_abm.charts.sweep import caption, panel_figure, wrapped
+
+if TYPE_CHECKING:
+    from bandit_abm.experiments.result import Result
+
+MOST_PANELS = 12
+MOST_ARMS = len(COLORS) - 1  # with a colour of their own; the rest are grey, as one
+# An arm that is named after a colour would mislead in any other.
+NAMED = {"blue": "#0072B2", "red": "#D1402F", "green": "#009E73", "yellow": "#F0C842", "orange": "#E68600"}
+
+
+def shares_figure(result: "Result", logx: bool = False) -> Figure:
+    labels = list(result.outcomes)[:MOST_PANELS]
+    figure, places = panel_figure(len(labels), (6.4, 3.7) if len(labels) == 1 else (4.2, 3.2), sharey=True)
+    bands = [bands_of(result, label) for label in labels]
+    alike = all(list(each) == list(bands[0]) for each in bands)
+    for label, shares, ax in zip(labels, bands, places, strict=True):
+        steps, names = result.outcomes[label].pull_steps, [name for name, _ in shares]
+        areas = ax.stackplot(steps, *shares.values(), colors=[color for _, color in shares], alpha=0.85, linewidth=0)
+        ax.set_title(wrapped(label, 40), fontsize="medium", parse_math=False)
+        ax.set(xlabel="Step", ylim=(0, 1), xscale="log" if logx else "linear")
+        ax.margins(x=0)
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        if not logx:
+            ax.xaxis.set(major_locator=MaxNLocator(5, integer=True), major_formatter=StrMethodFormatter("{x:,.0f}"))
+        if ax.get_subplotspec().is_first_col():
+            ax.set_ylabel("Share of the pulls")
+        if not alike:
+            legend(ax, areas, names, 20, loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=2, fontsize="small")
+    if alike:
+        legend(figure, areas, names, 30, loc="outside lower center", ncols=min(len(names), 4))
+    caption(figure, result.job.runs, shown=len(labels), panels=len(result.outcomes))
+    return figure
+
+
+def bands_of(result: "Result", label: str) -> dict[tuple[str, str], np.ndarray]:
+    """Shares by step, under each band's name and colour. The most pulled arms get bands of their own."""
+    shares, arms = result.outcomes[label].pulls[:, 0], result.jobs[label].blueprint.arms.values
+    own = np.sort(np.argsort(-shares.sum(0), kind="stable")[:MOST_ARMS])
+    by_name = all(name in NAMED for name in arms["names"])
+    bands = {}
+    for arm, color in zip(own, COLORS, strict=False):
+        name = arms["names"][arm]
+        text = f"arm {name}" if name == str(arm) else name
+        text += "" if arms["draws_means"] else f" (mean {arms['means'][arm]:.4g})"
+        bands[text, NAMED[name] if by_name else color] = shares[:, arm]
+    if shares.shape[1] > len(own):
+        bands["the other arms", "#bbbbbb"] = np.delete(shares, own, axis=1).sum(1)
+    return bands

@@ -1,0 +1,138 @@
+"""A measure against one swept value, with 95% bands."""
+
+import math
+import textwrap
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, PercentFormatter, StrMethodFormatter
+
+from bandit_abm.charts.style import legend, line_style, tidy
+
+MOST_TICKS = 12
+
+
+@dataclass
+class Series:
+    """One population's means and intervals, with a dimension for each of its swept names."""
+
+    name: str
+    axes: dict[str, list[Any]]
+    mean: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+@dataclass
+class Measure:
+    title: str
+    is_share: bool
+    less_is_better: bool
+    runs: int
+
+
+def sweep_figure(series: list[Series], measure: Measure) -> Figure:
+    """Each series has one swept name, or none: then it is a level line."""
+    axes = {name: values for each in series for name, values in each.axes.items()}
+    # Values that step by ratios can share an axis, whatever they are values of.
+    panels = [list(axes)] if all(map(suits_log, axes.values())) else [[name] for name in axes]
+    figure, places = panel_figure(len(panels), (7.5, 4.0) if len(panels) == 1 else (4.0, 3.4), sharey=True)
+    handles = {}
+    for names, ax in zip(panels, places, strict=True):
+        for i, each in enumerate(series):
+            if not each.axes.keys() - set(names):
+                handles[i] = draw_series(ax, each, line_style(i))
+        label_axis(ax, [value for name in names for value in axes[name]], all(suits_log(axes[n]) for n in names))
+        ax.set_xlabel(wrapped(", ".join(names), 80), parse_math=False)
+        if ax.get_subplotspec().is_first_col():
+            ax.set_ylabel(wrapped(measure.title, 40), parse_math=False)
+        if measure.is_share:
+            ax.yaxis.set_major_formatter(PercentFormatter(1))
+        tidy(ax)
+    labels = [", ".join([s.name, *(f"by {n}" for n in s.axes if len(axes) > 1 and n not in s.name)]) for s in series]
+    columns = max(1, min(len(labels), int(12 * figure.get_figwidth()) // (min(max(map(len, labels)), 60) + 8)))
+    figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(labels) / columns))
+    legend(figure, [handles[i] for i in range(len(series))], labels, 60, loc="outside lower center", ncols=columns)
+    caption(figure, measure.runs, ", with 95% bands")
+    return figure
+
+
+def draw_series(ax: Any, series: Series, style: dict[str, str]) -> Any:
+    band = {"color": style["color"], "alpha": 0.2, "linewidth": 0}
+    if not series.axes:
+        if np.isfinite(series.low):
+            ax.axhspan(series.low.item(), series.high.item(), **band)
+        return ax.axhline(series.mean.item(), linewidth=1.4, **style)
+    (values,) = series.axes.values()
+    x = np.array(values, float) if is_numeric(values) else np.arange(len(values))
+    order = x.argsort()
+    ax.fill_between(x[order], series.low[order], series.high[order], **band)
+    marker = "o" if len(values) <= 40 else None
+    return ax.plot(x[order], series.mean[order], linewidth=1.4, marker=marker, markersize=4, **style)[0]
+
+
+def label_axis(ax: Any, values: list[Any], log: bool) -> None:
+    if not is_numeric(values):
+        label_cells(ax.xaxis, values)
+    elif log:
+        ax.set_xscale("log")
+        ax.xaxis.set_minor_locator(NullLocator())
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+        ticks = sorted(set(values))
+        if len(ticks) <= MOST_TICKS and np.diff(np.log(ticks)).min() > np.log(ticks[-1] / ticks[0]) / 16:
+            ax.set_xticks(ticks, tick_labels(ticks))
+    elif all(isinstance(value, int) for value in values):
+        ax.xaxis.get_major_locator().set_params(integer=True)
+
+
+def label_cells(axis: Any, values: list[Any]) -> None:
+    """Ticks for values that sit at 0, 1, 2, ..."""
+    stride = math.ceil(len(values) / MOST_TICKS)
+    labels = [wrapped(label, 24) for label in tick_labels(values)[::stride]]
+    crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels)) > 36
+    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    axis.set_ticks(range(0, len(values), stride), labels, parse_math=False, **slant)
+
+
+def tick_labels(values: list[Any]) -> list[str]:
+    if not is_numeric(values):
+        return list(map(str, values))
+    if len(values) > 2 and all(math.frexp(value)[0] == 0.5 and 1e-4 < value < 1e6 for value in values):
+        return [str(Fraction(value)) for value in values]  # powers of two
+    return [f"{value:,}" if isinstance(value, int) else f"{value:,g}" for value in values]
+
+
+def is_numeric(values: list[Any]) -> bool:
+    return all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+
+
+def suits_log(values: list[Any]) -> bool:
+    """Whether the values are more evenly spread by ratio than by difference."""
+    if not is_numeric(values) or min(values) <= 0 or len(values) < 3 or max(values) < 8 * min(values):
+        return False
+    by_difference, by_ratio = (np.diff(x) / np.ptp(x) for x in (np.sort(values), np.log(np.sort(values))))
+    return bool(by_ratio.max() < by_difference.max())
+
+
+def panel_figure(panels: int, inches: tuple[float, float], **sharing: Any) -> tuple[Figure, list[Any]]:
+    """A figure with that many panels of that size, three to a row."""
+    columns = 2 if panels == 4 else min(panels, 3)
+    rows = math.ceil(panels / columns)
+    figure = Figure(figsize=(inches[0] * columns, inches[1] * rows), layout="constrained")
+    places = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+    for spare in places[panels:]:
+        spare.remove()
+    return figure, places[:panels]
+
+
+def caption(figure: Figure, runs: int, more: str = "", shown: int = 0, panels: int = 0) -> None:
+    text = f"Mean of {runs:,} runs{more}" if runs > 1 else "One run"
+    left_out = f". The first {shown} of {panels:,} panels" if shown < panels else ""
+    figure.suptitle(text + left_out, x=0.99, ha="right", fontsize="small", color="#555555")
+
+
+def wrapped(text: str, width: int) -> str:
+    return textwrap.fill(text, width, max_lines=3, placeholder=" ...")

@@ -1,0 +1,80 @@
+"""The stored format: a NumPy archive for each finished part, and a record that lists them. It holds no pickle."""
+
+import io
+import json
+import os
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bandit_abm.errors import InputError
+from bandit_abm.experiments.folder import RECORD, write_durably
+from bandit_abm.outcome import Outcome
+
+FORMAT = 1
+PARTS = "parts"
+ARRAYS = ("steps", "pull_steps", "pulls")
+
+
+@dataclass(kw_only=True)
+class Stored(Outcome):
+    """An outcome, with all that its tables need."""
+
+    arm_names: list[str]
+
+
+class Parts:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder / PARTS
+
+    def path(self, key: str) -> Path:
+        return self.folder / f"{key}.npz"
+
+    def write(self, key: str, part: Stored) -> None:
+        """The part is whole or absent, whenever the process dies."""
+        about = {"format": FORMAT, "key": key, "groups": part.groups, "arm_names": part.arm_names, "note": part.note}
+        arrays = {name: getattr(part, name) for name in ARRAYS}
+        for table, columns in (("curves", part.curves), ("runs", part.runs)):
+            about[table] = list(columns)
+            arrays |= {f"{table}.{name}": values for name, values in columns.items()}
+        buffer = io.BytesIO()
+        np.savez(buffer, about=np.array(json.dumps(about)), **arrays)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        unfinished = self.folder / f".{key}-{os.getpid()}.writing"
+        try:
+            write_durably(unfinished, buffer.getvalue())
+            unfinished.replace(self.path(key))
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+    def read(self, key: str) -> Stored | None:
+        """The part, or None if it is absent or damaged."""
+        try:
+            content = self.path(key).read_bytes()
+            if zipfile.ZipFile(io.BytesIO(content)).testzip():
+                return None
+            archive = np.load(io.BytesIO(content), allow_pickle=False)
+            about = json.loads(archive["about"].item())
+            if (about["format"], about["key"]) != (FORMAT, key):
+                return None
+            fields = {name: about[name] for name in ("groups", "arm_names", "note")}
+            for table in ("curves", "runs"):
+                fields[table] = {name: archive[f"{table}.{name}"] for name in about[table]}
+            return Stored(agents={}, **fields, **{name: archive[name] for name in ARRAYS})
+        except Exception:  # damage raises a dozen kinds, depending on the byte that it hits
+            return None
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        version = record["study_format"]
+    except (OSError, ValueError, TypeError, KeyError):
+        hint = " Run the study again to finish it." if (folder / PARTS).is_dir() else ""
+        raise InputError(f"{str(folder)!r} holds no finished study.{hint}") from None
+    if version != FORMAT:
+        raise InputError(f"{str(folder)!r} is stored in format {version}, and this release reads {FORMAT}. Upgrade it.")
+    return record

@@ -1,0 +1,138 @@
+"""A study's tidy tables. They come from what is stored alone, so they need no agent and no data file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bandit_abm.errors import InputError
+from bandit_abm.experiments import tables, words
+from bandit_abm.job import thinned
+from bandit_abm.population import ALL
+from bandit_abm.studies.store import PARTS, Parts, Stored, read_record
+
+HEADINGS = words.HEADINGS | words.SOCIAL_HEADINGS | {"total_reward": "total reward"}
+LESS_IS_BETTER = ("regret", "collision_rate", "inequality")
+COLUMNS = ("population", "setting", "rank", "group", "run", "step", "arm", "arm_name", "share", "average_reward")
+
+
+@dataclass
+class Entry:
+    """What the record keeps of a setting."""
+
+    population: str  # its name, or its text as written
+    label: str
+    values: dict[str, Any]  # the swept ones
+    contest: str  # settings are ranked among those with the same
+    part: str
+
+
+@dataclass
+class StudyResult:
+    """Tables are made when first asked for. Each has a column for every swept name, empty where it does not apply."""
+
+    folder: Path
+    record: dict[str, Any]  # the set-up, the command and the versions
+    parts: Mapping[str, Stored] = field(repr=False)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each setting and group: its rank, and means over runs with 95% intervals."""
+        return self._ranked(self._entries("settings"))
+
+    @cached_property
+    def best(self) -> pd.DataFrame:
+        """As `summary`, for each population's best setting, from fresh runs. Empty if there was no choice."""
+        entries = self._entries("best")
+        return self._ranked(entries) if entries else self.summary[:0]
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """A row for each setting, group and step."""
+        return self._table(tables.curves, self._entries("settings"))
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row for each setting, group and run."""
+        return self._table(tables.runs, self._entries("settings"))
+
+    @cached_property
+    def pulls(self) -> pd.DataFrame:
+        """Each arm's share of the pulls, by setting, group and step."""
+        return self._table(tables.pulls, self._entries("settings"))
+
+    def thinned_curves(self, most_steps: int) -> pd.DataFrame:
+        def columns(job: Any, part: Stored) -> tables.Columns:
+            kept = thinned(len(part.steps), most_steps)
+            curves = {name: values[kept] for name, values in part.curves.items()}
+            return tables.curves(job, replace(part, steps=part.steps[kept], curves=curves))
+
+        return self._table(columns, self._entries("settings"))
+
+    def __repr__(self) -> str:
+        return f"<study {self.record['title']!r}, in {self.folder}>"
+
+    def _entries(self, kind: str) -> list[Entry]:
+        return [Entry(**entry) for entry in self.record[kind]]
+
+    def _ranked(self, entries: list[Entry]) -> pd.DataFrame:
+        table, metric = self._table(tables.summary, entries), self.record["metric"]
+        if metric not in table:  # lone agents won, by a measure of crowds
+            table[[metric, f"{metric}_low", f"{metric}_high"]] = tables.ALONE[metric]
+        scores = table.loc[table["group"] == ALL, metric]
+        contests = np.array([entry.contest for entry in entries])
+        ranks = scores.groupby(contests).rank(method="first", ascending=metric in LESS_IS_BETTER).astype(int)
+        rows = [len(self.parts[entry.part].groups) for entry in entries]
+        table.insert(0, "setting", np.repeat([entry.label for entry in entries], rows))
+        table.insert(0, "rank", np.repeat(ranks.to_numpy(), rows))
+        return table
+
+    def _table(self, columns: Callable[[Any, Stored], tables.Columns], entries: Sequence[Entry]) -> pd.DataFrame:
+        parts = [self._with_metric(self.parts[entry.part]) for entry in entries]
+        pieces = [columns(job_of(part), part) for part in parts]
+        table = tables.stacked(zip((entry.population for entry in entries), pieces, strict=True))
+        rows = [len(piece["group"]) for piece in pieces]
+        for place, name in enumerate(self.record["sweep"], 1):
+            values = pd.Series([cell(entry.values.get(name)) for entry in entries])
+            table.insert(place, name, values.repeat(rows).reset_index(drop=True))
+        return table
+
+    def _with_metric(self, part: Stored) -> Stored:
+        if self.record["metric"] != "total_reward":
+            return part
+        measured = self.record["steps"] + 1 - self.record["measure_from"]
+        return replace(part, runs=part.runs | {"total_reward": part.runs["reward"] * measured})
+
+
+def load_study(folder: str | Path) -> StudyResult:
+    """The tables of a finished study, from the folder that it was saved in."""
+    folder = Path(folder)
+    record = read_record(folder)
+    # Results that a later run moved aside share the parts of the folder above.
+    store, parts = Parts(folder if (folder / PARTS).is_dir() else folder.absolute().parent), {}
+    for entry in record["settings"] + record["best"]:
+        if (part := store.read(entry["part"])) is None:
+            raise InputError(f"the part of {entry['label']!r} in {str(folder)!r} is lost. Run the study again.")
+        parts[entry["part"]] = part
+    return StudyResult(folder, record, parts)
+
+
+def job_of(part: Stored) -> Any:
+    """The little that `experiments.tables` reads of a job."""
+    arms = SimpleNamespace(values={"names": part.arm_names})
+    plan = SimpleNamespace(num_arms=len(part.arm_names), arms=arms)
+    return SimpleNamespace(runs=len(part.runs["regret"]), blueprint=plan)
+
+
+def cell(value: Any) -> Any:
+    return str(value) if isinstance(value, list) else value
+
+
+def is_column(name: str) -> bool:
+    """Whether the tables have a column of their own with that name."""
+    return name.removesuffix("_low").removesuffix("_high").removesuffix("_se") in (*COLUMNS, *HEADINGS)

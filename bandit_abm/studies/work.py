@@ -1,0 +1,108 @@
+"""Hands the missing parts to an executor, and stores each as it comes back."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from functools import partial
+
+from bandit_abm.job import Job
+from bandit_abm.outcome import Outcome
+from bandit_abm.studies.keys import software
+from bandit_abm.studies.parcels import pack, unpack
+from bandit_abm.studies.settings import Setting
+from bandit_abm.studies.store import Parts, Stored
+
+Progress = Callable[[float], None]
+THREADS_PER_PART = 4  # a quick part has too few blocks of runs to keep more busy
+BYTES_UNDER_WAY = 500_000_000  # each parcel carries its own copy of the data
+
+
+class Work:
+    """The parts of one study: those found in `store`, and those made since."""
+
+    def __init__(self, store: Parts) -> None:
+        self.store = store
+        self.parts: dict[str, Stored] = {}
+        self.shares: dict[str, float] = {}  # done, of each part under way in this process
+        self.stopped = False
+
+    def missing(self, settings: Sequence[Setting]) -> dict[str, Job]:
+        """Takes in what is stored, and returns the jobs that are left."""
+        for key in {setting.part for setting in settings} - self.parts.keys():
+            if part := self.store.read(key):
+                self.parts[key] = part
+        return {setting.part: setting.job for setting in settings if setting.part not in self.parts}
+
+    def finish(
+        self, settings: Sequence[Setting], executor: Executor | None, workers: int | None, tell: Progress
+    ) -> None:
+        """`tell` is given the number of these settings' pulls that are done, several times a second."""
+        if not (jobs := self.missing(settings)):
+            return
+        with ExitStack() as stack:
+            if executor is None:
+                lanes, threads = shared_out(workers, list(jobs.values()))
+                submit = partial(self._submit_here, stack.enter_context(ThreadPoolExecutor(lanes)), threads)
+            else:
+                submit = partial(self._submit_away, executor, workers or 1)
+            queue, running = deque(jobs), dict[Future[Outcome], tuple[str, int]]()
+            self.stopped, done = False, sum(s.job.pulls for s in settings) - sum(j.pulls for j in jobs.values())
+            try:
+                while queue or running:
+                    room = BYTES_UNDER_WAY - sum(size for _, size in running.values())
+                    while queue and room > 0:
+                        future, size = submit(queue[0], jobs[queue[0]])
+                        running[future], room = (queue.popleft(), size), room - size
+                    finished = wait(running, 0.1, FIRST_COMPLETED).done
+                    # A failure is raised only once the parts that finished with it are safe.
+                    for future in sorted(finished, key=lambda f: f.cancelled() or f.exception() is not None):
+                        key, _ = running.pop(future)
+                        self._keep(key, jobs[key], future.result())
+                        done += jobs[key].pulls
+                    tell(done + sum(share * jobs[key].pulls for key, share in list(self.shares.items())))
+            finally:
+                self.stopped = True
+                for future in running:
+                    future.cancel()
+
+    def _keep(self, key: str, job: Job, outcome: Outcome) -> None:
+        part = Stored(**vars(outcome), arm_names=list(job.blueprint.arms.values["names"]))
+        self.store.write(key, part)
+        self.parts[key] = part
+        self.shares.pop(key, None)
+
+    def _submit_here(self, pool: Executor, threads: int, key: str, job: Job) -> tuple[Future[Outcome], int]:
+        def report(share: float) -> None:
+            if self.stopped:
+                raise CancelledError
+            self.shares[key] = share
+
+        return pool.submit(play, job, threads, report), 0
+
+    def _submit_away(self, executor: Executor, threads: int, key: str, job: Job) -> tuple[Future[Outcome], int]:
+        if isinstance(executor, ThreadPoolExecutor):
+            return self._submit_here(executor, threads, key, job)
+        parcel = pack(job)
+        return executor.submit(play_parcel, parcel, software(), threads), len(parcel)
+
+
+def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
+    """How many parts run at once on this machine, and the threads of each."""
+    from bandit_abm.engine.run import cores
+
+    workers = workers or cores()
+    # A user's class may run in Python, and share its globals between threads.
+    alone = any(job.blueprint.users_classes for job in jobs)
+    lanes = 1 if alone else max(1, min(len(jobs), workers // THREADS_PER_PART))
+    return lanes, workers // lanes
+
+
+def play(job: Job, threads: int, progress: Progress | None = None) -> Outcome:
+    from bandit_abm.engine.run import run_jobs  # numba loads only where there is work
+
+    return run_jobs([job], threads, progress)[0]
+
+
+def play_parcel(parcel: bytes, expected: dict[str, str], threads: int) -> Outcome:
+    return play(unpack(parcel, expected), threads)

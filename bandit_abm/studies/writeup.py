@@ -1,0 +1,76 @@
+"""What a study found, as people read it. The report and the command both show this."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from bandit_abm.experiments import words
+from bandit_abm.experiments.result import Result
+from bandit_abm.job import counted
+from bandit_abm.studies.file import Source
+from bandit_abm.studies.settings import Grid, Setting, grouped
+from bandit_abm.studies.tables import HEADINGS, StudyResult
+
+
+@dataclass
+class Section:
+    """The settings that are ranked together."""
+
+    title: str  # the model's swept values, if they tell sections apart
+    ranked: pd.DataFrame
+    best: pd.DataFrame | None  # from fresh runs
+    verdict: str
+
+
+@dataclass
+class WriteUp:
+    source: Source
+    grid: Grid
+    best: list[Setting]  # with the fresh seed
+    result: StudyResult
+
+    @property
+    def metric_title(self) -> str:
+        design = self.grid.design
+        return design.metric_title or HEADINGS[design.metric]
+
+    @property
+    def size(self) -> str:
+        design, count = self.grid.design, len(self.grid.settings)
+        settings = counted(count, "setting" if design.sweep else "population")
+        text = f"{settings}, {counted(design.runs, 'run')} of {counted(design.steps, 'step')}, seed {design.seed}"
+        return text + (f", means from step {design.measure_from:,}" if design.measure_from > 1 else "")
+
+    @property
+    def notes(self) -> list[str]:
+        """Why some classes ran in the Mesa model."""
+        return sorted({part.note for part in self.result.parts.values() if part.note})
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        sections, best = [], grouped(self.best, "contest")
+        for title, settings in self.grid.contests().items():
+            # The settings that were chosen are judged only on runs that did not choose them.
+            judged = best.get(title, settings)
+            verdict = self.comparison(judged).verdict() if len(judged) > 1 else ""
+            fresh = self._ranked(best[title], self.result.best) if best else None
+            sections.append(Section(title, self._ranked(settings, self.result.summary), fresh, verdict))
+        return sections
+
+    def comparison(self, settings: list[Setting]) -> Result:
+        jobs = {setting.label: setting.job for setting in settings}
+        return Result(jobs, {setting.label: self.result.parts[setting.part] for setting in settings})
+
+    def _ranked(self, settings: list[Setting], summary: pd.DataFrame) -> pd.DataFrame:
+        """A comparison's table, in the order of the study's metric, which comes first."""
+        metric, comparison = self.grid.design.metric, self.comparison(settings)
+        rows = summary[summary["setting"].isin(comparison.jobs)].sort_values("rank", kind="stable")
+        comparison.ranking = list(rows["setting"].unique())
+        comparison.summary = rows.assign(population=rows["setting"])
+        table = comparison.table().drop(columns=HEADINGS[metric], errors="ignore")
+        ends = rows[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy()
+        cells = [words.estimate(mean, low, high, metric in words.PERCENTAGES) for mean, low, high in ends]
+        table = table.drop(columns=self.metric_title, errors="ignore")
+        table.insert(2, self.metric_title, cells)
+        return table.rename(columns={"population": "setting"}) if self.grid.design.sweep else table
