@@ -174,7 +174,7 @@ def check_argument_names(names: Any, others: tuple[str, ...] = ()) -> None:
 
 def parse_world(arguments: dict[str, Any]) -> dict[str, Any]:
     """`arguments` with the arms and the network parsed, so that blueprints can share one reading of a file."""
-    parsers = {"arms": partial(parse, Arms), "network": parse_network}
+    parsers: dict[str, Any] = {"arms": partial(parse, Arms), "network": parse_network}
     return {k: parsers[k](v) if k in parsers and not is_none(v) else v for k, v in arguments.items()}
 
 

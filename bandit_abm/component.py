@@ -9,12 +9,17 @@ import numpy as np
 
 from bandit_abm import limits
 from bandit_abm.errors import InputError
-from bandit_abm.fields import REQUIRED, Field, Uniform, fields_of
+from bandit_abm.fields import FRAMEWORKS, REQUIRED, Field, Uniform, fields_of
 
 
 def is_builtin(thing: Any) -> bool:
     """Whether a class or function is ours, and not a user's."""
     return thing.__module__.startswith("bandit_abm.")
+
+
+def users_part(cls: type) -> list[type]:
+    """The classes that a user wrote, among `cls` and its ancestors."""
+    return [c for c in cls.__mro__ if c.__module__.partition(".")[0] not in ("bandit_abm", *FRAMEWORKS)]
 
 
 class Named:

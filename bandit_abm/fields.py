@@ -27,6 +27,7 @@ Count = Annotated[int, pydantic.Field(ge=1)]
 PositivePerArm = Annotated[PerArm, pydantic.Field(gt=0)]
 NonNegativePerArm = Annotated[PerArm, pydantic.Field(ge=0)]
 
+FRAMEWORKS = ("mesa", "typing", "abc", "builtins")  # whose classes declare no fields
 REQUIRED: Any = inspect.Parameter.empty
 ZEROS = {"float": 0.0, "int": 0, "bool": False, "per_arm": 0.0, "floats": (), "ints": ()}
 
@@ -122,7 +123,7 @@ def parameters_of(cls: type) -> dict[str, Field]:
 
 def own_hints(owner: type) -> dict[str, Any]:
     """The annotations that `owner` itself declares as fields."""
-    if owner.__module__.partition(".")[0] in ("mesa", "typing", "builtins"):
+    if owner.__module__.partition(".")[0] in FRAMEWORKS:
         return {}
     # get_type_hints would also read Mesa's annotations, some of which do not resolve.
     own = {"__annotations__": inspect.get_annotations(owner), "__module__": owner.__module__}

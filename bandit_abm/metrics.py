@@ -1,15 +1,16 @@
 """What is measured. The model and the engine both measure with these functions."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from typing import Any
 
 
 @dataclass(slots=True)
 class Seat:
     """One agent's latest pull and running totals, as the world sees them."""
 
+    index: int
     arm: int = -1
     reward: float = 0.0
     optimal: float = 0.0
@@ -28,10 +29,12 @@ def score(seat: Seat, optimal: bool, shortfall: float) -> None:
     seat.total_optimal += seat.optimal
 
 
-def totals(seats: Sequence[Seat]) -> tuple[float, float, float, float]:
-    """Reward, optimal pulls, regret and total reward, each summed over `seats`."""
-    reward = optimal = regret = total_reward = 0.0
-    for seat in seats:
+def totals(seats: Sequence[Seat], first: int, last: int) -> tuple[float, float, float, float]:
+    """Reward, optimal pulls, regret and total reward, each summed over `seats[first:last]`."""
+    seat = seats[first]
+    reward, optimal, regret, total_reward = seat.reward, seat.optimal, seat.regret, seat.total_reward
+    for i in range(first + 1, last):
+        seat = seats[i]
         reward += seat.reward
         optimal += seat.optimal
         regret += seat.regret
@@ -39,24 +42,28 @@ def totals(seats: Sequence[Seat]) -> tuple[float, float, float, float]:
     return reward, optimal, regret, total_reward
 
 
-def crowding(seats: Sequence[Seat], tally: list[int]) -> tuple[float, float]:
-    """How many of `seats` are on their most pulled arm, and how many share an arm with anyone.
+def crowding(seats: Sequence[Seat], first: int, last: int, tally: list[int]) -> tuple[float, float]:
+    """How many of `seats[first:last]` are on their most pulled arm, and how many share an arm with anyone.
 
     `tally` is a zero for each arm, and is left so.
     """
     most, collided = 0, 0.0
-    for seat in seats:
+    for i in range(first, last):
+        seat = seats[i]
         tally[seat.arm] += 1
-        most = max(most, tally[seat.arm])
         collided += seat.collided
-    for seat in seats:
-        tally[seat.arm] = 0
+    for i in range(first, last):
+        arm = seats[i].arm
+        most = tally[arm] if tally[arm] > most else most
+        tally[arm] = 0
     return float(most), collided
 
 
-def inequality(total_rewards: np.ndarray) -> np.ndarray:
-    """The Gini coefficient along the last axis. Dividing by absolute totals keeps it in 0..1 with losses."""
-    n = total_rewards.shape[-1]
-    ranked = np.sort(total_rewards)
-    gaps = ((ranked - ranked[..., :1]) * np.arange(1 - n, n, 2)).sum(-1)
-    return gaps / np.maximum(n * np.abs(ranked).sum(-1), np.finfo(float).tiny)
+def inequality(ranked: Any) -> Any:
+    """The Gini coefficient of totals in rising order: numbers, or arrays that hold one for each run.
+
+    Dividing by the absolute totals keeps it between 0 and 1 where some are losses.
+    """
+    n = len(ranked)
+    gaps = sum((n - 1 - 2 * i) * (ranked[n - 1 - i] - ranked[i]) for i in range(n // 2))
+    return gaps / (n * (sum(map(abs, ranked)) + sys.float_info.min))

@@ -2,24 +2,21 @@
 
 import secrets
 from collections.abc import Iterator
-from functools import partial
-from operator import attrgetter
 from typing import Any
 
 import mesa
 import networkx as nx
-import numpy as np
 from mesa.discrete_space import Network
 
 from bandit_abm import limits, metrics, streams
 from bandit_abm.agents import BanditAgent
 from bandit_abm.blueprint import Blueprint
+from bandit_abm.collector import Collector
 from bandit_abm.component import Part
 from bandit_abm.errors import InputError
 from bandit_abm.metrics import Seat
+from bandit_abm.world import BernoulliArms, GaussianArms
 from bandit_abm.world.contacts import Wiring
-
-AGENT_COLUMNS = ("arm", "reward", "optimal", "regret", "total_reward")
 
 
 class TestbedModel(mesa.Model):
@@ -77,14 +74,17 @@ class TestbedModel(mesa.Model):
         self.arms, self.drift = plan.arms.build(), plan.drift.build()
         # A user may change `arms.means` between steps, so the world reads them at every step.
         self.world = plan.world.build(seats=[], means_move=True, **streams.generators(self.seed, self.run))
+        if plan.arms.cls in (GaussianArms, BernoulliArms) and plan.collisions != "lottery":
+            self.world.rewards_rng = streams.Batched(self.world.rewards_rng)
         self.world.draw(self.arms)
+        self._admitting: tuple[str, Part, dict[str, Any]] | None = None
         self._create_agents()
         if plan.wiring:
             self._place_agents(plan.wiring)
         for agent in self._players:
             self.world.start(agent)
         self.measures = self._measure()
-        self.datacollector = self._make_collector(collect_agents)
+        self.datacollector = Collector(self.measures, collect_agents)
 
     def step(self) -> None:
         self.t += 1
@@ -104,25 +104,24 @@ class TestbedModel(mesa.Model):
 
     def forget_history(self) -> None:
         """Empty the collector, so that a long run's memory stays bounded."""
-        self.datacollector = mesa.DataCollector(self.datacollector.model_reporters, self.datacollector.agent_reporters)
+        self.datacollector = Collector(self.measures, bool(self.datacollector.agent_reporters))
 
-    def admit(self, agent: BanditAgent) -> tuple[int, str, Seat]:
-        """Give a new agent its fields. Returns its index, the label of its group, and its seat."""
+    def admit(self, agent: BanditAgent) -> tuple[str, Seat]:
+        """Give a new agent its fields. Returns the label of its group, and its seat."""
         if self._admitting is None:
             raise InputError("an agent cannot join a TestbedModel that is built. Put it in the population.")
         (label, part, drawn), self._admitting = self._admitting, None
         part.fill(agent, **drawn)
-        self.world.seats.append(Seat())
-        return len(self.world.seats) - 1, label, self.world.seats[-1]
+        self.world.seats.append(Seat(len(self.world.seats)))
+        return label, self.world.seats[-1]
 
     def _create_agents(self) -> None:
         self._players: list[BanditAgent] = []
-        self._admitting: tuple[str, Part, dict[str, Any]] | None
         for label, part, drawn in self._recruits():
             self._admitting = label, part, drawn
             self._players.append(part.cls(self))
-        seats = self.world.seats
-        self._seats_by_group = {label: seats[s.start : s.stop] for label, s in self.blueprint.spans.items()}
+        spans = {"": range(self.num_agents)} | {f"[{label}]": s for label, s in self.blueprint.spans.items()}
+        self._columns = [(s, f"avg_reward{tag}", f"avg_optimal{tag}", f"avg_regret{tag}") for tag, s in spans.items()]
         self._tally = [0] * self.num_arms
 
     def _recruits(self) -> Iterator[tuple[str, Part, dict[str, Any]]]:
@@ -147,32 +146,13 @@ class TestbedModel(mesa.Model):
 
     def _measure(self) -> dict[str, float]:
         seats, n = self.world.seats, self.num_agents
-        measures = {"step": self.t} | averages(seats, "")
-        for label, members in self._seats_by_group.items():
-            measures |= averages(members, f"[{label}]")
+        measures: dict[str, float] = {"step": self.t}
+        for span, reward, optimal, regret in self._columns:
+            sums, size = metrics.totals(seats, span.start, span.stop), len(span)
+            measures[reward], measures[optimal], measures[regret] = sums[0] / size, sums[1] / size, sums[2] / size
         if n > 1:
-            agreeing, collided = metrics.crowding(seats, self._tally)
+            agreeing, collided = metrics.crowding(seats, 0, n, self._tally)
             measures["consensus"], measures["collision_rate"] = agreeing / n, collided / n
-            measures["inequality"] = float(metrics.inequality(np.array([s.total_reward for s in seats])))
+            measures["inequality"] = metrics.inequality(sorted([seat.total_reward for seat in seats]))
             measures["all_found_best"] = measures["avg_optimal"] == 1
         return measures
-
-    def _make_collector(self, collect_agents: bool) -> mesa.DataCollector:
-        # Unlike lambdas and attribute names, these reporters can be pickled.
-        by_model = {name: partial(read_measure, name) for name in self.measures}
-        by_agent = {"group": attrgetter("group")} | {name: attrgetter(f"_seat.{name}") for name in AGENT_COLUMNS}
-        return mesa.DataCollector(by_model, by_agent if collect_agents else None)
-
-
-def averages(seats: list[Seat], suffix: str) -> dict[str, float]:
-    reward, optimal, regret, _ = metrics.totals(seats)
-    n = len(seats)
-    return {
-        f"avg_reward{suffix}": reward / n,
-        f"avg_optimal{suffix}": optimal / n,
-        f"avg_regret{suffix}": regret / n,
-    }
-
-
-def read_measure(name: str, model: TestbedModel) -> float:
-    return model.measures[name]

@@ -67,10 +67,13 @@ def syntax_tree(text: str, what: str) -> tuple[str, ast.expr]:
     if not text:
         raise InputError(f"{what} is empty.")
     try:
-        return text, ast.parse(text, mode="eval").body
+        tree = ast.parse(text, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         cause = getattr(error, "msg", "it is too long or too deeply nested")
         raise InputError(f"cannot read the {what} {brief(text)}: {cause}.") from None
+    if b"#" in text.encode()[tree.end_col_offset :]:
+        raise InputError(f"cannot read the {what} {brief(text)}: what follows # would be ignored.")
+    return text, tree
 
 
 def read_call(family: type[Named], node: ast.expr, text: str) -> Spec:

@@ -57,9 +57,10 @@ class Population:
         if not isinstance(value, str):
             return cls([value if isinstance(value, Group) else Group(value)])
         text, node = syntax_tree(value, "population")
-        terms = []
+        terms: list[ast.expr] = []
         while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-            node, terms = node.left, [node.right, *terms]
+            terms.insert(0, node.right)
+            node = node.left
         limits.at_most("the number of groups", len(terms) + 1, limits.GROUPS)
         return cls([read_group(term, text) for term in [node, *terms]], text)
 

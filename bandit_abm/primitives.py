@@ -5,6 +5,7 @@ here has a loop form in `engine/primitives.py`, and a test holds the two equal. 
 them, and are written once.
 """
 
+import math
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +13,13 @@ import numpy as np
 from numpy.random import Generator
 
 ALL_AT_ONCE = (slice(None),)
+FEW = 20  # arms, below which a list beats the fixed cost of a NumPy call
+
+
+def aside[F](function: F) -> F:
+    """Marks what the commonest runs seldom call. Compiled, it stays out of line, and their loops stay tight."""
+    function.aside = True  # type: ignore[attr-defined]
+    return function
 
 
 def each_arm(values: np.ndarray) -> Any:
@@ -24,15 +32,21 @@ def each_arm(values: np.ndarray) -> Any:
 
 def best(scores: Any, rng: Generator) -> int:
     """The index of the highest score, ties broken at random."""
-    scores = np.asarray(scores)
+    if type(scores) is not np.ndarray:
+        scores = np.asarray(scores)
     first = int(scores.argmax())
-    top = scores[first]
+    top = scores.item(first)
     if top != top:
         raise ValueError(f"a score is NaN, so no arm is best: {scores}")
-    if first + scores[::-1].argmax() == len(scores) - 1:
+    if len(scores) < FEW and scores.tolist().count(top) == 1:
         return first
     ties = (scores == top).nonzero()[0]
-    return int(ties[int(rng.random() * len(ties))])
+    return first if len(ties) == 1 else int(ties[int(rng.random() * len(ties))])
+
+
+def best_bound(centers: np.ndarray, width: float, spreads: np.ndarray, out: np.ndarray, rng: Generator) -> int:
+    """`best` of `centers + width * spreads`, with `out` as room for them."""
+    return best(np.add(centers, width * spreads, out), rng)
 
 
 def pick(probabilities: np.ndarray, rng: Generator) -> int:
@@ -47,14 +61,21 @@ def softmax(scores: np.ndarray, temperature: float, out: np.ndarray) -> None:
     out /= out.cumsum()[-1]  # the sum in the loop form's order
 
 
-def draw_normals(rng: Generator, out: np.ndarray) -> None:
-    rng.standard_normal(out=out)
+def normal(rng: Generator) -> float:
+    """The same as `rng.standard_normal()`, and faster when compiled."""
+    return rng.standard_normal()
+
+
+def draw_normals(means: np.ndarray, sds: np.ndarray, rng: Generator, out: np.ndarray) -> None:
+    np.add(means, sds * rng.standard_normal(len(out)), out)
 
 
 def draw_betas(alphas: np.ndarray, betas: np.ndarray, rng: Generator, out: np.ndarray) -> None:
-    # NumPy's checks of array arguments cost as much as 20 draws.
-    few = len(out) < 20
-    out[:] = list(map(rng.beta, alphas.tolist(), betas.tolist())) if few else rng.beta(alphas, betas)
+    out[:] = list(map(rng.beta, alphas.tolist(), betas.tolist())) if len(out) < FEW else rng.beta(alphas, betas)
+
+
+def log_of_count(n: float) -> float:
+    return math.log(n)
 
 
 def copy_and_max(values: np.ndarray, out: list[float]) -> float:

@@ -31,3 +31,19 @@ def generators(seed: int, run: int) -> dict[str, Generator]:
         bits.state = {"bit_generator": "SFC64", "state": {"state": state}, "has_uint32": 0, "uinteger": 0}
         made[name] = Generator(bits)
     return made
+
+
+class Batched:
+    """Stands in for a generator that is only ever asked for one kind of number, and draws many at a time."""
+
+    def __init__(self, rng: Generator) -> None:
+        self.rng = rng
+        self.drawn: list[float] = []
+
+    def random(self) -> float:
+        self.drawn = self.drawn or self.rng.random(256)[::-1].tolist()
+        return self.drawn.pop()
+
+    def standard_normal(self) -> float:
+        self.drawn = self.drawn or self.rng.standard_normal(256)[::-1].tolist()
+        return self.drawn.pop()

@@ -45,7 +45,7 @@ class BanditAgent(CellAgent, Named, name="agent"):
     reward: State[float]  # the last of its own that has reached it
 
     def __init__(self, model: Any, **parameters: Any) -> None:
-        self._index, self.group, self._seat = model.admit(self)
+        self.group, self._seat = model.admit(self)
         super().__init__(model)
 
     def start(self, rng: Generator) -> None:
@@ -57,8 +57,8 @@ class BanditAgent(CellAgent, Named, name="agent"):
 
     def learn(self, arm: int, reward: float) -> None:
         """Take in a result. Q is the sample average."""
-        self.counts[arm] += 1
-        self.values[arm] += (reward - self.values[arm]) / self.counts[arm]
+        n, value = float(self.counts[arm]) + 1, float(self.values[arm])
+        self.counts[arm], self.values[arm] = n, value + (reward - value) / n
 
     def observe(self, arm: int, reward: float) -> None:
         """Take in a neighbour's result."""
@@ -90,10 +90,10 @@ class BanditAgent(CellAgent, Named, name="agent"):
         return parameters
 
     def step(self) -> None:
-        self.model.world.ask(self, self._index, self.model.t)
+        self.model.world.ask(self, self._seat, self.model.t)
 
     def advance(self) -> None:
-        self.model.world.inform(self, self._index)
+        self.model.world.inform(self, self._seat)
 
     def remove(self) -> None:
         raise InputError("an agent cannot leave a TestbedModel. Make a model with another population.")

@@ -3,11 +3,12 @@
 import difflib
 import inspect
 from functools import cache
+from typing import Any
 
 from bandit_abm.agents.base import BanditAgent
-from bandit_abm.component import is_builtin
+from bandit_abm.component import is_builtin, users_part
 from bandit_abm.errors import InputError
-from bandit_abm.fields import REQUIRED, fields_of, own_hints
+from bandit_abm.fields import REQUIRED, fields_of, own_hints, parameters_of
 from bandit_abm.fingerprint import names_in
 
 HOOKS = ("choose", "learn", "observe", "start")
@@ -16,8 +17,8 @@ RESERVED = ("label", "group", "model", "unique_id", "pos")
 
 
 @cache
-def check_class(cls: type[BanditAgent]) -> None:
-    owners = [owner for owner in cls.__mro__ if not is_builtin(owner) and owner not in BanditAgent.__mro__]
+def check_class(cls: Any) -> None:
+    owners = users_part(cls)
     if not owners:
         return
     parent = next(owner for owner in cls.__mro__ if is_builtin(owner))
@@ -34,6 +35,9 @@ def check_class(cls: type[BanditAgent]) -> None:
     for owner in owners:
         for name in own_hints(owner):
             check_field(cls, parent, name)
+        for name in vars(owner).keys() - fields_of(cls).keys() - methods.keys() - used:
+            if close := difflib.get_close_matches(name, parameters_of(cls), n=1, cutoff=0.8):
+                raise InputError(f"{cls.__name__}.{name} would never be read. Did you mean {close[0]!r}?")
 
 
 def check_not_a_hook(cls: type, name: str, arguments: list[str]) -> None:
@@ -46,7 +50,9 @@ def check_not_a_hook(cls: type, name: str, arguments: list[str]) -> None:
 def check_field(cls: type, parent: type, name: str) -> None:
     field, inherited = fields_of(cls)[name], fields_of(parent).get(name)
     if inherited:
-        clashes = inherited.is_state and (field.kind != inherited.kind or not field.is_state)
+        # Memory that every agent has may be given another starting value, and a rule's own may not.
+        restated = name in fields_of(BanditAgent) and field.is_state and field.kind == inherited.kind
+        clashes = inherited.is_state and not restated
     else:
         clashes = name in RESERVED or hasattr(parent, name)
     if clashes:

@@ -11,7 +11,7 @@ from bandit_abm.agents.base import Conditions
 from bandit_abm.agents.tally import TallyAgent
 from bandit_abm.errors import InputError
 from bandit_abm.fields import PerArm, PositivePerArm, Probability, State
-from bandit_abm.primitives import draw_betas, draw_normals, each_arm
+from bandit_abm.primitives import draw_betas, draw_normals
 
 PRIORS = {"bernoulli": ("prior_alpha", "prior_beta"), "gaussian": ("prior_mean", "prior_sd")}
 
@@ -33,16 +33,17 @@ class PosteriorAgent(TallyAgent, abstract=True):
     betas: State[PerArm]
 
     def refresh(self, arm: int) -> None:
-        n, mean = self.counts[arm], self.values[arm]
+        n, mean = float(self.counts[arm]), float(self.values[arm])
         if not self.gaussian:
             alpha = self.alphas[arm] = self.prior_alpha[arm] + self.trials * n * max(mean, 0.0)
             beta = self.betas[arm] = self.prior_beta[arm] + self.trials * n * max(1 - mean, 0.0)
             self.posterior_means[arm] = alpha / (alpha + beta)
         elif n > 0:
-            ratio = self.noise[arm] / self.prior_sd[arm]
+            noise = float(self.noise[arm])
+            ratio = noise / float(self.prior_sd[arm])
             weight = n + ratio * ratio  # the prior is worth ratio squared results
-            self.posterior_means[arm] = mean + (self.prior_mean[arm] - mean) * (1 - n / weight)
-            self.posterior_sds[arm] = self.noise[arm] / math.sqrt(weight)
+            self.posterior_means[arm] = mean + (float(self.prior_mean[arm]) - mean) * (1 - n / weight)
+            self.posterior_sds[arm] = noise / math.sqrt(weight)
         elif self.prior_sd[arm] < math.inf:
             self.posterior_means[arm], self.posterior_sds[arm] = self.prior_mean[arm], self.prior_sd[arm]
         else:  # under a flat prior, an untried arm comes first
@@ -55,7 +56,7 @@ class PosteriorAgent(TallyAgent, abstract=True):
         else:
             ends = special.betaincinv(self.alphas, self.betas, tails)
         flat = np.isinf(self.posterior_means)
-        estimates = np.where(flat, self.values, self.posterior_means)
+        estimates: Any = np.where(flat, self.values, self.posterior_means)
         return "95% of the posterior", estimates, np.where(flat, -math.inf, ends[0]), ends[1]
 
     @classmethod
@@ -85,9 +86,7 @@ class ThompsonAgent(PosteriorAgent):
 
     def choose(self, rng: Generator) -> int:
         if self.gaussian:
-            draw_normals(rng, self.scores)
-            for arm in each_arm(self.scores):
-                self.scores[arm] = self.posterior_means[arm] + self.posterior_sds[arm] * self.scores[arm]
+            draw_normals(self.posterior_means, self.posterior_sds, rng, self.scores)
         else:
             draw_betas(self.alphas, self.betas, rng, self.scores)
         return self.best(self.scores, rng)

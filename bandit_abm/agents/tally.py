@@ -3,11 +3,14 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from bandit_abm.agents.base import BanditAgent, Conditions
 from bandit_abm.agents.window import Window
 from bandit_abm.component import is_builtin
 from bandit_abm.errors import InputError
-from bandit_abm.fields import Count, PerArm, Rate, State
+from bandit_abm.fields import Count, Floats, PerArm, Rate, State
+from bandit_abm.primitives import aside, log_of_count
 
 NEGLIGIBLE = 1e-100  # a count that has been discounted this far is dropped, before it underflows
 
@@ -23,8 +26,8 @@ class TallyAgent(BanditAgent, abstract=True):
     discount: Rate | None = None
 
     scores: State[PerArm]
-    reward_sums: State[PerArm]
-    reward_squares: State[PerArm]
+    reward_sums: State[Floats]
+    reward_squares: State[Floats]
     num_results: State[float]
     recent_results: State[Window]
     subclassed: State[bool]
@@ -33,7 +36,7 @@ class TallyAgent(BanditAgent, abstract=True):
         """Called when the arm's Q or N has changed."""
 
     def log_n(self) -> float:
-        return math.log(1 + self.num_results)
+        return log_of_count(1 + self.num_results)
 
     def learn(self, arm: int, reward: float) -> None:
         if self.window is not None:
@@ -42,7 +45,7 @@ class TallyAgent(BanditAgent, abstract=True):
 
     def tally(self, arm: int, count: float, total: float, squares: float) -> None:
         """Add results, or take them away."""
-        n = self.counts[arm] + count
+        n = float(self.counts[arm]) + count
         self.num_results += count
         if n > NEGLIGIBLE:
             total += self.reward_sums[arm]
@@ -53,6 +56,11 @@ class TallyAgent(BanditAgent, abstract=True):
         self.refresh(arm)
 
     def before_learning(self) -> None:
+        if self.window is not None or self.discount is not None:
+            self.forget_old_results()
+
+    @aside
+    def forget_old_results(self) -> None:
         if self.window is not None:
             recent = self.recent_results
             while recent.size > 0 and recent.steps[recent.oldest] <= self.t - self.window:
@@ -69,13 +77,18 @@ class TallyAgent(BanditAgent, abstract=True):
         self.refresh_all()
 
     def before_choosing(self) -> None:
-        # A user's subclass may have changed `values` or `counts` itself.
         if self.subclassed:
-            for arm in range(len(self.counts)):
-                if self.counts[arm] > 0 and self.values[arm] != self.reward_sums[arm] / self.counts[arm]:
-                    self.reward_sums[arm] = self.values[arm] * self.counts[arm]
-            self.refresh_all()
+            self.accept_edits()
 
+    @aside
+    def accept_edits(self) -> None:
+        """A user's subclass may have changed `values` or `counts` itself."""
+        for arm in range(len(self.counts)):
+            if self.counts[arm] > 0 and self.values[arm] != self.reward_sums[arm] / self.counts[arm]:
+                self.reward_sums[arm] = self.values[arm] * self.counts[arm]
+        self.refresh_all()
+
+    @aside
     def refresh_all(self) -> None:
         self.num_results = 0.0
         for arm in range(len(self.counts)):
@@ -90,4 +103,9 @@ class TallyAgent(BanditAgent, abstract=True):
         steps = getattr(window, "high", window) or 0
         deliveries = math.ceil(steps / conditions.batch)
         entries = deliveries * min(k, conditions.batch * conditions.most_seen) if is_builtin(cls) else steps * k
-        return parameters | {"recent_results": Window.plan(entries, k), "subclassed": not is_builtin(cls)}
+        return parameters | {
+            "reward_sums": np.zeros(k),
+            "reward_squares": np.zeros(k),
+            "recent_results": Window.plan(entries, k),
+            "subclassed": not is_builtin(cls),
+        }

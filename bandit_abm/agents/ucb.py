@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from bandit_abm.agents.tally import TallyAgent
 from bandit_abm.fields import NonNegative, PerArm, Probability, State
-from bandit_abm.primitives import each_arm
+from bandit_abm.primitives import best_bound, each_arm
 
 
 class BoundAgent(TallyAgent, abstract=True):
@@ -50,15 +50,20 @@ class UCBAgent(BoundAgent):
     def choose(self, rng: Generator) -> int:
         if self.epsilon > 0 and rng.random() < self.epsilon:
             return self.any_arm(rng)
-        return super().choose(rng)
+        if self.subclassed:  # it may override `best` or `bound`, which the next line does in one
+            return super().choose(rng)
+        return best_bound(self.centers, self.width(), self.inverse_roots, self.scores, rng)
+
+    def width(self) -> float:
+        return self.c * math.sqrt(self.log_n())
 
     def bound(self) -> None:
-        width = self.c * math.sqrt(self.log_n())
+        width = self.width()
         for arm in each_arm(self.scores):
             self.scores[arm] = self.centers[arm] + width * self.inverse_roots[arm]
 
     def refresh(self, arm: int) -> None:
-        self.weigh(arm, self.counts[arm] + self.smoothing)
+        self.weigh(arm, float(self.counts[arm]) + self.smoothing)
 
 
 class UCBTunedAgent(BoundAgent):

@@ -4,6 +4,7 @@ import numpy as np
 
 from bandit_abm.component import Part, zeros
 from bandit_abm.fields import Floats, Ints, State
+from bandit_abm.primitives import aside
 
 
 class Window:
@@ -18,6 +19,7 @@ class Window:
     oldest: State[int]
     size: State[int]
 
+    @aside
     def add(self, t: int, arm: int, reward: float) -> None:
         entry = self.latest[arm]
         if self.steps[entry] != t or self.arms[entry] != arm or self.size == 0:

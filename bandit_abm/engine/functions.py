@@ -2,7 +2,6 @@
 
 import dis
 import inspect
-from collections.abc import Callable
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -11,19 +10,20 @@ import numba
 from bandit_abm.component import Named
 from bandit_abm.engine import primitives
 from bandit_abm.engine.layout import Layout, layout_of
+from bandit_abm.engine.pipeline import LeanCompiler
 from bandit_abm.fingerprint import names_in
 
 COMMON = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 # Reference counting would be most of a pull's cost, and our own code allocates nothing.
-OURS = COMMON | {"forceinline": True, "_nrt": False}
+OURS = COMMON | {"_nrt": False, "pipeline_class": LeanCompiler}
 USERS = COMMON | {"boundscheck": True, "_nrt": True}
 NO_CLASS = layout_of(Named)
 
 
-def compiled(function: Callable[..., Any], layout: Layout) -> Any:
+def compiled(function: Any, layout: Layout) -> Any:
     """`function` as the methods of the layout's class call it. It compiles when first called."""
-    function = primitives.FORMS.get(function, function)
-    if function.__module__ == primitives.__name__:
+    function = (primitives.FORMS if layout.is_users else primitives.OWN_FORMS).get(function, function)
+    if function.__module__.startswith(__package__):
         layout = NO_CLASS
     if function not in layout.compiled:
         layout.compiled[function] = None  # a recursive helper then fails to compile, and does not loop
@@ -42,7 +42,9 @@ def twin_of(function: Any, layout: Layout) -> FunctionType:
     for name in supers:
         owner = function.__closure__[code.co_freevars.index("__class__")].cell_contents
         scope[f"super.{name}"] = compiled(getattr(super(owner, layout.cls), name), layout)
-    return FunctionType(code, scope, function.__name__, function.__defaults__, function.__closure__)
+    twin = FunctionType(code, scope, function.__name__, function.__defaults__, function.__closure__)
+    vars(twin).update(vars(function))
+    return twin
 
 
 def without_super(code: CodeType) -> tuple[CodeType, list[str]]:

@@ -12,13 +12,13 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from bandit_abm.engine.layout import layout_of
+from bandit_abm.engine.layout import SEAT_TYPE, layout_of
 from bandit_abm.engine.memory import HEADER
 from bandit_abm.engine.records import at
 from bandit_abm.engine.tallies import record
 from bandit_abm.world.world import World
 
-LANES = 32
+LANES = 16
 START, CHOOSE, PAY, LEARN, MOVE = range(5)
 UNIT = types.none(*[types.int64] * 5)
 
@@ -31,12 +31,12 @@ AGENT = ARMS = DRIFT = None  # each compiled unit gets its own
 def agent_unit(phase: int, first: int, stride: int, count: int, t: int) -> None:
     if phase == CHOOSE:
         for i in range(count):
-            world, agent, index = unpack(AGENT, first + i * stride)
-            world.ask(agent, index, t)
+            world, agent, seat = unpack(AGENT, first + i * stride)
+            world.ask(agent, at(SEAT_TYPE, seat), t)
     elif phase == LEARN:
         for i in range(count):
-            world, agent, index = unpack(AGENT, first + i * stride)
-            world.inform(agent, index)
+            world, agent, seat = unpack(AGENT, first + i * stride)
+            world.inform(agent, at(SEAT_TYPE, seat))
     else:
         for i in range(count):
             world, agent, _ = unpack(AGENT, first + i * stride)
@@ -44,11 +44,14 @@ def agent_unit(phase: int, first: int, stride: int, count: int, t: int) -> None:
 
 
 def arms_unit(phase: int, first: int, stride: int, count: int, t: int) -> None:
+    if phase == PAY:
+        for i in range(count):
+            world, arms, _ = unpack(ARMS, first + i * stride)
+            world.pay(arms, t)
+        return
     for i in range(count):
         world, arms, drift = unpack(ARMS, first + i * stride)
-        if phase == PAY:
-            world.pay(arms, t)
-        elif phase == MOVE:
+        if phase == MOVE:
             world.move(arms, at(DRIFT, drift), t)
         else:
             world.draw(arms)
@@ -63,17 +66,18 @@ def play(
     units: np.ndarray,
     worlds: np.ndarray,
     drifts: bool,
+    settles: bool,
     first_step: int,
     last_step: int,
     first_row: int,
     kept_steps: np.ndarray,
     pull_rows: np.ndarray,
-    seats: np.ndarray,
+    seats: Any,
     spans: np.ndarray,
     moments: np.ndarray,
     pulls: np.ndarray,
     consensus: np.ndarray,
-    scratch: np.ndarray,
+    scratch: Any,
 ) -> None:
     """Take every run of a block through some steps. `units` has the arms first, then each group."""
     arms, agents = units[:1], units[1:]
@@ -85,13 +89,13 @@ def play(
         for t in range(first_step, last_step + 1):
             do(agents, CHOOSE, first, last, t)
             do(arms, PAY, first, last, t)
-            for run in range(first, last):
+            for run in range(first, last if settles else first):
                 at(WORLD, worlds[run]).settle(t)
             do(agents, LEARN, first, last, t)
             if t == kept_steps[row]:
                 pull_row = pull_rows[row]
                 record(
-                    seats[first:last], spans, moments[:, row], pulls[pull_row], consensus[first:last], scratch,
+                    seats[first:last], spans, moments[:, row], pulls[max(pull_row, 0)], consensus[first:last], scratch,
                     first == 0, pull_row >= 0,
                 )  # fmt: skip
                 row += 1

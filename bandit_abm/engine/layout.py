@@ -15,6 +15,7 @@ from bandit_abm.fingerprint import fingerprint
 from bandit_abm.metrics import Seat
 
 SEAT = np.dtype([(field.name, field.type) for field in dataclasses.fields(Seat)])
+SEAT_TYPE = numba.from_dtype(SEAT)
 SCALARS = {"float": types.float64, "int": types.int64, "bool": types.boolean}
 ARRAYS = {"per_arm": types.float64[::1], "floats": types.float64[::1], "ints": types.int64[::1]}
 LAYOUTS: dict[str, "Layout"] = {}
@@ -67,7 +68,7 @@ def numba_type(field: Field) -> types.Type | None:
     if field.type is Generator:
         return rng.rng_type
     if field.type == list[Seat]:
-        return numba.from_dtype(SEAT)[::1]
+        return SEAT_TYPE[::1]
     if isinstance(field.type, type) and is_builtin(field.type):
         return layout_of(field.type).ref
     return None

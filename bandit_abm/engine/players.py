@@ -8,7 +8,7 @@ import numpy as np
 from bandit_abm import streams
 from bandit_abm.engine import cache
 from bandit_abm.engine.kernel import RECORD
-from bandit_abm.engine.memory import Records, Template
+from bandit_abm.engine.memory import Records, Template, addresses_of
 from bandit_abm.engine.tallies import Tallies, record
 from bandit_abm.job import Job
 from bandit_abm.model import TestbedModel
@@ -32,14 +32,16 @@ class CompiledPlayer:
         addresses = worlds.addresses + RECORD
         arms, drifts = Records(self.arms, len(runs)), Records(self.drift, len(runs))
         arms.rows[:, 0], arms.rows[:, 1] = addresses, drifts.addresses + RECORD
-        everyone = [arms, *self._groups(runs, addresses)]
+        everyone = [arms, *self._groups(runs, addresses, out.seats)]
         units = np.array([
             (unit, records.addresses[0], records.rows.strides[0], len(records.rows) // len(runs))
             for unit, records in zip([self.arms_unit, *self.agent_units], everyone, strict=True)
         ])  # fmt: skip
+        plan = job.blueprint
+        settles = plan.num_agents > 1 or plan.world.values["colliding"] or plan.world.values["mailed"]
         for first, last in self._stretches(len(runs)):
             self.kernel(
-                units, addresses, job.blueprint.drift_spec is not None, first, last,
+                units, addresses, plan.drift_spec is not None, settles, first, last,
                 job.kept_steps.searchsorted(first), job.kept_steps, job.pull_rows,
                 out.seats, out.spans, out.moments, out.pulls, out.consensus, out.scratch,
             )  # fmt: skip
@@ -62,12 +64,13 @@ class CompiledPlayer:
                 worlds.point(f"contacts.{name}", [each[name] for each in links])
         return worlds
 
-    def _groups(self, runs: range, worlds: np.ndarray) -> Iterator[Records]:
+    def _groups(self, runs: range, worlds: np.ndarray, seats: np.ndarray) -> Iterator[Records]:
         plan = self.job.blueprint
         for group, span in enumerate(plan.spans.values()):
             agents = Records(self.agents[group], len(runs) * len(span))
             by_run = agents.rows.reshape(len(runs), len(span), -1)
-            by_run[..., 0], by_run[..., 1] = worlds[:, None], np.arange(span.start, span.stop)
+            by_run[..., 0] = worlds[:, None]
+            by_run[..., 1] = addresses_of(seats)[:, None] + seats.itemsize * np.arange(span.start, span.stop)
             for name, values in plan.drawn_parameters(group, self.job.seed, runs).items():
                 agents.set(name, values)
             yield agents

@@ -7,12 +7,18 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm import primitives
+from bandit_abm.engine.draws import beta, normal
+from bandit_abm.engine.vectors import WIDTH, count_bits, larger, largest, load, lowest_bit, not_below
+from bandit_abm.primitives import aside
+
+LOGS = np.array([-math.inf, *map(math.log, range(1, 16384))])  # a logarithm would be a fifth of a UCB pull
 
 
 def each_arm(values: np.ndarray) -> range:
     return range(len(values))
 
 
+@aside
 def best(scores: Any, rng: Generator) -> int:
     # Two passes with no branch beat one with a branch that cannot be predicted.
     top = scores[0]
@@ -36,6 +42,45 @@ def any_tied(scores: Any, top: float, ties: int, rng: Generator) -> int:
     return arm
 
 
+@aside
+def best_bound(centers: np.ndarray, width: float, spreads: np.ndarray, out: np.ndarray, rng: Generator) -> int:
+    for i in range(len(out)):
+        out[i] = centers[i] + width * spreads[i]
+    return best(out, rng)
+
+
+def vector_best(scores: np.ndarray, rng: Generator) -> int:
+    arm = sole_best(scores, 0.0, None)
+    return arm if arm >= 0 else best(scores, rng)
+
+
+def vector_best_bound(centers: np.ndarray, width: float, spreads: np.ndarray, out: np.ndarray, rng: Generator) -> int:
+    arm = sole_best(centers, width, spreads)
+    return arm if arm >= 0 else best_bound(centers, width, spreads, out, rng)
+
+
+def sole_best(base: np.ndarray, scale: float, spread: Any) -> int:
+    """The argmax of `base + scale * spread`, or -1 where there is a tie, a NaN, or too little to vectorise."""
+    tail = len(base) - WIDTH  # the last four overlap those before them
+    if tail < 0:
+        return -1
+    last = top = load(base, scale, spread, tail)
+    i = 0
+    while i < tail:
+        top = larger(top, load(base, scale, spread, i))
+        i += WIDTH
+    top = largest(top)
+    found, start = not_below(last, top) >> (i - tail), i
+    ties = count_bits(found)
+    while i > 0:
+        i -= WIDTH
+        bits = not_below(load(base, scale, spread, i), top)
+        ties += count_bits(bits)
+        found |= bits
+        start = i if bits else start
+    return start + lowest_bit(found) if ties == 1 else -1
+
+
 def pick(probabilities: np.ndarray, rng: Generator) -> int:
     u, passed, arm = rng.random(), 0.0, 0
     for i in range(len(probabilities) - 1):
@@ -55,34 +100,22 @@ def softmax(scores: np.ndarray, temperature: float, out: np.ndarray) -> None:
         out[i] /= total
 
 
-def draw_normals(rng: Generator, out: np.ndarray) -> None:
+def draw_normals(means: np.ndarray, sds: np.ndarray, rng: Generator, out: np.ndarray) -> None:
     for i in range(len(out)):
-        out[i] = rng.standard_normal()
+        out[i] = means[i] + sds[i] * normal(rng)
 
 
 def draw_betas(alphas: np.ndarray, betas: np.ndarray, rng: Generator, out: np.ndarray) -> None:
     for i in range(len(out)):
-        if alphas[i] > 1 or betas[i] > 1:
-            x = rng.standard_gamma(alphas[i])
-            out[i] = x / (x + rng.standard_gamma(betas[i]))
-        else:
-            out[i] = small_beta(alphas[i], betas[i], rng)
+        out[i] = beta(alphas[i], betas[i], rng)
 
 
-def small_beta(a: float, b: float, rng: Generator) -> float:
-    """Johnk's method. numba's own differs from NumPy's where a power underflows."""
-    if a < 3e-103 and b < 3e-103:
-        return 1.0 if (a + b) * rng.random() < a else 0.0
-    while True:
-        u, v = rng.random(), rng.random()
-        x, y = u ** (1 / a), v ** (1 / b)
-        if x + y <= 1 and u + v > 0:
-            if x > 0 and y > 0:
-                return x / (x + y)
-            log_odds = math.log(u) / a - math.log(v) / b
-            return math.exp(min(log_odds, 0.0) - math.log1p(math.exp(-abs(log_odds))))
+def log_of_count(n: float) -> float:
+    whole = int(n)
+    return LOGS[whole] if whole == n and whole < len(LOGS) else math.log(n)
 
 
+@aside
 def copy_and_max(values: np.ndarray, out: np.ndarray) -> float:
     top = values[0]
     for i in range(len(values)):
@@ -91,6 +124,7 @@ def copy_and_max(values: np.ndarray, out: np.ndarray) -> float:
     return top
 
 
+@aside
 def sort_descending(values: np.ndarray, out: np.ndarray) -> None:
     """Shell's sort, since numba's own sort allocates."""
     copy_and_max(values, out)
@@ -114,6 +148,9 @@ def chosen_arm(agent: Any, arm: int) -> int:
 FORMS = {
     getattr(primitives, form.__name__): form
     for form in (
-        each_arm, best, pick, softmax, draw_normals, draw_betas, copy_and_max, sort_descending, chosen_arm
+        each_arm, best, best_bound, pick, softmax, normal, draw_normals, draw_betas, log_of_count, copy_and_max,
+        sort_descending, chosen_arm,
     )
 }  # fmt: skip
+# These need arrays of floats, which only our own rules are sure to pass.
+OWN_FORMS = FORMS | {primitives.best: vector_best, primitives.best_bound: vector_best_bound}

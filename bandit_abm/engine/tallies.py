@@ -10,7 +10,9 @@ from bandit_abm.metrics import Seat, crowding, totals
 
 # Sums over a group, by step. The last two are kept only where there are several agents.
 CURVES = ("reward", "optimal", "regret", "average_reward", "consensus", "collision_rate")
+# Sums are taken from the first run's value, so that a large mean does not swamp the variance.
 ORIGIN, SUM, SQUARES = range(3)
+Running = tuple[float, float, float]
 
 
 class Tallies:
@@ -25,6 +27,7 @@ class Tallies:
         self.pulls = np.zeros((len(job.pull_steps), groups, plan.num_arms), np.int64)
         self.consensus = np.ones((len(runs), groups))
         self.seats = np.zeros((len(runs), plan.num_agents), SEAT)
+        self.seats["index"] = np.arange(plan.num_agents)
         self.seats_before = np.zeros(self.seats.shape, SEAT)  # as they were before `measure_from`
         self.scratch = np.zeros(plan.num_arms, np.int64)
 
@@ -42,28 +45,34 @@ def record(
     """Add one step of some runs, each given as its seats."""
     for group in range(len(spans)):
         first, last, sums = spans[group, 0], spans[group, 1], moments[:, group]
+        if is_first:
+            sums[ORIGIN, 0], sums[ORIGIN, 1], sums[ORIGIN, 2], sums[ORIGIN, 3] = totals(runs[0], first, last)
+        # Held in locals, these stay in registers.
+        reward, optimal, regret, earned = read(sums, 0), read(sums, 1), read(sums, 2), read(sums, 3)
         for run in range(len(runs)):
-            seats = runs[run][first:last]
-            starts = is_first and run == 0
-            reward, optimal, regret, total_reward = totals(seats)
-            add(sums, 0, reward, starts)
-            add(sums, 1, optimal, starts)
-            add(sums, 2, regret, starts)
-            add(sums, 3, total_reward, starts)
-            if sums.shape[1] > 4:
-                agreeing, collided = crowding(seats, scratch)
-                consensus[run, group] = agreeing
-                add(sums, 4, agreeing, starts)
-                add(sums, 5, collided, starts)
-            if count_pulls:
-                for seat in seats:
-                    pulls[group, seat.arm] += 1
+            a, b, c, d = totals(runs[run], first, last)
+            reward, optimal, regret, earned = plus(reward, a), plus(optimal, b), plus(regret, c), plus(earned, d)
+        for curve, running in enumerate((reward, optimal, regret, earned)):
+            write(sums, curve, running)
+        for run in range(len(runs) if count_pulls else 0):
+            for i in range(first, last):
+                pulls[group, runs[run][i].arm] += 1
+        for run in range(len(runs) if sums.shape[1] > 4 else 0):
+            agreeing, collided = crowding(runs[run], first, last, scratch)
+            consensus[run, group] = agreeing
+            write(sums, 4, plus(read(sums, 4), agreeing))
+            write(sums, 5, plus(read(sums, 5), collided))
 
 
-def add(sums: np.ndarray, curve: int, value: float, is_origin: bool) -> None:
-    # Sums are taken from the first value, so that a large mean does not swamp the variance.
-    if is_origin:
-        sums[ORIGIN, curve] = value
-    gap = value - sums[ORIGIN, curve]
-    sums[SUM, curve] += gap
-    sums[SQUARES, curve] += gap * gap
+def read(sums: np.ndarray, curve: int) -> Running:
+    return sums[ORIGIN, curve], sums[SUM, curve], sums[SQUARES, curve]
+
+
+def write(sums: np.ndarray, curve: int, running: Running) -> None:
+    _, sums[SUM, curve], sums[SQUARES, curve] = running
+
+
+def plus(running: Running, value: float) -> Running:
+    origin, total, squares = running
+    gap = value - origin
+    return origin, total + gap, squares + gap * gap

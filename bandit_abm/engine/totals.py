@@ -77,7 +77,7 @@ class Totals:
         if sizes[0] > 1:
             runs["consensus"] = consensus / sizes
             runs["collision_rate"] = each_group("collision_rate", row_sums) / sizes
-            runs["inequality"] = each_group("total_reward", inequality)
+            runs["inequality"] = each_group("total_reward", lambda totals: inequality(np.sort(totals).T))
         return runs
 
 

@@ -12,7 +12,7 @@ from numba import types
 from numba.core import ir
 
 from bandit_abm.blueprint import Blueprint
-from bandit_abm.component import is_builtin
+from bandit_abm.component import is_builtin, users_part
 from bandit_abm.engine.layout import SEAT, Layout, Ref, Uncompilable, layout_of
 from bandit_abm.engine.players import CompiledPlayer, MesaPlayer
 from bandit_abm.job import Job
@@ -38,7 +38,7 @@ def objection(job: Job) -> str:
 
 def examine(job: Job, layouts: list[Layout]) -> None:
     for layout in layouts:
-        if not is_builtin(layout.cls.__init__) and layout.cls.__init__ is not object.__init__:  # type: ignore[misc]
+        if any("__init__" in vars(owner) for owner in users_part(layout.cls)):
             raise Uncompilable("defines __init__: declare fields, and set them up in start(self, rng)")
     trial = shortened(job)
     # First, so that a plain mistake in the class is met as Python's own error.
@@ -67,7 +67,8 @@ def shortened(job: Job) -> Job:
     plan = job.blueprint
     if plan.num_agents > 12:
         few = Population([replace(group, count=min(group.count, 3)) for group in plan.population.groups])
-        plan = Blueprint(**plan.arguments | {"population": few, "network": plan.wiring and "cycle"})
+        changes: dict[str, Any] = {"population": few, "network": plan.wiring and "cycle"}
+        plan = Blueprint(**plan.arguments | changes)
     steps = max(50, REPLAY_WORK // (plan.num_agents * (plan.num_arms + 10)))
     return Job(plan, 2, min(job.steps, steps), job.seed)
 
@@ -109,9 +110,8 @@ def plain(kind: Any) -> Any:
 def explain(error: Exception, layouts: list[Layout]) -> str:
     """One line from numba's many."""
     text = str(error)
-    if unknown := re.search(r"(?:Unknown attribute '(\w+)' of type|setattr: \()(?:[^)\n]*\)\.(\w+))?", text):
-        name = unknown[1] or unknown[2]
-        return f"uses .{name}, and compiled code has only the declared numbers and arrays"
+    if unknown := re.search(r"Unknown attribute '(\w+)' of type \w+_[0-9a-f]{32}|setattr: \(.*\)\.(\w+)", text):
+        return f"uses self.{unknown[1] or unknown[2]}, which is not declared as a number or as PerArm"
     files = {f.__code__.co_filename for layout in layouts for f in layout.compiled if not is_builtin(f)}
     for file, line in re.findall(r"at ([^\n]+?) \((\d+)\)", text):
         if file in files:

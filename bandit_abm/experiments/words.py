@@ -49,7 +49,7 @@ def rounded(mean: float, low: float, high: float, percent: bool = False) -> list
     if not 1e-12 * abs(numbers[0]) < reach < math.inf:
         reach = abs(numbers[0]) / 100 or 1
     decimals = max(0, 1 - math.floor(math.log10(reach)))
-    form = f"z,.{min(decimals, 2) if percent else decimals}f" if 1e-12 < reach < 1e12 else ".4g"
+    form = f"z,.{min(decimals, 1 if reach >= 0.1 else 2) if percent else decimals}f" if 1e-12 < reach < 1e12 else ".4g"
     return [format(x, form) + "%" * percent for x in numbers]
 
 

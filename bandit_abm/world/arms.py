@@ -11,6 +11,7 @@ from bandit_abm.component import Named, Part
 from bandit_abm.errors import InputError
 from bandit_abm.fields import Count, NonNegativePerArm, PerArm, State
 from bandit_abm.notation import Spec
+from bandit_abm.primitives import normal
 
 DEFAULT_NUM_ARMS = 10
 FAMILIES = ("gaussian", "bernoulli")
@@ -45,7 +46,7 @@ class Arms(Named, name="arms"):
 
     def draw(self, rng: Generator) -> None:
         for arm in range(len(self.means)):
-            self.means[arm] = self.mean_reward + rng.standard_normal()
+            self.means[arm] = self.mean_reward + normal(rng)
 
     def pay(self, arm: int, rng: Generator) -> float:
         raise NotImplementedError
@@ -95,7 +96,7 @@ class GaussianArms(Arms):
     sd: NonNegativePerArm = None
 
     def pay(self, arm: int, rng: Generator) -> float:
-        return self.means[arm] + self.sd[arm] * rng.standard_normal()
+        return float(self.means[arm]) + float(self.sd[arm]) * normal(rng)
 
 
 class BernoulliArms(Arms):

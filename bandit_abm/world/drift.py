@@ -10,6 +10,7 @@ from bandit_abm.component import Named, Part, shared
 from bandit_abm.errors import InputError
 from bandit_abm.fields import Count, Floats, Ints, NonNegative, State
 from bandit_abm.notation import Spec
+from bandit_abm.primitives import normal
 from bandit_abm.world.arms import Arms, Payout, check_probabilities
 
 
@@ -33,7 +34,7 @@ class RandomWalkDrift(Drift):
     def move(self, arms: Arms, t: int, rng: Generator) -> None:
         means = arms.means
         for arm in range(len(means)):
-            mean = means[arm] + self.sd * rng.standard_normal()
+            mean = means[arm] + self.sd * normal(rng)
             if self.reflects and not 0 <= mean <= 1:
                 mean = abs(mean) % 2
                 mean = min(mean, 2 - mean)

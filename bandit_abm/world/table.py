@@ -9,6 +9,7 @@ from bandit_abm.component import shared
 from bandit_abm.data.arms import ArmData, read_arms
 from bandit_abm.fields import Floats, Ints, PerArm, State
 from bandit_abm.notation import Spec
+from bandit_abm.primitives import normal
 from bandit_abm.world.arms import Arms
 
 
@@ -42,7 +43,7 @@ class TableArms(Arms):
             if self.binary:
                 self.means[arm] = rng.beta(1 + mean * n, 1 + (1 - mean) * n)
             else:
-                self.means[arm] = mean + self.sd[arm] / np.sqrt(n) * rng.standard_normal()
+                self.means[arm] = mean + self.sd[arm] / np.sqrt(n) * normal(rng)
 
     def pay(self, arm: int, rng: Generator) -> float:
         if self.binary:

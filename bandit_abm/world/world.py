@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from bandit_abm.fields import Floats, Ints, State
 from bandit_abm.metrics import Seat, score
-from bandit_abm.primitives import chosen_arm, copy_and_max
+from bandit_abm.primitives import aside, chosen_arm, copy_and_max
 from bandit_abm.world.arms import Arms
 from bandit_abm.world.collisions import Collisions
 from bandit_abm.world.contacts import Contacts
@@ -44,31 +44,32 @@ class World:
         agent.before_start()
         agent.start(self.choices_rng)
 
-    def ask(self, agent: Any, index: int, t: int) -> None:
+    def ask(self, agent: Any, seat: Seat, t: int) -> None:
         agent.t = t
         agent.before_choosing()
-        agent.arm = self.seats[index].arm = chosen_arm(agent, agent.choose(self.choices_rng))
+        agent.arm = seat.arm = chosen_arm(agent, agent.choose(self.choices_rng))
 
     def pay(self, arms: Arms, t: int) -> None:
+        """Pay each pull, and score it unless collisions may still change it."""
         if self.means_move or t == 1:
             self.best_mean = copy_and_max(arms.means, self.means)
         for seat in self.seats:
-            seat.reward = float(arms.pay(seat.arm, self.rewards_rng))
-            if not self.lowest_reward <= seat.reward <= self.highest_reward:
+            arm = seat.arm
+            seat.reward = reward = float(arms.pay(arm, self.rewards_rng))
+            if not self.lowest_reward <= reward <= self.highest_reward:
                 raise ValueError("the arms paid a reward that is not finite, or is outside their family's range.")
+            if not self.colliding:
+                shortfall = self.best_mean - self.means[arm]
+                score(seat, shortfall == 0, shortfall)
 
     def settle(self, t: int) -> None:
-        """Apply collisions, score the pulls, and send the results on their way."""
+        """Apply collisions, and send the results on their way."""
         if self.colliding or len(self.seats) > 1:
             self.count_crowds()
         if self.colliding:
             if self.means_move or t == 1:
                 self.collisions.assign(self.means, len(self.seats))
             self.collisions.settle(self.seats, self.means, self.crowd, self.rewards_rng)
-        else:
-            for seat in self.seats:
-                mean = self.means[seat.arm]
-                score(seat, mean == self.best_mean, self.best_mean - mean)
         if self.mailed:
             self.mailbox.post(self.seats, t)
 
@@ -81,14 +82,15 @@ class World:
             seat.collided = 1.0 if self.crowd[seat.arm] > 1 else 0.0
             seat.total_collided += seat.collided
 
-    def inform(self, agent: Any, index: int) -> None:
+    def inform(self, agent: Any, seat: Seat) -> None:
         agent.before_learning()
         if self.mailed:
-            self.deliver(agent, index)
+            self.deliver(agent, seat.index)
         else:
-            agent.reward = self.seats[index].reward
-            agent.learn(self.seats[index].arm, agent.reward)
+            agent.reward = reward = seat.reward
+            agent.learn(seat.arm, reward)
 
+    @aside
     def deliver(self, agent: Any, index: int) -> None:
         """Give an agent its own results that are due, each followed by its neighbours' of that step."""
         mail, contacts = self.mailbox, self.contacts
