@@ -1,0 +1,108 @@
+import json
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from bandit_abm import cli, compare
+
+ROOT = Path(__file__).parents[2]
+SMALL = ["--runs", "5", "--steps", "20"]
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs the command line in this process. Gives its exit status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    before = signal.getsignal(signal.SIGINT)
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["bandit-abm", *words])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        return ended.value.code, *capsys.readouterr()
+
+    yield run
+    signal.signal(signal.SIGINT, before)
+
+
+def test_the_main_job(python, tmp_path):
+    done = python(str(ROOT / "run.py"))
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "thompson is the best" in done.stdout
+    folder = tmp_path / "results" / "compare-1"
+    saved = pd.read_csv(folder / "summary.csv")
+    pd.testing.assert_frame_equal(saved, compare().summary, rtol=1e-12)
+    assert (len(pd.read_csv(folder / "curves.csv")), len(pd.read_csv(folder / "runs.csv"))) == (3000, 6000)
+    assert (folder / "figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_saved_command_repeats_the_job(command, tmp_path):
+    world = ["--arms", "bernoulli({'$a': 0.2, \"b's\": 0.5})", "--network", "cycle", "--delay", "2", "--seed", "7"]
+    assert command("compare", "3*ucb", "3*random", *SMALL, *world, "--keep-agents", "--out", "a")[0] == 0
+    again = shlex.split(json.loads((tmp_path / "a" / "job.json").read_text())["command"])
+    assert command(*again[1:], "--out", "b")[0] == 0
+    first, second = ({file.name: file.read_bytes() for file in (tmp_path / name).iterdir()} for name in "ab")
+    assert first == second and {"agents.csv", "gains.csv"} < set(first)
+
+
+def test_a_table_is_described_before_the_run(command, tmp_path):
+    (tmp_path / "log.csv").write_text("Page;Bought\n" + "=old;0\n[b]new;1\n[b]new;0\n=old;\n" * 5)
+    status, out, _ = command("compare", "thompson", "random", *SMALL, "--arms", "table('log.csv')", "--out", "out")
+    assert status == 0
+    assert out.index("[b]new") < out.index("One step is one visitor") < out.index("Extra successes in 20 visitors")
+    assert set(pd.read_csv(tmp_path / "out" / "pulls.csv").arm_name) == {"'=old", "[b]new"}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["thomson"], "Did you mean 'thompson'?"),
+        (["epsilon_greedy(epsilon=2)"], "epsilon must be"),
+        (["--std-dev", "nan"], "std_dev must be a finite number"),
+        (["--num-arms", "0"], "num_arms must be at least 1"),
+        (["--steps", "0"], "steps must be at least 1"),
+        (["--runs", "999999999"], "past the limit"),
+        (["--out", "file/inside"], "cannot write to the folder"),
+        (["--out", "file"], "cannot write to the folder"),
+        (["--arms", "table('missing.csv')"], "missing.csv"),
+        (["--agents", "missing.py"], "cannot read the agents' file"),
+        (["--agents", "file"], "file, line 1: NameError"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(command, tmp_path, words, message):
+    (tmp_path / "file").write_text("oops")
+    status, out, err = command("compare", *words)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert err.startswith("error: ") and message in err
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_a_users_file_is_listed_and_compared(command):
+    agents = ["--agents", str(ROOT / "examples" / "my_agents.py")]
+    listed = command("list", *agents)[1]
+    for text in ("win_stay(patience=3)", "ucb(c=2, ", "its own pulls only", "random_walk(sd=0.01)", "small_world"):
+        assert text in listed
+    status, out, err = command("compare", "win_stay", "ucb", "--arms", "laplace", *SMALL, *agents)
+    assert (status, err) == (0, "") and "win_stay" in out
+
+
+def test_a_mistake_in_a_users_rule_names_its_line(command, tmp_path):
+    source = "from bandit_abm import *\nclass BrokenAgent(BanditAgent):\n    def choose(self, rng):\n        1 / 0\n"
+    (tmp_path / "broken.py").write_text(source)
+    status, _, err = command("compare", "broken", "--agents", "broken.py")
+    assert (status, err) == (1, "error: broken.py, line 4: ZeroDivisionError: division by zero\n")
+
+
+def test_ctrl_c_stops_cleanly(tmp_path):
+    (tmp_path / "data.csv").write_text("a,b\n0,1\n1,1\n0,0\n")
+    words = [sys.executable, ROOT / "run.py", "--arms", "table('data.csv')", "--steps", "100000000"]
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
+        job.stdout.readline()
+        job.send_signal(signal.SIGINT)
+        assert (job.communicate(timeout=60)[1], job.returncode) == ("Stopped.\n", 130)
+    assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]

@@ -1,0 +1,71 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+from bandit_abm import TestbedModel
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def played():
+    """Makes a model, or takes one, and steps it."""
+
+    def play(steps, model=None, **arguments):
+        model = model or TestbedModel(**{"rng": 0} | arguments)
+        for _ in range(steps):
+            model.step()
+        return model
+
+    return play
+
+
+@pytest.fixture(scope="session")
+def agent_of():
+    """Makes a lone agent that has been told of `results`, which are pairs of arm and reward."""
+
+    def make(population, results=(), **arguments):
+        (agent,) = TestbedModel(population=population, rng=0, **arguments).agents
+        agent.t = 1
+        for arm, reward in results:
+            agent.learn(arm, reward)
+        return agent
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def assert_twins(played):
+    """Checks that one run of a result has the very numbers that its Mesa model gives."""
+
+    def check(result, run=0, rel=0):
+        for label, job in result.jobs.items():
+            collected = played(job.steps, result.model(label, run)).datacollector
+            agents = collected.get_agent_vars_dataframe().loc[job.steps]
+            kept = result.agents.query("population == @label and run == @run")
+            for column in ("regret", "total_reward"):
+                assert list(kept[column]) == pytest.approx(list(agents[column]), rel=rel, abs=0), (label, column)
+            steps = collected.get_model_vars_dataframe()
+            row = result.runs.query("population == @label and group == 'all' and run == @run").iloc[0]
+            assert row.optimal == pytest.approx(steps.avg_optimal.mean())
+            assert row.reward == pytest.approx(steps.avg_reward.mean())
+            if len(agents) > 1:
+                last = steps.iloc[-1]
+                assert (row.consensus, row.all_found_best) == (last.consensus, last.all_found_best)
+                assert row.inequality == pytest.approx(last.inequality)
+                assert row.collision_rate == pytest.approx(steps.collision_rate.mean())
+
+    return check
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs Python in a fresh folder."""
+
+    def run(*arguments, **options):
+        return subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True, **options)
+
+    return run

@@ -1,0 +1,49 @@
+import errno
+import os
+
+import pandas as pd
+import pytest
+
+from bandit_abm import InputError
+from bandit_abm.experiments.folder import OutputFolder, csv_bytes
+
+
+def save(path, content):
+    return OutputFolder(path, ["summary.csv"]).write({"summary.csv": content}, {"seed": 0})
+
+
+def test_an_earlier_job_is_moved_aside_and_a_repeat_is_not(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert save(tmp_path, b"first") is save(tmp_path, b"first") is None
+    assert save(tmp_path, b"second") == tmp_path / "earlier-1"
+    files = ("summary.csv", "earlier-1/summary.csv", "notes.txt")
+    assert [(tmp_path / name).read_text() for name in files] == ["second", "first", "mine"]
+
+
+@pytest.mark.parametrize("name", ["summary.csv", "job.json"])
+@pytest.mark.parametrize("after_a_job", [False, True])
+def test_a_file_that_it_did_not_write_stops_the_job(tmp_path, name, after_a_job):
+    if after_a_job:
+        save(tmp_path, b"first")
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="was not written by bandit-abm"):
+        OutputFolder(tmp_path, ["summary.csv"])
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_a_full_disk_leaves_the_folder_as_it_was(tmp_path, monkeypatch):
+    save(tmp_path, b"first")
+
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        save(tmp_path, b"second")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["job.json", "summary.csv"]
+    assert (tmp_path / "summary.csv").read_text() == "first"
+
+
+def test_text_stays_text_in_a_spreadsheet():
+    table = pd.DataFrame({"arm": ["=1+1", "@x", "plain"], "share": [-1.5, 0, 1]})
+    assert csv_bytes(table) == b"arm,share\n'=1+1,-1.5\n'@x,0.0\nplain,1.0\n"

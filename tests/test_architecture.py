@@ -1,0 +1,49 @@
+import ast
+from pathlib import Path
+
+import pytest
+
+import bandit_abm
+
+PACKAGE = Path(bandit_abm.__file__).parent
+# A module may import its own layer and those before it.
+LAYERS = [
+    "errors limits fields component notation primitives streams metrics fingerprint plugins outcome",
+    "data",
+    "world",
+    "agents",
+    "population blueprint catalog collector model job",
+    "engine",
+    "experiments charts",
+    "studies dashboard",
+    "cli __main__",
+]
+LAYER_OF = {name: i for i, layer in enumerate(LAYERS) for name in layer.split()}
+
+
+def imports(file):
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize("name", [path.stem for path in sorted(PACKAGE.glob("[a-z]*"))])
+def test_imports_point_one_way(name):
+    for file in [*PACKAGE.glob(f"{name}.py"), *PACKAGE.glob(f"{name}/**/*.py")]:
+        for package, *inside in imports(file):
+            if package == "bandit_abm" and inside != ["__version__"]:
+                assert LAYER_OF[inside[0]] <= LAYER_OF[name], (file, inside)
+            assert package not in ("numba", "llvmlite") or name == "engine", file
+
+
+@pytest.mark.parametrize(
+    ("code", "heavy"),
+    [
+        ("from bandit_abm import TestbedModel, compare; TestbedModel().step()", "numba matplotlib solara duckdb"),
+        ("import bandit_abm.cli", "mesa numpy pandas pydantic"),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(python, code, heavy):
+    assert python("-c", f"import sys; {code}; print(set({heavy.split()}) & set(sys.modules))").stdout == "set()\n"
