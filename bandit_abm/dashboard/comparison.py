@@ -38,9 +38,9 @@ def populations(question: Inputs, arguments: dict[str, Any]) -> list[Population]
     everyone: Population = arguments["population"]
     chosen = []
     if question.value("alone"):
-        # Where agents do not meet, one of them tells as much as many.
+        # Where agents meet, only populations of one size compare fairly. Elsewhere one agent tells as much as many.
         social = "network" in arguments or not is_none(arguments.get("collisions"))
-        chosen += [Population([Group(g.spec, g.count if social else 1, g.label)]) for g in everyone.groups]
+        chosen += [Population([Group(g.spec, everyone.size if social else 1, g.label)]) for g in everyone.groups]
     if question.value("together"):
         chosen.append(everyone)
     with blaming("others"):
@@ -72,7 +72,7 @@ class Comparison:
 
     def start(self) -> None:
         self.running = True
-        threading.Thread(target=self._work, daemon=True).start()
+        threading.Thread(target=self._work, name="comparison", daemon=True).start()
 
     def cancel(self) -> None:
         self.running = False
@@ -112,10 +112,9 @@ class Comparison:
 
 
 def named(chosen: list[Population]) -> Any:
-    """A mixed population's text is too long for a legend, so it is named by its groups' labels."""
+    """Named by their groups' labels, since the full text may be too long for a legend."""
     names = [
-        each.label if len(each.groups) == 1 else " + ".join(f"{g.count} {g.label}" for g in each.groups)
-        for each in chosen
+        each.label if each.size == 1 else " + ".join(f"{g.count}*{g.label}" for g in each.groups) for each in chosen
     ]
     return dict(zip(names, chosen, strict=True)) if len(set(names)) == len(names) else chosen
 
@@ -126,6 +125,8 @@ def as_number(text: str) -> int | str:
 
 def report(result: Result) -> dict[str, Any]:
     table, lines = result.table(), lines_of(result)
+    if not result.job.blueprint.collisions:  # sharing an arm then costs nothing
+        table = table.drop(columns="collision rate", errors="ignore")
     colors = {label: echarts.look(i)["color"] for i, (label, group) in enumerate(lines.values()) if group == 0}
     owners = [row.population if row.group == ALL else "" for row in result.summary.itertuples()]
     return {

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-POINTS = 200  # even, so that spans merge in pairs
+POINTS = 80  # few enough to smooth the noise, and even, so that spans merge in pairs
 
 
 class History:

@@ -69,9 +69,9 @@ def blamed(*owners: Inputs) -> Iterator[None]:
         yield
     except Exception as error:
         message = explained(error)
-        name = re.split(r"\W", re.sub(r"^\w+: ", "", message))[0]
-        owner = next((owner for owner in owners if name in owner.fields), owners[0])
-        owner.errors[name if name in owner.fields else ""] = message
+        names = re.findall(r"^\w+|(?<=: )\w+", message)[:2]  # as in "ucb: c must ..."
+        owner, name = next(((o, n) for n in names for o in owners if n in o.fields), (owners[0], ""))
+        owner.errors[name] = message
         raise InputError(message) from error
 
 

@@ -25,7 +25,7 @@ class PageWidget(ipyvue.VueTemplate):
 
     def vue_request(self, request: list[Any], buffers: Any = ()) -> None:
         """Every request gets one reply, so the browser knows when to ask for the next steps."""
-        action, *arguments = request
+        number, action, *arguments = request
         try:
             views = getattr(self.tab, action)(*arguments, *buffers) if action in Tab.ACTIONS else {}
             files = [views.pop("bytes")] if "bytes" in views else []
@@ -33,7 +33,7 @@ class PageWidget(ipyvue.VueTemplate):
             reply = json.dumps(views, allow_nan=False)
         except Exception as error:
             reply, files = json.dumps({"notice": explained(error)}), []
-        self.send({"method": "reply", "args": [reply]}, files)
+        self.send({"method": "reply", "args": [number, reply]}, files)
 
     def close(self) -> None:
         self.tab.cancel()

@@ -10,12 +10,14 @@ class Preset:
     arguments: dict[str, Any]  # as the command line would give them
     comparison: dict[str, Any] = field(default_factory=dict)
     speed: int = 30  # steps a second
+    chosen: int = 0  # the agent that is shown close up
 
 
 PRESETS = {
     "The 10-armed testbed": Preset(
         "Ten arms with unknown means, and three ways to find the best one.",
-        {"population": "10*epsilon_greedy(epsilon=0.1) + 10*ucb(c=2) + 10*thompson", "seed": 1},
+        {"population": "10*epsilon_greedy(epsilon=0.1) + 10*ucb(c=2) + 10*thompson", "seed": 9},
+        chosen=10,
     ),
     "Three slot machines": Preset(
         "Press Step, and see why an agent picks the machine that it does.",
@@ -35,6 +37,7 @@ PRESETS = {
             "delay": 10,
         },
         {"steps": 400},
+        chosen=20,
     ),
     "An A/B test at 1% clicks": Preset(
         "A step is a visitor, and results come in by the thousand. Try your own table under Arms.",
@@ -46,6 +49,7 @@ PRESETS = {
         },
         {"runs": 500, "steps": 50_000},
         speed=3000,
+        chosen=2,
     ),
     "The Zollman effect": Preset(
         "Scientists share their trials. Make the network complete: they agree sooner, and are wrong more often.",
@@ -57,20 +61,22 @@ PRESETS = {
         {"runs": 300, "steps": 3000},
     ),
     "Free riders among explorers": Preset(
-        "Explorers pay to find the best arm, and their neighbours learn of it for nothing.",
+        "At step 50 the worst arm becomes the best. Explorers pay to find out, and the news spreads for nothing.",
         {
-            "population": "10*epsilon_greedy(epsilon=0.3, label='explorers') + 40*greedy(label='free riders')",
+            "population": "10*epsilon_greedy(epsilon=0.3, step_size=0.2, label='explorers')"
+            " + 40*greedy(step_size=0.2, label='free riders')",
+            "arms": "gaussian([1, 0.5, 0, -0.5], sd=0.5)",
+            "drift": "schedule({50: [1, 0.5, 0, 2]})",
             "network": "small_world(k=4, p=0.1)",
-            "seed": 1,
         },
-        {"runs": 200, "steps": 500, "together": True},
+        {"runs": 200, "steps": 400, "together": True},
         speed=10,
     ),
     "A crowd on few arms": Preset(
         "Agents on one arm split its reward, so the best arm is not the best for everyone.",
         {
             "population": "4*epsilon_greedy(epsilon=0.05, step_size=0.1, label='restless')"
-            " + 4*thompson(label='patient')",
+            " + 4*thompson(label='steady')",
             "arms": "bernoulli([0.9, 0.7, 0.5, 0.4, 0.3, 0.2])",
             "collisions": "split",
         },

@@ -34,7 +34,8 @@ class Server(uvicorn.Server):
 
 def serve(start: Start, port: int, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` gets the page's address once it answers."""
-    Tab(start)  # bad arguments are refused here, and not in every tab
+    if problem := Tab(start).problem:
+        raise InputError(problem)
     with listen(port) as listener, tempfile.TemporaryDirectory(prefix="bandit-abm-") as folder:
         # Every copy of an upload then lies in one folder, which an exit can remove.
         tempfile.tempdir = folder

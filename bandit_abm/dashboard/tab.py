@@ -18,6 +18,7 @@ from bandit_abm.errors import InputError
 from bandit_abm.model import TestbedModel
 
 Views = dict[str, Any]
+USUAL_SIZE = {"runs": Question.runs, "steps": Question.steps}
 COMMAND_LINE = "From the command line"
 
 
@@ -45,9 +46,9 @@ class Tab:
             self.presets = {COMMAND_LINE: Preset("", base | start.arguments)} | PRESETS
         self.comparison: Comparison | None = None
         self.arriving: Upload | None = None
-        self.preset(next(iter(self.presets)))
-        if self.problem:
-            raise InputError(self.problem)
+        self._load(FIRST)  # so there is a model, even if a file on the command line has since gone
+        if start.arguments:
+            self._load(COMMAND_LINE)
 
     def show(self) -> Views:
         speed = self.presets[self.preset_name].speed
@@ -56,12 +57,9 @@ class Tab:
     # The set-up
 
     def preset(self, name: str) -> Views:
-        preset = self.presets[name]
-        self.preset_name, self.edited = name, False
-        self.setup, self.question = Setup(preset.arguments), Inputs(Question, preset.comparison)
         self.cancel()
-        self._build(chosen=0)
-        return {} if self.problem else self.show()
+        self._load(name)
+        return self.show()
 
     def edit(self, owner: str, name: str, text: str) -> Views:
         self.setup.owners[owner].edit(name, text)
@@ -150,6 +148,12 @@ class Tab:
     def download(self, name: str) -> Views:
         assert self.comparison is not None and self.comparison.result is not None
         return {"save": name, "bytes": file_of(self.comparison.result, name)}
+
+    def _load(self, name: str) -> None:
+        preset = self.presets[name]
+        self.preset_name, self.edited = name, False
+        self.setup, self.question = Setup(preset.arguments), Inputs(Question, USUAL_SIZE | preset.comparison)
+        self._build(preset.chosen)
 
     def _changed(self) -> Views:
         self.edited = True

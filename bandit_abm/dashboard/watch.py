@@ -23,6 +23,7 @@ class Watch:
         self.scene = {
             "command": command,
             "replay": replay,
+            "horizon": live.model.horizon,
             "legend": echarts.legend(list(live.spans)),
             "groups": live.group_of,
             "arms": live.model.arms.names,

@@ -80,7 +80,7 @@ def mark_size(num_arms: int) -> float:
 def pulls(live: Live) -> e.Option:
     counts = np.array(live.pulls, float)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    x, y = e.arm_axis(live.model.arms.names), e.value_axis([0, 1], percent=True)
+    x, y = e.arm_axis(live.model.arms.names), e.value_axis([0, shares.max() or 1], percent=True)
     return e.panel("pulls", "Where the pulls went", "Share of each group's pulls so far.", x, y, bars(live, shares))
 
 

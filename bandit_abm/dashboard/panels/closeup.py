@@ -43,7 +43,7 @@ def closeup(live: Live) -> e.Option:
         f"Bars: {meaning}." if meaning else "",
         "Pins: draws." * bool(np.isfinite(draws).any()),
     ]
-    note = " ".join(filter(None, [*keys, "Lines: the truth."]))
+    note = " ".join(filter(None, [*keys, "Lines: truth."]))
     if chose:
         scores = {"draw from the posteriors": draws, meaning: highs if (lows == estimates).all() else None}
         story = f"Pulled {arm_name(names, agent.arm)}{reason(agent.arm, chances, scores, estimates)}."
@@ -54,7 +54,7 @@ def closeup(live: Live) -> e.Option:
 
 def probabilities(agent: Any) -> np.ndarray | None:
     """Those of its last choice. With late rewards, a policy has since put back older ones."""
-    chances = getattr(agent, "probabilities", None)
+    chances = getattr(agent, "probabilities", ())
     if np.shape(chances) != agent.counts.shape or (isinstance(agent, PolicyAgent) and len(agent.waiting)):
         return None
     return np.asarray(chances)

@@ -21,33 +21,25 @@ COLLISIONS = {"collision_rate": ("collisions", "#882255")}
 def live_curves(live: Live) -> list[e.Option]:
     history, plan = live.history, live.model.blueprint
     steps, means = history.steps, live.model.arms.means
-    x_axis = e.step_axis(max(history.t, min(plan.horizon or 20, 20)))
-    averaged = f"Means over {history.span:,} steps." if history.span > 1 else ""
+    x_axis = e.step_axis(max(history.t, 20))
+    averaged = x_axis | {"name": f"step (means of {history.span:,})"} if history.span > 1 else x_axis
 
-    def chart(metric: str, curves: list[np.ndarray], note: str, held: list[float]) -> e.Option:
+    def chart(metric: str, read: Callable[[str], np.ndarray], x: e.Option, held: list[float]) -> e.Option:
+        curves = [read(f"avg_{metric.removeprefix('average_')}[{label}]") for label in live.spans]
         series = [e.line(label, steps, curves[g], e.look(g)["color"]) for g, label in enumerate(live.spans)]
-        return e.panel(
-            metric, TITLES[metric], note, x_axis, y_axis(metric, steps, curves, held, live.pays_successes), series
-        )
-
-    def by_group(read: Callable[[str], np.ndarray], column: str) -> list[np.ndarray]:
-        return [read(f"{column}[{label}]") for label in live.spans]
+        return e.panel(metric, TITLES[metric], "", x, y_axis(metric, steps, curves, held, live.pays_successes), series)
 
     if (live.pays_successes and max(means) < RARE) or plan.arms_spec.cls.reads_files:
-        reward = chart("average_reward", by_group(history.mean_so_far, "avg_reward"), "", [min(means), max(means)])
+        reward = chart("average_reward", history.mean_so_far, x_axis, [min(means), max(means)])
     else:
-        reward = chart("reward", by_group(history.mean, "avg_reward"), averaged, [min(means), max(means)])
-    panels = [
-        reward,
-        chart("optimal", by_group(history.mean, "avg_optimal"), averaged, []),
-        chart("regret", by_group(history.last, "avg_regret"), "", [0]),
-    ]
+        reward = chart("reward", history.mean, averaged, [min(means), max(means)])
+    panels = [reward, chart("optimal", history.mean, averaged, []), chart("regret", history.last, x_axis, [0])]
     if (plan.wiring or plan.collisions) and plan.num_agents > 1:
         measures = SOCIETY | (COLLISIONS if plan.collisions else {})
         series = [e.line(label, steps, history.mean(name), color) for name, (label, color) in measures.items()]
         keys = [{"label": label, "color": color} for label, color in measures.values()]
         panels.append(
-            e.panel("society", "The society", "", x_axis, e.value_axis([0, 1], True), series) | {"keys": keys}
+            e.panel("society", "The society", "", averaged, e.value_axis([0, 1], True), series) | {"keys": keys}
         )
     return panels
 

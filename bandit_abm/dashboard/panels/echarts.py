@@ -38,7 +38,7 @@ def value_axis(values: Any, percent: bool = False) -> Option:
     low, high = (finite.min(), finite.max()) if finite.size else (0.0, 1.0)
     if high - low <= 1e-9 * abs(high):
         high = low + (abs(low) / 10 or 1)
-    ticks = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high).tolist()
+    ticks = [float(tick) for tick in MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)]
     return {
         "type": "value",
         "min": ticks[0],
@@ -78,7 +78,7 @@ def line(name: str, steps: np.ndarray, values: np.ndarray, color: str, dashed: b
     }
 
 
-def marks(spots: list[tuple[float, float, str]], color: str, symbol: str, size: float) -> Option:
+def marks(spots: Sequence[tuple[float, float, str]], color: str, symbol: str, size: float) -> Option:
     """Each spot is x, y and the text of its tooltip."""
     data = [{"value": [x, float(y)], "name": text} for x, y, text in spots if np.isfinite(y)]
     style = {"color": color, "opacity": 1}

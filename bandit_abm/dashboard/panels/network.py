@@ -8,7 +8,7 @@ import numpy as np
 from bandit_abm.dashboard.live import Live
 
 # Paul Tol's muted palette, so that an arm's colour is not taken for a group's.
-ARM_COLORS = ("#332288", "#DDCC77", "#88CCEE", "#882255", "#44AA99", "#CC6677", "#117733", "#AA4499", "#999933", "#777")
+ARM_COLORS = ("#332288", "#CC6677", "#44AA99", "#DDCC77", "#882255", "#88CCEE", "#117733", "#AA4499", "#999933", "#777")
 DRAWN_EDGES = 2_000  # more would only make a grey disc
 
 
@@ -27,7 +27,7 @@ def network(live: Live) -> dict[str, Any] | None:
         "nodes": [place[agent.cell.coordinate] for agent in live.agents],
         "edges": "".join("M{} {}L{} {}".format(*place[a], *place[b]) for a, b in drawn),
         "opacity": min(0.6, max(0.1, 10 / (1 + len(drawn)) ** 0.5)),
-        "size": min(10, max(2.5, 36 / len(graph) ** 0.5)),
+        "size": min(10, max(1.8, 30 / len(graph) ** 0.5)),
         "colors": arm_colors(live.model.num_arms),
     }
 

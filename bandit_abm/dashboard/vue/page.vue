@@ -31,25 +31,27 @@ module.exports = {
     return { ...fromServer, view: "watch", notice: "", folded: false, pending: 0 };
   },
   created() {
+    this.sent = 0;
     this.waiting = [];
     this.act("show");
   },
   methods: {
     // Asks the server's Tab for an action. Replies come in the order of the requests.
     act(action, ...values) {
-      const buffers = values.filter((value) => value instanceof ArrayBuffer);
-      this.request([action, ...values.filter((value) => !buffers.includes(value))], buffers);
+      const buffers = values.at(-1) instanceof ArrayBuffer ? [values.pop()] : undefined;
+      this.request([++this.sent, action, ...values], buffers);
       this.pending += 1;
       return new Promise((resolve) => this.waiting.push(resolve));
     },
-    jupyter_reply(text, buffers) {
+    jupyter_reply(number, text, buffers) {
       const { save, ...views } = JSON.parse(text);
       this.notice = "";
       // Frozen, so that Vue does not watch every point of every curve.
       for (const [name, value] of Object.entries(views)) this[name] = Object.freeze(value);
       if (save) this.save(save, buffers[0]);
-      this.pending -= 1;
-      this.waiting.shift()();
+      // Earlier requests whose replies were lost with the connection end here too.
+      this.pending = this.sent - number;
+      while (this.waiting.length > this.pending) this.waiting.shift()();
     },
     save(name, bytes) {
       const link = document.createElement("a");

@@ -1,6 +1,8 @@
 <template>
-  <select aria-label="Agent" :value="chosen" @change="$emit('choose', Number($event.target.value))">
-    <option v-for="(group, agent) in scene.groups" :value="agent">{{ agent + 1 }} · {{ scene.legend[group].label }}</option>
+  <select aria-label="Agent" @change="$emit('choose', Number($event.target.value))">
+    <option v-for="(group, agent) in scene.groups" :value="agent" :selected="agent === chosen">
+      {{ agent + 1 }} · {{ scene.legend[group].label }}
+    </option>
   </select>
 </template>
 

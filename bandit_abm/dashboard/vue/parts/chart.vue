@@ -4,13 +4,14 @@
 
 <script>
 const GREY = "#5d6b7a";
+const FORMATS = {}; // slow to make
 
-function written(value, percent, digits) {
+function written(value, percent, digits, largest = value) {
   const clean = Math.abs(value) < 1e-14 ? 0 : value * (percent ? 100 : 1);
-  const notation = Math.abs(clean) >= 1e12 ? "scientific" : Math.abs(clean) >= 1e4 ? "compact" : "standard";
+  const notation = Math.abs(largest) >= 1e12 ? "scientific" : Math.abs(largest) >= 1e4 ? "compact" : "standard";
   const key = notation + digits;
-  written[key] = written[key] || new Intl.NumberFormat("en", { maximumSignificantDigits: digits, notation });
-  return written[key].format(clean) + (percent ? "%" : "");
+  FORMATS[key] ??= new Intl.NumberFormat("en", { maximumSignificantDigits: digits, notation });
+  return FORMATS[key].format(clean) + (percent ? "%" : "");
 }
 
 // Built from nodes, since ECharts would take a string for HTML.
@@ -46,7 +47,7 @@ function completed(option, fontSize, width) {
   const labels = (axis) =>
     axis.type === "category"
       ? axis.data.length > 12 ? {} : { interval: 0, overflow: "truncate", width: (width - 40) / axis.data.length }
-      : { formatter: (value) => written(value, axis.percent, 7) };
+      : { formatter: (value) => written(value, axis.percent, 7, Math.max(axis.max, -axis.min)) };
   const dressed = (axis) => ({
     ...axis,
     nameLocation: "middle",
@@ -58,7 +59,7 @@ function completed(option, fontSize, width) {
   return {
     animation: false,
     textStyle: { fontFamily: "Roboto, sans-serif" },
-    grid: { left: 4, right: 1.4 * fontSize, top: 10, bottom: option.xAxis.name ? 1.3 * fontSize : 2, containLabel: true },
+    grid: { left: 4, right: 1.4 * fontSize, top: 10, bottom: option.xAxis.name ? 1.6 * fontSize : 6, containLabel: true },
     tooltip: { ...option.tooltip, formatter, confine: true, className: "tip", transitionDuration: 0 },
     xAxis: [option.xAxis].flat().map(dressed),
     yAxis: dressed(option.yAxis),
@@ -95,7 +96,7 @@ module.exports = {
       if (!this.size) return;
       const option = completed(this.option, ...this.size);
       // Merging is quicker, and keeps an open tooltip, but would leave old series behind.
-      const outline = option.series.map((series) => series.type).join();
+      const outline = option.series.map((series) => series.type + series.name).join();
       this.chart.setOption(option, outline !== this.outline);
       this.outline = outline;
     },

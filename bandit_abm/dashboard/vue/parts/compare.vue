@@ -10,9 +10,9 @@
           @edit="act('ask', 'together', $event)"></bandit-control>
       </div>
       <bandit-control class="others" :control="form.question.others" label="more populations, one on each line" lines
-        hint="5*ucb(c=1) + 5*greedy" @edit="act('ask', 'others', $event)"></bandit-control>
+        hint="such as 5*ucb(c=1) + 5*greedy" @edit="act('ask', 'others', $event)"></bandit-control>
       <button v-if="running" @click="act('cancel')">Cancel</button>
-      <button v-else class="primary" @click="act('compare')">Run</button>
+      <button v-else class="main" @click="act('compare')">Run</button>
     </div>
     <p v-if="form.problem" class="banner warn">The set-up is not ready: {{ form.problem }}</p>
     <p v-else-if="form.refusal" class="banner bad" role="alert">Cannot run: {{ form.refusal }}</p>

@@ -6,9 +6,9 @@
     </label>
     <label v-else>
       <span>{{ label || control.name }}</span>
-      <select v-if="control.options.length" :aria-label="label || control.name" :value="shown"
+      <select v-if="control.options.length" :aria-label="label || control.name"
         @change="$emit('edit', $event.target.value)">
-        <option v-for="option in control.options" :value="option">{{ option }}</option>
+        <option v-for="option in control.options" :value="option" :selected="option === shown">{{ option }}</option>
       </select>
       <textarea v-else-if="lines" v-model="draft" :rows="draft.split('\n').length" :placeholder="hint"
         spellcheck="false" @change="$emit('edit', draft)"></textarea>

@@ -9,7 +9,7 @@
       <p v-for="note in report.notes" class="note">{{ note }}</p>
     </section>
     <section class="card ranking">
-      <table>
+      <table :class="{ wide: report.headings.length > 5 }">
         <thead>
           <tr><th v-for="heading in report.headings">{{ heading }}</th><th>watch a run</th></tr>
         </thead>

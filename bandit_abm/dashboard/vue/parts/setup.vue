@@ -36,8 +36,11 @@
     <section v-for="part in parts" :key="part.title" :aria-label="part.title" :class="{ inline: part.owner }">
       <h2>{{ part.title }}</h2>
       <bandit-choice v-if="part.owner" :choice="form[part.owner]" :owner="part.owner" :label="part.title"
-        :limit="form.upload_bytes" :act="act"></bandit-choice>
-      <div class="controls" :class="{ three: part.settings.length === 3 }">
+        :limit="form.upload_bytes" :act="act">
+        <bandit-control v-for="name in part.settings" :key="name" :control="form.settings[name]"
+          @edit="act('edit', 'settings', name, $event)"></bandit-control>
+      </bandit-choice>
+      <div v-else class="controls">
         <bandit-control v-for="name in part.settings" :key="name" :control="{ ...form.settings[name], wide: false }"
           @edit="act('edit', 'settings', name, $event)"></bandit-control>
       </div>

@@ -1,7 +1,7 @@
 <template>
   <div class="watch" :data-step="frame.step">
     <div class="toolbar">
-      <button class="primary" :disabled="frame.ended" @click="playing ? pause() : play()">
+      <button class="main" :disabled="frame.ended" @click="playing ? pause() : play()">
         <i class="mdi" :class="playing ? 'mdi-pause' : 'mdi-play'" aria-hidden="true"></i>{{ playing ? "Pause" : "Play" }}
       </button>
       <button :disabled="frame.ended" @click="pause(); act('advance', 1)">
@@ -14,7 +14,10 @@
         {{ speed === speeds[speeds.length - 1] ? "Top speed" : speed.toLocaleString("en") + (speed > 1 ? " steps/s" : " step/s") }}
       </label>
       <dl class="totals">
-        <div><dt>step</dt><dd>{{ frame.step.toLocaleString("en") }}</dd></div>
+        <div>
+          <dt>step</dt>
+          <dd>{{ [frame.step, scene.horizon || []].flat().map((n) => n.toLocaleString("en")).join(" of ") }}</dd>
+        </div>
         <div v-for="(value, name) in frame.totals" :class="name"><dt>{{ name }}</dt><dd>{{ value }}</dd></div>
       </dl>
     </div>

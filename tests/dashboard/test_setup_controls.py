@@ -1,0 +1,159 @@
+"""The set-up, as the actions that a browser sends."""
+
+import json
+import shlex
+import tempfile
+
+import pytest
+
+from bandit_abm import Arms
+from bandit_abm.catalog import FAMILIES
+from bandit_abm.component import is_builtin
+from bandit_abm.dashboard import limits
+from bandit_abm.dashboard.presets import PRESETS
+from bandit_abm.dashboard.tab import Start, Tab
+
+TOTALS = b"name,wins,plays\nA,10,1000\nB,15,1000\n"
+
+
+@pytest.fixture
+def tab():
+    return Tab(Start())
+
+
+def messages(tab):
+    return {(key, name): text for key, owner in tab.setup.owners.items() for name, text in owner.errors.items()}
+
+
+def upload(tab, owner, name, content):
+    middle = len(content) // 2
+    assert tab.upload(owner, name, len(content), 0, content[:middle]) == {}
+    return tab.upload(owner, name, len(content), middle, content[middle:])
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_plays_and_its_command_repeats_it(tab, preset):
+    views = tab.preset(preset)
+    assert views["form"]["planned"]
+    words = shlex.split(views["scene"]["command"])[2:]
+    options = {
+        flag[2:].replace("-", "_"): int(text) if text.isdecimal() else text
+        for flag, text in zip(words[::2], words[1::2], strict=True)
+    }
+    again = Tab(Start(options))
+    for _ in range(5):
+        frame, repeated = tab.advance(1)["frame"], again.advance(1)["frame"]
+    assert frame["step"] == 5
+    assert frame["rows"][1] == repeated["rows"][1]
+
+
+@pytest.mark.parametrize(
+    ("owner", "name"),
+    [
+        (owner, name)
+        for owner, family in {"rule0": "agents", "arms": "arms", "drift": "drifts", "network": "networks"}.items()
+        for name, cls in FAMILIES[family].registry.items()
+        if is_builtin(cls) and not cls.reads_files and name != "schedule"
+    ],
+)
+def test_every_rule_and_world_can_be_picked_and_drawn(owner, name):
+    tab = Tab(Start({"population": "6*random(label='first')", "arms": "bernoulli"}))
+    views = [tab.pick(owner, name), tab.advance(1), tab.advance(20)]
+    assert tab.problem == views[-1]["frame"]["error"] == ""
+    assert name in json.dumps(views, allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("edit", "place", "message"),
+    [
+        (("rule0", "epsilon", "2"), ("rule0", "epsilon"), "less than or equal to 1"),
+        (("rule0", "epsilon", "print(1)"), ("rule0", "epsilon"), "not a plain value"),
+        (("rule0", "epsilon", "1" * 6000), ("rule0", "epsilon"), "past the limit"),
+        (("rule0", "initial_value", "1, 2"), ("rule0", "initial_value"), "there are 10 arms"),
+        (("rule2", "prior_alpha", "3"), ("rule2", "prior_alpha"), "no effect on gaussian arms"),
+        (("members1", "count", "0"), ("members1", "count"), "greater than or equal to 1"),
+        (("members1", "count", "490"), ("population", ""), "past the limit of 500"),
+        (("members1", "label", "thompson"), ("population", ""), "two groups have the label"),
+        (("arms", "means", "3"), ("arms", "means"), "must be a list"),
+        (("arms", "means", "0," * 101), ("arms", ""), "past the limit of 100"),
+        (("settings", "seed", "1.5"), ("settings", "seed"), "integer"),
+    ],
+)
+def test_a_bad_value_gets_a_message_in_its_place_and_the_model_stays(tab, edit, place, message):
+    tab.advance(1)
+    tab.edit(*edit)
+    assert list(messages(tab)) == [place]
+    assert message in messages(tab)[place]
+    assert tab.advance(1)["frame"]["step"] == 2
+    assert tab.compare()["progress"] is None
+    tab.edit(*edit[:2], "")
+    assert messages(tab) == {}
+
+
+def test_groups_stay_between_one_and_the_limit(tab):
+    for _ in range(10):
+        tab.add_group()
+    assert (len(tab.watch.live.spans), tab.problem) == (limits.GROUPS, "")
+    for _ in range(10):
+        tab.remove_group(0)
+    assert len(tab.watch.live.spans) == 1
+
+
+def test_neither_typed_text_nor_an_uploads_name_reads_a_file(tab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "private.csv").write_text("secret,other\n1,0\n0,1\n")
+    tab.pick("arms", "table")
+    tab.edit("arms", "path", "private.csv")
+    assert tab.problem == "choose a file to go on."
+    upload(tab, "arms", str(tmp_path / "private.csv"), b"mine,yours\n1,0\n0,1\n")
+    tab.edit("arms", "path", "private.csv")
+    assert tab.reset()["frame"]["step"] == 0
+    assert tab.watch.live.model.arms.names == ("mine", "yours")
+
+
+def test_a_users_class_that_reads_files_gets_no_text_controls(monkeypatch):
+    monkeypatch.setattr(Arms, "registry", dict(Arms.registry))
+
+    class LoggedArms(Arms):
+        reads_files = True
+        file: str = ""
+
+        def pay(self, arm, rng):
+            return 0.0
+
+    tab = Tab(Start({"population": "ucb", "arms": "logged(file='given.csv')"}))
+    tab.edit("arms", "file", "typed.csv")
+    assert tab.watch.live.model.arms.file == "given.csv"
+
+
+def test_an_upload_leaves_no_file_and_shows_no_path(tab, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    tab.pick("arms", "table")
+    views = [upload(tab, "arms", "ab.csv", TOTALS), tab.edit("arms", "arm", "absent")]
+    assert tab.problem.startswith("ab.csv: ")
+    views += [tab.edit("arms", *column) for column in [("arm", "name"), ("successes", "wins"), ("trials", "plays")]]
+    assert views[-1]["form"]["arms"]["summary"].startswith("Read ab.csv: totals")
+    assert str(tmp_path) not in json.dumps(views)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_past_the_limit_is_refused_by_its_size(tab):
+    tab.pick("arms", "table")
+    form = tab.upload("arms", "huge.csv", 2 * limits.UPLOAD_BYTES, 0)["form"]
+    assert "huge.csv has 200 MB, and the page takes 100 MB" in form["arms"]["error"]
+
+
+def test_an_uploaded_edge_list_is_the_network():
+    tab = Tab(Start({"population": "3*ucb"}))
+    tab.pick("network", "edges")
+    drawn = upload(tab, "network", "friends.csv", b"source,target\nann,bo\nbo,cy\n")["scene"]["network"]
+    assert (len(drawn["nodes"]), drawn["edges"].count("M")) == (3, 2)
+
+
+def test_a_file_on_the_command_line_is_read_and_may_go_missing(tmp_path):
+    file = tmp_path / "ab.csv"
+    file.write_bytes(TOTALS)
+    start = Start({"arms": f"table({str(file)!r}, arm='name', successes='wins', trials='plays')"})
+    assert Tab(start).watch.live.model.arms.names == ("A", "B")
+    file.unlink()
+    assert "there is no file" in Tab(start).show()["form"]["arms"]["error"]

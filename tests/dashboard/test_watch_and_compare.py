@@ -1,0 +1,136 @@
+"""The numbers behind the two views."""
+
+import json
+import threading
+
+import numpy as np
+import pytest
+
+from bandit_abm import BanditAgent, TestbedModel
+from bandit_abm.dashboard.history import POINTS, History
+from bandit_abm.dashboard.tab import Start, Tab
+
+
+def play(tab, steps):
+    while (step := tab.watch.live.model.t) < steps:
+        frame = tab.advance(min(7, steps - step))["frame"]
+        assert frame["error"] == ""
+    return frame
+
+
+def panel(frame, key):
+    return next(each for row in frame["rows"] for each in row if each["key"] == key)
+
+
+def started(tab):
+    before = set(threading.enumerate())
+    tab.compare()
+    return [thread for thread in set(threading.enumerate()) - before if thread.name == "comparison"]
+
+
+def test_history_keeps_exact_means_and_last_values_in_fixed_space():
+    history = History(["x"])
+    for first in range(1, 10_001, 100):
+        history.add({"x": range(first, first + 100)})
+    assert history.sums.shape == (POINTS, 1)
+    assert history.steps[-1] == 10_000
+    assert history.last("x").tolist() == history.steps.tolist()
+    assert history.mean_so_far("x").tolist() == ((history.steps + 1) / 2).tolist()
+    assert history.mean("x")[0] == (history.span + 1) / 2
+
+
+@pytest.mark.parametrize(
+    "world",
+    [
+        {"population": "2*kl_ucb + 2*thompson + exp3", "arms": "binomial", "delay": 2, "network": "cycle"},
+        {"population": "2*ucb_tuned(window=9) + gradient", "drift": "random_walk", "collisions": "lottery"},
+    ],
+)
+def test_watching_leaves_the_numbers_alone_and_keeps_no_rows(world):
+    tab, model = Tab(Start(world | {"seed": 3, "run": 2})), TestbedModel(**world, rng=3, run=2)
+    frame = play(tab, 100)
+    for _ in range(100):
+        model.step()
+    drawn = [line["data"][-1] for line in panel(frame, "regret")["option"]["series"]]
+    assert drawn == [[100, model.measures[f"avg_regret[{label}]"]] for label in model.blueprint.spans]
+    pulls = model.datacollector.get_agent_vars_dataframe().groupby("group", sort=False).arm
+    assert tab.watch.live.pulls == [np.bincount(arms, minlength=10).tolist() for _, arms in pulls]
+    assert tab.watch.live.model.datacollector.model_vars["step"] == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "reason"),
+    [
+        ("ucb", "the highest upper confidence bound"),
+        ("kl_ucb", "the highest upper confidence bound"),
+        ("thompson", "the highest draw"),
+        ("greedy", "the highest estimate"),
+        ("softmax", "a chance of"),
+    ],
+)
+def test_the_close_up_explains_every_choice_by_what_was_known_before_it(rule, reason):
+    tab = Tab(Start({"population": f"2*{rule}", "arms": "bernoulli([0.4, 0.5, 0.6])"}))
+    play(tab, 3)
+    for step in range(30):
+        tab.advance(1)
+        frame = tab.choose(step % 2)["frame"]
+        story = panel(frame, "closeup")["story"]
+        assert story.startswith(f"Pulled arm {frame['pulled'][step % 2]},")
+        assert reason in story
+
+
+@pytest.mark.parametrize(
+    "arms", ["gaussian([5], sd=0)", "gaussian([1e100, -1e100], sd=1e100)", "bernoulli([0, 0])", "binomial([1, 0])"]
+)
+def test_extreme_arms_can_be_drawn(arms):
+    tab = Tab(Start({"arms": arms}))
+    assert "The arms" in json.dumps([tab.show(), play(tab, 10)], allow_nan=False)
+
+
+def test_rare_successes_are_drawn_as_a_running_percentage():
+    frame = play(Tab(Start({"population": "20*random", "arms": "bernoulli([0.01, 0.012])"})), 300)
+    axis = panel(frame, "average_reward")["option"]["yAxis"]
+    assert axis["percent"]
+    assert axis["max"] < 0.05
+
+
+def test_groups_that_meet_are_compared_at_the_size_of_the_whole():
+    tab = Tab(Start({"population": "2*ucb + 3*greedy"}))
+    assert tab.show()["form"]["planned"] == ["ucb", "greedy"]
+    tab.edit("settings", "collisions", "split")
+    tab.ask("together", "True")
+    assert tab.ask("others", "random\n\n")["form"]["planned"] == ["5*ucb", "5*greedy", "2*ucb + 3*greedy", "random"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [("runs", "1e6", "100000"), ("others", "thomson", "Did you mean"), ("others", "open('x')", "unknown agent")],
+)
+def test_a_bad_question_is_refused_beside_its_control(name, text, message):
+    tab = Tab(Start())
+    assert message in tab.ask(name, text)["form"]["question"][name]["error"]
+    assert started(tab) == []
+
+
+def test_cancel_ends_the_work():
+    tab = Tab(Start({"population": "thompson"}))
+    tab.ask("steps", "1000000")
+    (thread,) = started(tab)
+    job = tab.comparison
+    tab.cancel()
+    thread.join(120)
+    assert not thread.is_alive()
+    assert (job.result, job.error) == (None, "")
+
+
+def test_an_error_in_a_comparison_becomes_a_message(monkeypatch):
+    monkeypatch.setattr(BanditAgent, "registry", dict(BanditAgent.registry))
+
+    class LostAgent(BanditAgent):
+        def choose(self, rng):
+            return {}["way"]
+
+    tab = Tab(Start({"population": "lost"}))
+    for thread in started(tab):
+        thread.join(120)
+    assert tab.poll() == {"progress": None, "report": None, "failure": "KeyError: 'way'"}
