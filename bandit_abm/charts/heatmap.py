@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
-from bandit_abm.charts.sweep import Measure, Series, caption, label_cells, panel_figure, wrapped
+from bandit_abm.charts.sweep import Measure, Series, caption, label_cells, panel_figure, percent, wrapped
 
 MOST_PANELS = 12
 Panel = tuple[str, dict[str, list[Any]], np.ndarray]  # its title, its two axes and its means
@@ -20,7 +20,7 @@ def heat_maps_figure(series: list[Series], measure: Measure) -> Figure:
     panels = [panel for each in series for panel in panels_of(each)]
     shown = panels[:MOST_PANELS]
     low, high = min(means.min() for *_, means in shown), max(means.max() for *_, means in shown)
-    figure, places = panel_figure(len(shown), (7.0, 4.4) if len(shown) == 1 else (4.2, 3.5))
+    figure, places = panel_figure(len(shown), (8.0, 4.4) if len(shown) == 1 else (4.2, 3.5))
     colors = "viridis_r" if measure.less_is_better else "viridis"
     for (title, axes, means), ax in zip(shown, places, strict=True):
         image = ax.imshow(means, cmap=colors, vmin=low, vmax=high, aspect="auto", origin="lower", interpolation="none")
@@ -32,7 +32,7 @@ def heat_maps_figure(series: list[Series], measure: Measure) -> Figure:
         ax.tick_params(length=0)
         if max(means.shape) <= (12 if len(shown) == 1 else 7):
             write_cells(ax, image, means, cell_format(low, high, measure.is_share))
-    bar = figure.colorbar(image, ax=places, format=PercentFormatter(1) if measure.is_share else None, aspect=30)
+    bar = figure.colorbar(image, ax=places, format=FuncFormatter(percent) if measure.is_share else None, aspect=30)
     bar.set_label(wrapped(measure.title, 40), parse_math=False)
     bar.outline.set_visible(False)
     caption(figure, measure.runs, ". Brighter is better", len(shown), len(panels))

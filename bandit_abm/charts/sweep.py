@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from bandit_abm.charts.style import legend, line_style, tidy
 
@@ -39,7 +39,7 @@ def sweep_figure(series: list[Series], measure: Measure) -> Figure:
     axes = {name: values for each in series for name, values in each.axes.items()}
     # Values that step by ratios can share an axis, whatever they are values of.
     panels = [list(axes)] if all(map(suits_log, axes.values())) else [[name] for name in axes]
-    figure, places = panel_figure(len(panels), (7.5, 4.0) if len(panels) == 1 else (4.0, 3.4), sharey=True)
+    figure, places = panel_figure(len(panels), (9.0, 4.2) if len(panels) == 1 else (4.0, 3.4), sharey=True)
     handles = {}
     for names, ax in zip(panels, places, strict=True):
         for i, each in enumerate(series):
@@ -50,9 +50,10 @@ def sweep_figure(series: list[Series], measure: Measure) -> Figure:
         if ax.get_subplotspec().is_first_col():
             ax.set_ylabel(wrapped(measure.title, 40), parse_math=False)
         if measure.is_share:
-            ax.yaxis.set_major_formatter(PercentFormatter(1))
+            ax.yaxis.set_major_formatter(percent)
         tidy(ax)
-    labels = [", ".join([s.name, *(f"by {n}" for n in s.axes if len(axes) > 1 and n not in s.name)]) for s in series]
+    shared = len(panels[0]) > 1
+    labels = [", ".join([s.name, *(f"by {n}" for n in s.axes if shared and f"${n}" not in s.name)]) for s in series]
     columns = max(1, min(len(labels), int(12 * figure.get_figwidth()) // (min(max(map(len, labels)), 60) + 8)))
     figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(labels) / columns))
     legend(figure, [handles[i] for i in range(len(series))], labels, 60, loc="outside lower center", ncols=columns)
@@ -132,6 +133,10 @@ def caption(figure: Figure, runs: int, more: str = "", shown: int = 0, panels: i
     text = f"Mean of {runs:,} runs{more}" if runs > 1 else "One run"
     left_out = f". The first {shown} of {panels:,} panels" if shown < panels else ""
     figure.suptitle(text + left_out, x=0.99, ha="right", fontsize="small", color="#555555")
+
+
+def percent(share: float, position: Any = None) -> str:
+    return f"{100 * share:zg}%"
 
 
 def wrapped(text: str, width: int) -> str:

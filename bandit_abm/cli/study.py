@@ -1,5 +1,6 @@
 """`bandit-abm study`."""
 
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -53,6 +54,8 @@ def carry_out(planned: "Study", scheduler: str | None) -> None:
     cluster = nullcontext() if scheduler is None else dask_executor(scheduler, terminal.say)
     with cluster as executor, terminal.progress_bar("Running") as progress:
         write_up = planned.simulate(executor, progress)
+    for note in write_up.notes if scheduler else ():  # which only the workers have printed
+        terminal.say(note, sys.stderr)
     print_findings(write_up)
     files = files_of(write_up)
     with terminal.tidy_on_ctrl_c():

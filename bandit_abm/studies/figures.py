@@ -72,4 +72,9 @@ def draw_steps(contest: str, place: str, shares: bool, write_up: WriteUp) -> Any
 
     design, settings = write_up.grid.design, write_up.best if place == "best" else write_up.grid.settings
     result = write_up.comparison([setting for setting in settings if setting.contest == contest])
-    return shares_figure(result, design.logx) if shares else curves_figure(result, design.curve, design.logx)
+    if shares:
+        return shares_figure(result, design.logx)
+    figure = curves_figure(result, design.curve, design.logx)
+    if design.curve:  # one panel, as wide as the report's tables
+        figure.set_size_inches(9, figure.get_figheight() + 0.4)
+    return figure

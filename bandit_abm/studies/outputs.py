@@ -3,7 +3,9 @@
 import base64
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from pydantic_core import to_json
 
 from bandit_abm.experiments.folder import csv_bytes
 from bandit_abm.studies.figures import MOST_SECTIONS, pictures
@@ -27,16 +29,29 @@ def file_names(grid: Grid) -> list[str]:
 def files_of(write_up: WriteUp) -> dict[str, bytes]:
     from bandit_abm.charts.style import image_bytes
 
-    tables = {f"{name}.csv": csv_bytes(table_of(write_up, name)) for name in table_names(write_up.grid)}
+    tables = {f"{name}.csv": table_file(write_up, name) for name in table_names(write_up.grid)}
     images = {picture.name: image_bytes(picture.draw(write_up)) for picture in pictures(write_up.grid)}
     return tables | images | {REPORT: report(write_up, images).encode()}
 
 
-def table_of(write_up: WriteUp, name: str) -> pd.DataFrame:
+def table_file(write_up: WriteUp, name: str) -> bytes:
     result = write_up.result
     if name == "curves":
-        return result.thinned_curves(max(FEWEST_STEPS, CURVE_ROWS // len(result.summary)))
-    return getattr(result, name)
+        return long_csv_bytes(result.thinned_curves(max(FEWEST_STEPS, CURVE_ROWS // len(result.summary))))
+    return long_csv_bytes(result.runs) if name == "runs" else csv_bytes(getattr(result, name))
+
+
+def long_csv_bytes(table: pd.DataFrame) -> bytes:
+    """As `csv_bytes`, for text of one line. pandas prints floats at a pace that rivals the simulation."""
+    columns = []
+    for name, column in table.items():
+        if column.dtype == float and np.isfinite(column).all():
+            columns.append(to_json(column.tolist())[1:-1].split(b","))
+        else:
+            codes, values = pd.factorize(column)
+            cells = csv_bytes(pd.DataFrame({name: values})).split(b"\n")[1:]
+            columns.append(np.array(cells, object)[codes].tolist())  # a gap's code, -1, finds the empty last line
+    return csv_bytes(table[:0]) + b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n"
 
 
 def report(write_up: WriteUp, images: dict[str, bytes]) -> str:
@@ -54,7 +69,7 @@ def report(write_up: WriteUp, images: dict[str, bytes]) -> str:
         study=write_up,
         design=grid.design,
         record=write_up.result.record,
-        direction="lowest" if grid.design.metric in LESS_IS_BETTER else "highest",
+        direction="less" if grid.design.metric in LESS_IS_BETTER else "more",
         pictures=pictures(grid),
         images={name: base64.b64encode(content).decode() for name, content in images.items()},
         most_sections=MOST_SECTIONS,

@@ -15,6 +15,7 @@ from bandit_abm.studies.store import Parts, Stored
 
 Progress = Callable[[float], None]
 THREADS_PER_PART = 4  # a quick part has too few blocks of runs to keep more busy
+PARTS_UNDER_WAY = 500
 BYTES_UNDER_WAY = 500_000_000  # each parcel carries its own copy of the data
 
 
@@ -51,7 +52,7 @@ class Work:
             try:
                 while queue or running:
                     room = BYTES_UNDER_WAY - sum(size for _, size in running.values())
-                    while queue and room > 0:
+                    while queue and room > 0 and len(running) < PARTS_UNDER_WAY:
                         future, size = submit(queue[0], jobs[queue[0]])
                         running[future], room = (queue.popleft(), size), room - size
                     finished = wait(running, 0.1, FIRST_COMPLETED).done

@@ -52,8 +52,7 @@ class WriteUp:
         sections, best = [], grouped(self.best, "contest")
         for title, settings in self.grid.contests().items():
             # The settings that were chosen are judged only on runs that did not choose them.
-            judged = best.get(title, settings)
-            verdict = self.comparison(judged).verdict() if len(judged) > 1 else ""
+            verdict = self._verdict(best.get(title, settings))
             fresh = self._ranked(best[title], self.result.best) if best else None
             sections.append(Section(title, self._ranked(settings, self.result.summary), fresh, verdict))
         return sections
@@ -62,15 +61,25 @@ class WriteUp:
         jobs = {setting.label: setting.job for setting in settings}
         return Result(jobs, {setting.label: self.result.parts[setting.part] for setting in settings})
 
+    def _verdict(self, settings: list[Setting]) -> str:
+        design = self.grid.design
+        if len(settings) == 1:
+            return ""
+        # Over all steps, more reward and less regret are the same thing. Another metric may rank otherwise.
+        alike = design.metric == "regret" or (design.metric.endswith("reward") and design.measure_from == 1)
+        return ("" if alike else f"Going by regret, not by {self.metric_title}:\n") + self.comparison(
+            settings
+        ).verdict()
+
     def _ranked(self, settings: list[Setting], summary: pd.DataFrame) -> pd.DataFrame:
-        """A comparison's table, in the order of the study's metric, which comes first."""
+        """A comparison's table, in the order of the study's metric, which comes first. summary.csv has the rest."""
         metric, comparison = self.grid.design.metric, self.comparison(settings)
         rows = summary[summary["setting"].isin(comparison.jobs)].sort_values("rank", kind="stable")
         comparison.ranking = list(rows["setting"].unique())
         comparison.summary = rows.assign(population=rows["setting"])
-        table = comparison.table().drop(columns=HEADINGS[metric], errors="ignore")
+        usual = [heading for name, heading in words.HEADINGS.items() if name != metric]
+        table = comparison.table()[["rank", "population", *usual]]
         ends = rows[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy()
         cells = [words.estimate(mean, low, high, metric in words.PERCENTAGES) for mean, low, high in ends]
-        table = table.drop(columns=self.metric_title, errors="ignore")
-        table.insert(2, self.metric_title, cells)
+        table.insert(2, self.metric_title, cells, allow_duplicates=True)
         return table.rename(columns={"population": "setting"}) if self.grid.design.sweep else table

@@ -1,0 +1,72 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bandit_abm import InputError, load_study, run_study
+from bandit_abm.studies.run import Study
+from bandit_abm.studies.store import Parts
+
+# Written once, by format 1, from a table and an agent that are not here. Never write it again.
+SAMPLE = Path(__file__).parent / "format-1"
+STUDY = {"populations": ["ucb", "greedy"], "runs": 10, "steps": 20, "curve": "regret"}
+
+
+def test_the_sample_of_format_1_opens():
+    result = load_study(SAMPLE)
+    for name in ("summary", "best", "curves", "runs", "pulls"):
+        saved = pd.read_csv(SAMPLE / f"{name}.csv")
+        pd.testing.assert_frame_equal(getattr(result, name)[saved.columns], saved, check_dtype=False)
+    assert result.pulls.arm_name.unique().tolist() == ["old", "new"]
+
+
+def test_an_edited_study_keeps_its_earlier_results_and_shared_parts(assert_same_tables):
+    first = run_study(STUDY)
+    assert_same_tables(load_study("results/study"), first)
+    edited = STUDY | {"populations": ["ucb", "random"]}
+    study = Study(edited)
+    assert list(study.work.missing(study.grid.settings)) == [study.grid.settings[1].part]
+    second = run_study(edited)
+    assert_same_tables(load_study("results/study"), second)
+    assert_same_tables(load_study("results/study/earlier-1"), first)
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:2000] + b"oops" + b[2004:]])
+def test_a_damaged_part_is_computed_again(simulated, assert_same_tables, damage):
+    expected = simulated(STUDY)
+    part = next(Path("results/study/parts").iterdir())
+    part.write_bytes(damage(part.read_bytes()))
+    assert Parts(expected.folder).read(part.stem) is None
+    assert_same_tables(simulated(STUDY), expected)
+    assert Parts(expected.folder).read(part.stem)
+
+
+def test_a_part_under_another_name_is_not_trusted(simulated):
+    store = Parts(simulated(STUDY).folder)
+    one, other = store.folder.iterdir()
+    shutil.copy(one, other)
+    assert store.read(other.stem) is None
+
+
+def test_a_part_that_holds_a_pickle_is_not_opened():
+    store = Parts(shutil.copytree(SAMPLE, Path("copy")))
+    part = next(store.folder.iterdir())
+    arrays = dict(np.load(part))
+    np.savez(part, **arrays | {"steps": arrays["steps"].astype(object)})
+    with pytest.raises(InputError, match="is lost"):
+        load_study("copy")
+
+
+def test_a_later_format_is_refused():
+    record = shutil.copytree(SAMPLE, Path("copy")) / "job.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"study_format": 2}))
+    with pytest.raises(InputError, match="stored in format 2"):
+        load_study("copy")
+
+
+def test_an_unfinished_study_says_so(simulated):
+    with pytest.raises(InputError, match="Run the study again to finish it"):
+        load_study(simulated(STUDY).folder)
