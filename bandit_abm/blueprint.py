@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_abm import limits, streams
 from bandit_abm.agents import Conditions
-from bandit_abm.agents.checks import check_class
+from bandit_abm.checks import check_class
 from bandit_abm.component import Part, is_builtin
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.fields import Uniform, fields_of
@@ -53,6 +53,7 @@ class Blueprint:
         self.std_dev = limits.number("std_dev", std_dev, 0)
 
         self.arms_spec = parse(Arms, arms)
+        check_class(self.arms_spec.cls)
         self.arms, self.payout = self.arms_spec.cls.plan(self.arms_spec, num_arms, self.mean_reward, self.std_dev)
         self.num_arms: int = self.payout.num_arms
         self.drift_spec = None if is_none(drift) else parse(Drift, drift)
@@ -62,6 +63,10 @@ class Blueprint:
         self.agents = [self._plan_agent(group) for group in self.population.groups]
         self.world = self._plan_world()
         limits.at_most("the memory of one run, in bytes,", self.run_bytes, limits.RUN_BYTES)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Built anew, since pickle would make the arrays that runs share writeable, and so copied.
+        return partial(Blueprint, **self.arguments), ()
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -127,6 +132,7 @@ class Blueprint:
     def _plan_drift(self, spec: Spec | None) -> Part:
         if spec is None:
             return Part.of(Drift, self.num_arms)
+        check_class(spec.cls)
         if issubclass(self.arms.cls, TableArms):
             raise InputError("drift cannot be used with a table, whose means come from its data.")
         with blaming(spec.cls.notation_name):

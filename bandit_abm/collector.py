@@ -21,7 +21,7 @@ class Collector(mesa.DataCollector):
         by_model = {name: partial(read, name) for name in measures}
         by_agent = {name: attrgetter(path) for name, path in AGENT_PATHS.items()} if collect_agents else {}
         super().__init__(by_model, by_agent)
-        self._usual = (by_model, by_agent, {})
+        self._usual: tuple[Any, ...] = (by_model, by_agent, {})
 
     def collect(self, model: Any) -> None:
         """Store what Mesa would, in a quarter of the time, unless the user has changed the reporters."""

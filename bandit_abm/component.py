@@ -30,6 +30,7 @@ class Named:
     """
 
     notation_family: ClassVar[str]
+    family_root: ClassVar[type]
     notation_name: ClassVar[str]
     registry: ClassVar[dict[str, Any]]
     reads_files: ClassVar[bool] = False
@@ -37,7 +38,7 @@ class Named:
     def __init_subclass__(cls, name: str = "", abstract: bool = False, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         if Named in cls.__bases__:
-            cls.notation_family, cls.registry, abstract = name, {}, True
+            cls.notation_family, cls.family_root, cls.registry, abstract = name, cls, {}, True
         stem = cls.__name__.removesuffix(cls.notation_family.title()) or cls.__name__
         cls.notation_name = name or re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", stem).lower()
         if abstract:
@@ -120,7 +121,7 @@ def starting_value(field: Field, value: Any, num_arms: int) -> Any:
 
 def shared(values: Any, dtype: type) -> np.ndarray:
     """A read-only array, which all runs use without copying."""
-    array = np.ascontiguousarray(values, dtype).view()
+    array: np.ndarray = np.ascontiguousarray(values, dtype).view()
     array.flags.writeable = False
     return array
 

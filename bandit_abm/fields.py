@@ -57,7 +57,7 @@ class Field:
 
     @cached_property
     def adapter(self) -> pydantic.TypeAdapter[Any]:
-        hint = Annotated[self.type, *self.constraints] if self.constraints else self.type
+        hint: Any = Annotated[self.type, *self.constraints] if self.constraints else self.type
         config = pydantic.ConfigDict(strict=self.kind != "other", arbitrary_types_allowed=True)
         return pydantic.TypeAdapter(hint, config=config)
 

@@ -6,13 +6,13 @@ them, and are written once.
 """
 
 import math
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 ALL_AT_ONCE = (slice(None),)
+WHOLE = (int, np.integer)
 FEW = 20  # arms, below which a list beats the fixed cost of a NumPy call
 
 
@@ -34,14 +34,15 @@ def best(scores: Any, rng: Generator) -> int:
     """The index of the highest score, ties broken at random."""
     if type(scores) is not np.ndarray:
         scores = np.asarray(scores)
-    first = int(scores.argmax())
-    top = scores.item(first)
-    if top != top:
+    if len(scores) < FEW:
+        listed = scores.tolist()
+        top, total = max(listed), sum(listed)
+        if listed.count(top) == 1 and total == total:
+            return listed.index(top)
+    ties = (scores == scores[scores.argmax()]).nonzero()[0]
+    if len(ties) == 0:
         raise ValueError(f"a score is NaN, so no arm is best: {scores}")
-    if len(scores) < FEW and scores.tolist().count(top) == 1:
-        return first
-    ties = (scores == top).nonzero()[0]
-    return first if len(ties) == 1 else int(ties[int(rng.random() * len(ties))])
+    return int(ties[0 if len(ties) == 1 else int(rng.random() * len(ties))])
 
 
 def best_bound(centers: np.ndarray, width: float, spreads: np.ndarray, out: np.ndarray, rng: Generator) -> int:
@@ -67,7 +68,9 @@ def normal(rng: Generator) -> float:
 
 
 def draw_normals(means: np.ndarray, sds: np.ndarray, rng: Generator, out: np.ndarray) -> None:
-    np.add(means, sds * rng.standard_normal(len(out)), out)
+    rng.standard_normal(out=out)
+    out *= sds
+    out += means
 
 
 def draw_betas(alphas: np.ndarray, betas: np.ndarray, rng: Generator, out: np.ndarray) -> None:
@@ -89,8 +92,8 @@ def sort_descending(values: list[float], out: list[float]) -> None:
 
 def chosen_arm(agent: Any, arm: Any) -> int:
     """What `agent.choose` returned, if it is an arm."""
-    if (type(arm) is int or isinstance(arm, Integral)) and 0 <= arm < len(agent.counts):
+    if isinstance(arm, WHOLE) and 0 <= arm < len(agent.counts):
         return int(arm)
-    wrong = IndexError if isinstance(arm, Integral) else TypeError
+    wrong = IndexError if isinstance(arm, WHOLE) else TypeError
     last = len(agent.counts) - 1
     raise wrong(f"{type(agent).__name__}.choose returned {arm!r}, which is not an arm from 0 to {last}.")

@@ -6,6 +6,7 @@ from numpy.random import PCG64, SFC64, Generator, SeedSequence
 PLAY, PARAMETERS, PLACES, GRAPHS = range(4)
 GENERATORS = ("arms_rng", "rewards_rng", "choices_rng")
 STATE_WORDS = 4
+ANY_SEED = SeedSequence(0)  # for a generator whose state is set at once
 
 
 def stream(seed: int, use: tuple[int, ...], runs: range, words_per_run: int) -> PCG64:
@@ -27,7 +28,7 @@ def states(seed: int, runs: range) -> np.ndarray:
 def generators(seed: int, run: int) -> dict[str, Generator]:
     made = {}
     for name, state in zip(GENERATORS, states(seed, range(run, run + 1))[0], strict=True):
-        bits = SFC64(0)
+        bits = SFC64(ANY_SEED)
         bits.state = {"bit_generator": "SFC64", "state": {"state": state}, "has_uint32": 0, "uinteger": 0}
         made[name] = Generator(bits)
     return made

@@ -12,7 +12,7 @@ LAYERS = [
     "data",
     "world",
     "agents",
-    "population blueprint catalog collector model job",
+    "checks population blueprint catalog collector model job",
     "engine",
     "experiments charts",
     "studies dashboard",

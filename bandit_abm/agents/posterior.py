@@ -10,7 +10,7 @@ from scipy import special
 from bandit_abm.agents.base import Conditions
 from bandit_abm.agents.tally import TallyAgent
 from bandit_abm.errors import InputError
-from bandit_abm.fields import PerArm, PositivePerArm, Probability, State
+from bandit_abm.fields import Floats, PerArm, PositivePerArm, Probability, State
 from bandit_abm.primitives import draw_betas, draw_normals
 
 PRIORS = {"bernoulli": ("prior_alpha", "prior_beta"), "gaussian": ("prior_mean", "prior_sd")}
@@ -25,7 +25,7 @@ class PosteriorAgent(TallyAgent, abstract=True):
     prior_sd: PositivePerArm = None
 
     gaussian: State[bool]
-    noise: State[PerArm]
+    noise: State[Floats]
     trials: State[int]
     posterior_means: State[PerArm]
     posterior_sds: State[PerArm]
@@ -39,7 +39,7 @@ class PosteriorAgent(TallyAgent, abstract=True):
             beta = self.betas[arm] = self.prior_beta[arm] + self.trials * n * max(1 - mean, 0.0)
             self.posterior_means[arm] = alpha / (alpha + beta)
         elif n > 0:
-            noise = float(self.noise[arm])
+            noise = self.noise[arm]
             ratio = noise / float(self.prior_sd[arm])
             weight = n + ratio * ratio  # the prior is worth ratio squared results
             self.posterior_means[arm] = mean + (float(self.prior_mean[arm]) - mean) * (1 - n / weight)

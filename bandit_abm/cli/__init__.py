@@ -1,5 +1,6 @@
 """The `bandit-abm` command. Each subcommand imports what it needs when it runs, so that help is quick."""
 
+import gc
 import sys
 
 import typer
@@ -24,6 +25,7 @@ app.command("list")(listing.list_all)
 def main(*subcommand: str) -> None:
     """Run the command line, as `subcommand` if one is given."""
     terminal.exit_on_ctrl_c()
+    gc.set_threshold(50_000)  # collecting while libraries load and compile is a tenth of a short job
     try:
         app([*subcommand, *sys.argv[1:]], prog_name="bandit-abm")
     except InputError as error:

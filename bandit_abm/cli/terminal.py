@@ -4,7 +4,7 @@ import os
 import re
 import signal
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -56,17 +56,16 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
     from rich.progress import Progress
 
     bar = Progress(console=Console(stderr=True), transient=True)
-    task, started = bar.add_task(description, total=1), time.monotonic()
-
-    def show(share: float) -> None:
-        bar.update(task, completed=share)
-        if sys.stderr.isatty() and time.monotonic() - started > QUIET_SECONDS:
-            bar.start()
-
+    task = bar.add_task("Compiling, which is slow the first time", total=None)
+    timer = threading.Timer(QUIET_SECONDS, bar.start)
+    if sys.stderr.isatty():
+        timer.start()
     try:
-        yield show
+        yield lambda share: bar.update(task, description=description, completed=share, total=1)
     finally:
-        if bar.live.is_started:
+        if sys.stderr.isatty():
+            timer.cancel()
+            timer.join()
             bar.stop()
 
 

@@ -102,6 +102,7 @@ class MesaPlayer:
                         i == 0, pull_row >= 0,
                     )  # fmt: skip
                     row += 1
+                if t % 1000 == 0:
                     model.forget_history()
                 if t == job.measure_from - 1:
                     out.seats_before[i] = list(map(astuple, seats))

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm import primitives
+from bandit_abm.engine.argmax import best, best_bound, vector_best, vector_best_bound
 from bandit_abm.engine.draws import beta, normal
-from bandit_abm.engine.vectors import WIDTH, count_bits, larger, largest, load, lowest_bit, not_below
 from bandit_abm.primitives import aside
 
 LOGS = np.array([-math.inf, *map(math.log, range(1, 16384))])  # a logarithm would be a fifth of a UCB pull
@@ -16,69 +16,6 @@ LOGS = np.array([-math.inf, *map(math.log, range(1, 16384))])  # a logarithm wou
 
 def each_arm(values: np.ndarray) -> range:
     return range(len(values))
-
-
-@aside
-def best(scores: Any, rng: Generator) -> int:
-    # Two passes with no branch beat one with a branch that cannot be predicted.
-    top = scores[0]
-    for i in range(1, len(scores)):
-        top = scores[i] if scores[i] > top else top
-    ties = arm = 0
-    for i in range(len(scores)):
-        tied = not scores[i] < top  # true of NaN too
-        ties += tied
-        arm += i * tied
-    return arm if ties == 1 and top == top else any_tied(scores, top, ties, rng)
-
-
-def any_tied(scores: Any, top: float, ties: int, rng: Generator) -> int:
-    arm, skip = 0, int(rng.random() * ties)
-    for i in range(len(scores)):
-        if scores[i] != scores[i]:
-            raise ValueError("a score is NaN, so no arm is best")
-        arm = i if skip == 0 and scores[i] == top else arm
-        skip -= scores[i] == top
-    return arm
-
-
-@aside
-def best_bound(centers: np.ndarray, width: float, spreads: np.ndarray, out: np.ndarray, rng: Generator) -> int:
-    for i in range(len(out)):
-        out[i] = centers[i] + width * spreads[i]
-    return best(out, rng)
-
-
-def vector_best(scores: np.ndarray, rng: Generator) -> int:
-    arm = sole_best(scores, 0.0, None)
-    return arm if arm >= 0 else best(scores, rng)
-
-
-def vector_best_bound(centers: np.ndarray, width: float, spreads: np.ndarray, out: np.ndarray, rng: Generator) -> int:
-    arm = sole_best(centers, width, spreads)
-    return arm if arm >= 0 else best_bound(centers, width, spreads, out, rng)
-
-
-def sole_best(base: np.ndarray, scale: float, spread: Any) -> int:
-    """The argmax of `base + scale * spread`, or -1 where there is a tie, a NaN, or too little to vectorise."""
-    tail = len(base) - WIDTH  # the last four overlap those before them
-    if tail < 0:
-        return -1
-    last = top = load(base, scale, spread, tail)
-    i = 0
-    while i < tail:
-        top = larger(top, load(base, scale, spread, i))
-        i += WIDTH
-    top = largest(top)
-    found, start = not_below(last, top) >> (i - tail), i
-    ties = count_bits(found)
-    while i > 0:
-        i -= WIDTH
-        bits = not_below(load(base, scale, spread, i), top)
-        ties += count_bits(bits)
-        found |= bits
-        start = i if bits else start
-    return start + lowest_bit(found) if ties == 1 else -1
 
 
 def pick(probabilities: np.ndarray, rng: Generator) -> int:

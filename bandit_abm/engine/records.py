@@ -7,6 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import (
     intrinsic,
@@ -105,6 +106,8 @@ def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> A
 @lower_setattr_generic(Ref)
 def set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     (ref, kind), (record, value) = signature.args, arguments
+    if name not in ref.layout.fields:  # a constant of the class
+        raise TypingError(f"Cannot resolve setattr: ({ref}).{name}")
     if not isinstance(kind, types.Array):
         place = word_at(builder, record, ref.layout.fields[name][0], context.get_data_type(kind))
         context.pack_value(builder, kind, value, place)

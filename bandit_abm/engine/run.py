@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
+from bandit_abm import limits
 from bandit_abm.engine import trust
 from bandit_abm.engine.kernel import LANES
 from bandit_abm.engine.players import CompiledPlayer, MesaPlayer, work_per_step
@@ -48,15 +49,17 @@ class Crew:
     """Threads that play blocks. The blocks, and the order of merging them, do not depend on `workers`."""
 
     def __init__(self, jobs: Sequence[Job], workers: int, progress: Progress | None) -> None:
-        self.jobs, self.workers, self.progress = jobs, workers, progress
+        self.jobs, self.progress = jobs, progress
+        # Each thread holds the state of at least one run.
+        self.workers = min([workers, *(2 * limits.RUN_BYTES // job.blueprint.run_bytes for job in jobs)])
+        # In the Mesa model, threads would only fight over Python's lock, and over whatever a user's code shares.
+        self.one_at_a_time = threading.Lock()
         self.pulls = sum(job.pulls for job in jobs)
         self.done: dict[int, int] = {}  # by thread
         self.stopped = False
 
     def play(self, in_mesa: list[bool]) -> list[Outcome]:
         totals = [Totals(job) for job in self.jobs]
-        # Threads would only fight over Python's lock, and over whatever a user's code shares.
-        self.one_at_a_time = threading.Lock()
         with ThreadPoolExecutor(self.workers) as pool:
             try:
                 for index, tallies in self._in_order(self._submit(pool, in_mesa)):

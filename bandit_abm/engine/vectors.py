@@ -68,6 +68,15 @@ def not_below(typing: Any, items: Any, top: Any) -> Any:
 
 
 @intrinsic
+def has_nan(typing: Any, items: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_unordered("!=", *arguments, *arguments), ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(items), emit
+
+
+@intrinsic
 def count_bits(typing: Any, bits: Any) -> Any:
     return types.int64(bits), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 

@@ -54,8 +54,6 @@ class Arms(Named, name="arms"):
     @classmethod
     def plan(cls, spec: Spec, num_arms: int | None, mean_reward: float, std_dev: float) -> tuple[Part, Payout]:
         """The arms that `spec` and the model's arguments describe."""
-        if cls.pay is Arms.pay:
-            raise InputError(f"{cls.__name__} must define pay(self, arm, rng).")
         values = cls.starting_values(spec)
         family, means = values.pop("family"), values["means"]
         if family not in (None, *FAMILIES):

@@ -150,6 +150,14 @@ class BuildingAgent(PatientAgent):
         self.losses = 99
 
 
+class UndeclaredAgent(BanditAgent):
+    turn = 0
+
+    def choose(self, rng):
+        self.turn += 1
+        return self.turn % 10
+
+
 class FormattingAgent(BanditAgent):
     def choose(self, rng):
         return sorted(range(3), key=str.lower if self.t < 0 else None)[0]
@@ -159,6 +167,7 @@ class FormattingAgent(BanditAgent):
     ("population", "steps", "reason"),
     [
         ("nosy", 30, "uses self.model"),
+        ("undeclared", 30, "uses self.turn"),
         ("noting", 30, "uses self.notes"),
         ("replacing", 30, "write self.values[:] ="),
         ("late_replacing", 1200, "write self.values[:] ="),

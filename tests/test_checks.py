@@ -1,8 +1,8 @@
-"""What a user writes in an agent class is never ignored."""
+"""What a user writes in a class is never ignored."""
 
 import pytest
 
-from bandit_abm import BanditAgent, EpsilonGreedyAgent, InputError, State, TestbedModel, UCBAgent
+from bandit_abm import Arms, BanditAgent, GaussianArms, EpsilonGreedyAgent, InputError, State, TestbedModel, UCBAgent
 
 
 def zero(self, rng):
@@ -30,6 +30,19 @@ def test_a_mistake_in_the_class_is_an_error(base, members, message):
     mistaken = type("MistakenAgent", (base,), members | {"__module__": __name__})
     with pytest.raises(InputError, match=message):
         TestbedModel(population=mistaken)
+
+
+@pytest.mark.parametrize(
+    ("base", "members", "message"),
+    [
+        (Arms, {}, r"must define pay\(self, arm, rng\)"),
+        (GaussianArms, {"drw": zero}, "Did you mean 'draw'"),
+        (GaussianArms, {"__init__": lambda self: None}, "overrides __init__"),
+    ],
+)
+def test_a_mistake_in_a_class_of_arms_is_an_error(base, members, message):
+    with pytest.raises(InputError, match=message):
+        TestbedModel(arms=type("MistakenArms", (base,), members | {"__module__": __name__}))
 
 
 def test_a_built_in_name_cannot_be_taken():

@@ -1,0 +1,71 @@
+"""Mistakes in a user's class that would otherwise be ignored in silence."""
+
+import difflib
+import inspect
+from functools import cache
+from typing import Any
+
+from bandit_abm.agents import BanditAgent
+from bandit_abm.component import is_builtin, users_part
+from bandit_abm.errors import InputError
+from bandit_abm.fields import REQUIRED, fields_of, own_hints, parameters_of
+from bandit_abm.fingerprint import names_in
+
+# By family: the methods that the model calls, the first of which a class must define.
+HOOKS = {"agent": ("choose", "learn", "observe", "start"), "arms": ("pay", "draw"), "drift": ("move",)}
+HOOK_ARGUMENTS = (["self", "rng"], ["self", "arm", "reward"], ["self", "arm", "rng"])
+# By family: methods that may not be overridden, and what to write instead.
+CLOSED = {
+    "agent": {"step": "Define choose(self, rng).", "advance": "Define learn(self, arm, reward)."},
+    "arms": {"__init__": "Declare fields, and set them up in draw(self, rng)."},
+    "drift": {"__init__": "Declare fields."},
+}
+RESERVED = ("label", "group", "model", "unique_id", "pos")
+
+
+@cache
+def check_class(cls: Any) -> None:
+    owners = users_part(cls)
+    if not owners:
+        return
+    parent = next(owner for owner in cls.__mro__ if is_builtin(owner))
+    members = {name: member for owner in owners for name, member in vars(owner).items()}
+    methods = {name: member for name, member in members.items() if inspect.isfunction(member)}
+    for name, remedy in CLOSED[cls.notation_family].items():
+        if name in members:
+            raise InputError(f"{cls.__name__} overrides {name}, which belongs to the model. {remedy}")
+    used = {name for method in methods.values() for name in names_in(method.__code__)}
+    for name in members.keys() - used - fields_of(cls).keys() - set(dir(parent)):
+        check_unused(cls, name, members[name])
+    needed = HOOKS[cls.notation_family][0]
+    if getattr(cls, needed) is getattr(cls.family_root, needed):
+        arguments = ", ".join(inspect.signature(getattr(cls, needed)).parameters)
+        raise InputError(f"{cls.__name__} must define {needed}({arguments}).")
+    for owner in owners:
+        for name in own_hints(owner):
+            check_field(cls, parent, name)
+
+
+def check_unused(cls: Any, name: str, member: Any) -> None:
+    """A member that nothing in the class refers to is fine, unless it looks meant for the model."""
+    hooks, is_method = HOOKS[cls.notation_family], inspect.isfunction(member)
+    meant = hooks if is_method else parameters_of(cls)
+    problem = f"{cls.__name__}.{name} would never be {'called' if is_method else 'read'}."
+    if close := difflib.get_close_matches(name.lower(), meant, n=1, cutoff=0.75):
+        raise InputError(f"{problem} Did you mean {close[0]!r}?")
+    if is_method and list(inspect.signature(member).parameters) in HOOK_ARGUMENTS:
+        raise InputError(f"{problem} The model calls: {', '.join(hooks)}.")
+
+
+def check_field(cls: type, parent: type, name: str) -> None:
+    field, inherited = fields_of(cls)[name], fields_of(parent).get(name)
+    if inherited:
+        # Memory that every agent has may be given another starting value, and a rule's own may not.
+        restated = name in fields_of(BanditAgent) and field.is_state and field.kind == inherited.kind
+        clashes = inherited.is_state and not restated
+    else:
+        clashes = name in RESERVED or hasattr(parent, name)
+    if clashes:
+        raise InputError(f"{cls.__name__} declares {name!r}, which {parent.__name__} uses. Rename the field.")
+    if field.is_state and field.default is REQUIRED:
+        raise InputError(f"{cls.__name__}.{name} needs a value to start from.")

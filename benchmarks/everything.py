@@ -1,0 +1,10 @@
+"""Every benchmark in turn, as Markdown. Run it while nothing else does."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    for name in ("alternatives", "rules_and_worlds", "mesa_model", "scaling", "commands", "study", "page"):
+        print(f"## {name}\n", flush=True)
+        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

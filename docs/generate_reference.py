@@ -1,0 +1,32 @@
+"""Prints reference.md from the classes: `python docs/generate_reference.py > docs/reference.md`."""
+
+from bandit_abm.catalog import FAMILIES, describe
+from bandit_abm.component import is_builtin
+
+INTRODUCTIONS = {
+    "agents": (
+        "Q is an agent's `values`, and N its `counts`: the results that it has received, its neighbours' included.\n"
+        "n is 1 plus their sum, which for a lone agent with prompt rewards is the step t. r is a reward. Every tie is\n"
+        "broken uniformly at random. [Definitions](definitions.md#agents) covers priors, `window` and `discount`."
+    ),
+    "arms": "`means` is a list, or a dict from names to means. `sd` is a number or a list, and defaults to `std_dev`.",
+    "drifts": "The means move after a step has been measured.",
+    "networks": "From Python, `network=` also takes any networkx graph.",
+}
+
+
+def reference() -> str:
+    lines = ["# Rules and worlds", "", "This page is generated from the classes, by `docs/generate_reference.py`."]
+    for title, family in FAMILIES.items():
+        lines += ["", f"## {title.title()}", "", INTRODUCTIONS[title]]
+        for cls in filter(is_builtin, family.registry.values()):
+            entry = describe(cls)
+            lines += ["", f"### {entry.name}", "", f"`{entry.signature}`", "", entry.summary]
+            if entry.rule:
+                facts = {"Rule": entry.rule, "Class": f"`{cls.__name__}`", "Source": entry.source}
+                lines += ["", *(f"- **{name}:** {fact}" for name, fact in facts.items() if fact)]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")
