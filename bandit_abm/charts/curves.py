@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bandit_abm.experiments.result import Result
 
 MOST_LINES_WITH_GROUPS = 8
+MOST_POINTS = 2000
 
 
 def plot_curves(result: "Result", metric: str | None, ax: Any, logx: bool) -> Figure:
@@ -55,14 +56,15 @@ def curves_figure(result: "Result", metric: str | None = None, logx: bool = Fals
 
 def draw_curves(ax: Any, result: "Result", metric: str, logx: bool = False) -> list[Any]:
     """Draw one metric on `ax`. Returns the lines, in the order of `lines_of`."""
-    handles, settled, steps = [], [], result.job.kept_steps
+    handles, settled, rows = [], [], drawn_rows(result.job.kept_steps, logx)
+    steps = result.job.kept_steps[rows]
     for i, (label, group) in enumerate(lines_of(result).values()):
         curves, style = result.outcomes[label].curves, line_style(i)
-        mean = curves[metric][:, group] if metric in curves else np.full(len(steps), ALONE[metric])
+        mean = curves[metric][rows, group] if metric in curves else np.full(len(steps), ALONE[metric])
         handles += ax.plot(steps, mean, linewidth=1.1, marker="o" if len(steps) == 1 else None, **style)
         reach = 0.0
         if result.job.runs > 1 and metric in curves:
-            reach = critical_value(result.job.runs) * curves[f"{metric}_se"][:, group]
+            reach = critical_value(result.job.runs) * curves[f"{metric}_se"][rows, group]
             ax.fill_between(steps, mean - reach, mean + reach, color=style["color"], alpha=0.2, linewidth=0)
         settled += [ends[steps >= steps[-1] / 20] for ends in (mean - reach, mean + reach)]
     tidy(ax)
@@ -83,6 +85,14 @@ def draw_curves(ax: Any, result: "Result", metric: str, logx: bool = False) -> l
     if metric.endswith("reward") and result.job.blueprint.payout.family == "bernoulli":
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     return handles
+
+
+def drawn_rows(steps: np.ndarray, logx: bool) -> np.ndarray:
+    """All of a short curve, and an even selection from a long one, whose noise would blot out its band."""
+    if len(steps) <= MOST_POINTS:
+        return np.arange(len(steps))
+    wanted = (np.geomspace if logx else np.linspace)(1, steps[-1], MOST_POINTS // 4).round()
+    return np.unique(steps.searchsorted(wanted))
 
 
 def lines_of(result: "Result") -> dict[str, tuple[str, int]]:

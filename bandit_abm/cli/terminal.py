@@ -70,15 +70,6 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
 
 
 def print_table(table: Any) -> None:
-    """A DataFrame of text. It is split into several where the terminal is too narrow for one."""
-    from rich.cells import cell_len, set_cell_size
+    from bandit_abm.experiments.words import aligned
 
-    room = os.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    columns = [[name, *table[name]] for name in table]
-    columns = [[set_cell_size(cell, max(map(cell_len, column))) for cell in column] for column in columns]
-    keys, rest = columns[:2], columns[2:]
-    while rest:
-        shown = [*keys, rest.pop(0)]
-        while rest and sum(cell_len(column[0]) + 2 for column in [*shown, rest[0]]) <= room + 2:
-            shown.append(rest.pop(0))
-        say("\n".join("  ".join(row).rstrip() for row in zip(*shown, strict=True)) + "\n")
+    say(aligned(table, os.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize) + "\n")

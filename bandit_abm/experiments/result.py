@@ -111,7 +111,7 @@ class Result:
         return len(self.jobs) * (len(self.jobs) - 1) // 2
 
     def __repr__(self) -> str:
-        return f"{self.table().to_string(index=False)}\n\n{self.verdict()}"
+        return f"{words.aligned(self.table())}\n\n{self.verdict()}"
 
     def _table(self, columns: Callable[[Job, Outcome], tables.Columns]) -> pd.DataFrame:
         return tables.stacked((label, columns(self.jobs[label], self.outcomes[label])) for label in self.ranking)

@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+from rich.cells import cell_len, set_cell_size
 
 from bandit_abm.population import ALL
 
@@ -34,6 +35,20 @@ def ranked_table(result: "Result") -> pd.DataFrame:
             cells[heading] = estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], name in PERCENTAGES)
         rows.append(cells)
     return pd.DataFrame(rows)
+
+
+def aligned(table: pd.DataFrame, room: float = math.inf) -> str:
+    """A table of text as lines. Where they would be wider than `room`, it is split, repeating two columns."""
+    columns = [[name, *table[name]] for name in table]
+    widths = [max(map(cell_len, column)) for column in columns]
+    columns = [[set_cell_size(cell, width) for cell in column] for column, width in zip(columns, widths, strict=True)]
+    keys, rest, parts = columns[:2], columns[2:], []
+    while rest:
+        shown = [*keys, rest.pop(0)]
+        while rest and sum(cell_len(column[0]) + 2 for column in [*shown, rest[0]]) <= room + 2:
+            shown.append(rest.pop(0))
+        parts.append("\n".join("  ".join(row).rstrip() for row in zip(*shown, strict=True)))
+    return "\n\n".join(parts)
 
 
 def estimate(mean: float, low: float, high: float, percent: bool = False) -> str:
