@@ -20,7 +20,7 @@ def heat_maps_figure(series: list[Series], measure: Measure) -> Figure:
     panels = [panel for each in series for panel in panels_of(each)]
     shown = panels[:MOST_PANELS]
     low, high = min(means.min() for *_, means in shown), max(means.max() for *_, means in shown)
-    figure, places = panel_figure(len(shown), (8.0, 4.4) if len(shown) == 1 else (4.2, 3.5))
+    figure, places = panel_figure(len(shown), (8.0, 4.4) if len(shown) == 1 else (4.2, 3.9))
     colors = "viridis_r" if measure.less_is_better else "viridis"
     for (title, axes, means), ax in zip(shown, places, strict=True):
         image = ax.imshow(means, cmap=colors, vmin=low, vmax=high, aspect="auto", origin="lower", interpolation="none")

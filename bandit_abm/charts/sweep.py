@@ -1,4 +1,4 @@
-"""A measure against one swept value, with 95% bands."""
+"""A measure against one swept value, with 95% intervals."""
 
 import math
 import textwrap
@@ -42,9 +42,11 @@ def sweep_figure(series: list[Series], measure: Measure) -> Figure:
     figure, places = panel_figure(len(panels), (9.0, 4.2) if len(panels) == 1 else (4.0, 3.4), sharey=True)
     handles = {}
     for names, ax in zip(panels, places, strict=True):
-        for i, each in enumerate(series):
-            if not each.axes.keys() - set(names):
-                handles[i] = draw_series(ax, each, line_style(i))
+        here = [i for i, each in enumerate(series) if each.axes.keys() <= set(names)]
+        swept = [i for i in here if series[i].axes]
+        nudges = dict(zip(swept, np.linspace(-0.2, 0.2, len(swept) + 2)[1:-1], strict=True))
+        for i in here:
+            handles[i] = draw_series(ax, series[i], line_style(i), nudges.get(i, 0))
         label_axis(ax, [value for name in names for value in axes[name]], all(suits_log(axes[n]) for n in names))
         ax.set_xlabel(wrapped(", ".join(names), 80), parse_math=False)
         if ax.get_subplotspec().is_first_col():
@@ -57,18 +59,21 @@ def sweep_figure(series: list[Series], measure: Measure) -> Figure:
     columns = max(1, min(len(labels), int(12 * figure.get_figwidth()) // (min(max(map(len, labels)), 60) + 8)))
     figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(labels) / columns))
     legend(figure, [handles[i] for i in range(len(series))], labels, 60, loc="outside lower center", ncols=columns)
-    caption(figure, measure.runs, ", with 95% bands")
+    caption(figure, measure.runs, ", with 95% intervals")
     return figure
 
 
-def draw_series(ax: Any, series: Series, style: dict[str, str]) -> Any:
+def draw_series(ax: Any, series: Series, style: dict[str, str], nudge: float) -> Any:
     band = {"color": style["color"], "alpha": 0.2, "linewidth": 0}
     if not series.axes:
         if np.isfinite(series.low):
             ax.axhspan(series.low.item(), series.high.item(), **band)
         return ax.axhline(series.mean.item(), linewidth=1.4, **style)
     (values,) = series.axes.values()
-    x = np.array(values, float) if is_numeric(values) else np.arange(len(values))
+    if not is_numeric(values):  # nothing lies between two names, so no line joins them
+        reach = [series.mean - series.low, series.high - series.mean]
+        return ax.errorbar(np.arange(len(values)) + nudge, series.mean, reach, fmt="o", color=style["color"])[0]
+    x = np.array(values, float)
     order = x.argsort()
     ax.fill_between(x[order], series.low[order], series.high[order], **band)
     marker = "o" if len(values) <= 40 else None
@@ -78,6 +83,7 @@ def draw_series(ax: Any, series: Series, style: dict[str, str]) -> Any:
 def label_axis(ax: Any, values: list[Any], log: bool) -> None:
     if not is_numeric(values):
         label_cells(ax.xaxis, values)
+        ax.set_xlim(-0.5, len(values) - 0.5)
     elif log:
         ax.set_xscale("log")
         ax.xaxis.set_minor_locator(NullLocator())
@@ -93,7 +99,8 @@ def label_cells(axis: Any, values: list[Any]) -> None:
     """Ticks for values that sit at 0, 1, 2, ..."""
     stride = math.ceil(len(values) / MOST_TICKS)
     labels = [wrapped(label, 24) for label in tick_labels(values)[::stride]]
-    crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels)) > 36
+    room = 9 * axis.figure.get_figwidth() / axis.axes.get_gridspec().ncols  # in letters
+    crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels)) > room
     slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axis.set_ticks(range(0, len(values), stride), labels, parse_math=False, **slant)
 

@@ -1,28 +1,34 @@
-"""An executor on a Dask cluster."""
+"""An executor on a Dask cluster, for the command, which reports a failure in one line."""
 
 import logging
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from bandit_abm.errors import InputError
 
 PATIENCE = 10  # seconds, to reach the scheduler
+SENT_CODE = "<dynamic-code>"  # the file that cloudpickle gives to a user's functions
 
 
 @contextmanager
 def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[Executor]:
-    """For the command, which reports a cluster's failures in one line, in place of Dask's log."""
     try:
         import distributed
     except ImportError:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'bandit-abm[cluster]'") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     try:
-        client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
-    with client:
+        distributed.comm.get_address_host_port(address)
+    except ValueError:
+        raise InputError(f"{address!r} is not a scheduler's address. Write it as tcp://HOST:PORT.") from None
+    with ExitStack() as stack:
+        logging.disable()  # Dask logs a traceback for each failure
+        stack.callback(logging.disable, logging.NOTSET)
+        try:
+            client = stack.enter_context(distributed.Client(address, timeout=PATIENCE, set_as_default=False))
+        except OSError as error:
+            raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
         if not client.nthreads():
             say(f"The scheduler has no workers yet. Start one with: dask worker {address}")
         try:
@@ -31,3 +37,9 @@ def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[Executor
             raise OSError("one part ended every worker that tried it, perhaps for lack of memory") from None
         except (CancelledError, distributed.client.ClosedClientError):
             raise OSError(f"lost the scheduler at {address}") from None
+        except Exception as error:
+            for frame in reversed(traceback.extract_tb(error.__traceback__)):
+                if frame.filename == SENT_CODE:
+                    place = f"on a worker, your {frame.name}(), line {frame.lineno}"
+                    raise InputError(f"{place}: {type(error).__name__}: {error}") from None
+            raise

@@ -58,8 +58,12 @@ class WriteUp:
         return sections
 
     def comparison(self, settings: list[Setting]) -> Result:
-        jobs = {setting.label: setting.job for setting in settings}
-        return Result(jobs, {setting.label: self.result.parts[setting.part] for setting in settings})
+        """Settings of one section, whose labels need not repeat its title."""
+        title = f", {settings[0].contest}"
+        suffix = title if all(setting.label.endswith(title) for setting in settings) else ""
+        named = {setting.label.removesuffix(suffix): setting for setting in settings}
+        jobs = {label: setting.job for label, setting in named.items()}
+        return Result(jobs, {label: self.result.parts[setting.part] for label, setting in named.items()})
 
     def _verdict(self, settings: list[Setting]) -> str:
         design = self.grid.design
@@ -74,9 +78,10 @@ class WriteUp:
     def _ranked(self, settings: list[Setting], summary: pd.DataFrame) -> pd.DataFrame:
         """A comparison's table, in the order of the study's metric, which comes first. summary.csv has the rest."""
         metric, comparison = self.grid.design.metric, self.comparison(settings)
-        rows = summary[summary["setting"].isin(comparison.jobs)].sort_values("rank", kind="stable")
-        comparison.ranking = list(rows["setting"].unique())
-        comparison.summary = rows.assign(population=rows["setting"])
+        labels = dict(zip((setting.label for setting in settings), comparison.jobs, strict=True))
+        rows = summary[summary["setting"].isin(labels)].sort_values("rank", kind="stable")
+        comparison.summary = rows.assign(population=rows["setting"].map(labels))
+        comparison.ranking = list(comparison.summary["population"].unique())
         usual = [heading for name, heading in words.HEADINGS.items() if name != metric]
         table = comparison.table()[["rank", "population", *usual]]
         ends = rows[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy()

@@ -12,7 +12,11 @@ from bandit_abm.studies import cluster, parcels
 from bandit_abm.studies.keys import software
 from bandit_abm.studies.run import Study
 
-LOCAL = {"host": "127.0.0.1", "n_workers": 0, "dashboard_address": None, "processes": True}
+LOCAL = {
+    "host": "127.0.0.1",
+    "n_workers": 0,
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+}
 FILES = {
     "mine.toml": """
         populations = ["3*loyal(loyalty=$loyalty)", "3*gated", "3*greedy"]
@@ -76,8 +80,9 @@ def test_a_class_of_the_calling_program_reaches_the_workers_and_its_error_comes_
         def choose(self, rng):
             return 1 // 0
 
-    with pytest.raises(ZeroDivisionError):
-        simulated(populations=["faulty"], executor=dask[0].get_executor())
+    connected = cluster.dask_executor(dask[0].scheduler.address, print)
+    with pytest.raises(InputError, match=r"your choose\(\), line \d+: ZeroDivisionError"), connected as executor:
+        simulated(populations=["faulty"], executor=executor)
 
 
 def test_any_executor_gives_the_same_tables(assert_same_tables):
@@ -100,6 +105,12 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(InputError, match=f"no Dask scheduler answers at '{address}'"):
             cluster.dask_executor(address, print).__enter__()
+
+
+@pytest.mark.parametrize("address", ["", "127.0.0.1", "htp://127.0.0.1:1"])
+def test_what_is_no_address_is_refused(address):
+    with pytest.raises(InputError, match="Write it as tcp://HOST:PORT"):
+        cluster.dask_executor(address, print).__enter__()
 
 
 def test_without_dask_the_extra_is_named(monkeypatch):

@@ -57,6 +57,14 @@ def test_one_swept_value_gives_a_curve_with_its_band():
     assert list(ax.lines[1].get_ydata()) == [result.summary.regret[3]] * 2
 
 
+def test_swept_names_give_points_with_intervals():
+    figure, result = drawn("sweep.png", populations=["4*ucb"], sweep={"network": ["none", "cycle"]})
+    (ax,) = figure.axes
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["none", "cycle"]
+    ends = np.array(ax.collections[0].get_segments())[..., 1]
+    assert ends == pytest.approx(result.summary[["regret_low", "regret_high"]].to_numpy())
+
+
 def test_three_swept_values_give_a_heat_map_for_each_value_of_one():
     sweep = {"c": [1, 2, 3], "delay": [0, 5], "num_arms": [2, 3, 4, 5]}
     figure, result = drawn("heatmap.png", populations={"UCB": "ucb(c=$c)"}, sweep=sweep)
