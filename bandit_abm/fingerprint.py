@@ -48,7 +48,7 @@ def names_in(code: CodeType) -> Iterator[str]:
 class Walk:
     def __init__(self, home: str) -> None:
         self.home = home.partition(".")[0]
-        self.seen: dict[Any, Any] = {}  # holds the objects, so that their ids stay unique
+        self.seen: dict[Any, Any] = {}  # a name for each, and the object, so that its id stays unique
 
     def pieces(self, value: Any, names: tuple[str, ...] = ()) -> Iterator[bytes]:
         """`names` are those that the code reading `value` mentions: they pick a module's attributes."""
@@ -67,8 +67,8 @@ class Walk:
             return list(value)
         key = (id(value), names if isinstance(value, ModuleType | type) else ())
         if key in self.seen:
-            return [str(getattr(value, "__name__", list(self.seen).index(key)))]
-        self.seen[key] = value
+            return [self.seen[key][0]]
+        self.seen[key] = str(getattr(value, "__name__", len(self.seen))), value
         match value:
             case list() | np.ndarray():
                 return list(value)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bandit_abm import Arms, BanditAgent, GaussianArms, EpsilonGreedyAgent, InputError, State, TestbedModel, UCBAgent
+from bandit_abm import Arms, BanditAgent, EpsilonGreedyAgent, GaussianArms, InputError, State, TestbedModel, UCBAgent
 
 
 def zero(self, rng):

@@ -2,28 +2,31 @@
 
 import dis
 import inspect
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 
-from bandit_abm.component import Named
-from bandit_abm.engine import primitives
+from bandit_abm.component import Named, is_builtin
+from bandit_abm.engine import argmax, primitives
+from bandit_abm.engine.checked_math import STAND_INS
 from bandit_abm.engine.layout import Layout, layout_of
 from bandit_abm.engine.pipeline import LeanCompiler
 from bandit_abm.fingerprint import names_in
 
-COMMON = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+COMMON = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 # Reference counting would be most of a pull's cost, and our own code allocates nothing.
-OURS = COMMON | {"_nrt": False, "pipeline_class": LeanCompiler}
-USERS = COMMON | {"boundscheck": True, "_nrt": True}
+OURS = COMMON | {"error_model": "numpy", "_nrt": False, "pipeline_class": LeanCompiler}
+# Whatever might be an error in Python raises, and so sends the job to the Mesa model.
+USERS = COMMON | {"error_model": "python", "_nrt": True, "boundscheck": True}
 NO_CLASS = layout_of(Named)
 
 
 def compiled(function: Any, layout: Layout) -> Any:
     """`function` as the methods of the layout's class call it. It compiles when first called."""
     function = (primitives.FORMS if layout.is_users else primitives.OWN_FORMS).get(function, function)
-    if function.__module__.startswith(__package__):
+    # The engine's helpers are compiled once for all classes, but a user may pass `best` a list.
+    if function.__module__.startswith(__package__) and not (layout.is_users and function.__module__ == argmax.__name__):
         layout = NO_CLASS
     if function not in layout.compiled:
         layout.compiled[function] = None  # a recursive helper then fails to compile, and does not loop
@@ -34,11 +37,18 @@ def compiled(function: Any, layout: Layout) -> Any:
 def twin_of(function: Any, layout: Layout) -> FunctionType:
     """A copy of `function` whose helpers, and whose `super()` calls, are compiled functions."""
     code, supers = without_super(function.__code__)
-    scope = dict(function.__globals__)
-    for name in names_in(code):
-        helper = scope.get(name)
-        if inspect.isfunction(helper) and not helper.__module__.startswith(("numpy", "numba")):
-            scope[name] = compiled(helper, layout)
+    scope, names = dict(function.__globals__), set(names_in(code))
+    for name in names & scope.keys():
+        value = scope[name]
+        if inspect.isfunction(value) and not value.__module__.startswith(("numpy", "numba")):
+            scope[name] = compiled(value, layout)
+        elif inspect.isclass(value) and value in layout.cls.__mro__:  # as in `BanditAgent.learn(self, ...)`
+            scope[name] = ModuleType(name)
+            for member in names:
+                found = getattr(value, member, None)
+                setattr(scope[name], member, compiled(found, layout) if inspect.isfunction(found) else found)
+        elif not is_builtin(function):
+            scope[name] = STAND_INS.get(id(value), value)
     for name in supers:
         owner = function.__closure__[code.co_freevars.index("__class__")].cell_contents
         scope[f"super.{name}"] = compiled(getattr(super(owner, layout.cls), name), layout)

@@ -19,6 +19,7 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
+from bandit_abm.engine import rng_methods  # noqa: F401  (importing it registers them)
 from bandit_abm.engine.functions import compiled
 from bandit_abm.engine.layout import Ref
 from bandit_abm.engine.rng import Rng

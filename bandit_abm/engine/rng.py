@@ -10,10 +10,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, overload_attribute, overload_method, register_model
-from numba.np.numpy_support import is_nonelike
+from numba.extending import intrinsic, models, overload, overload_attribute, register_model
 from numba.np.random import generator_core
-from numba.np.random.generator_methods import NumPyRandomGeneratorType_integers
 
 WORDS = 5  # SFC64's four, and the unused half of a 64-bit draw
 INLINE = {"forceinline": True, "_nrt": False}
@@ -88,33 +86,3 @@ for source in (next_double, next_uint64, next_uint32):
     overload(getattr(generator_core, source.__name__), jit_options=INLINE, strict=False)(
         lambda bitgen, source=source: source if bitgen == rng_type else None
     )
-
-
-# The commonest draws in a user's rule, in the forms that numba lacks.
-
-
-@overload_method(Rng, "integers", strict=False)
-def integers(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore[no-untyped-def]
-    if is_nonelike(high):
-        return lambda rng, low, high=None, size=None, dtype=np.int64, endpoint=False: rng.integers(
-            0, low, size, dtype, endpoint
-        )
-    return NumPyRandomGeneratorType_integers(rng, low, high, size, dtype, endpoint)
-
-
-@overload_method(Rng, "choice")
-def choice(rng, a, size=None, p=None):  # type: ignore[no-untyped-def]
-    def any_index(rng, a, size=None, p=None):  # type: ignore[no-untyped-def]
-        return rng.integers(0, a)
-
-    def weighted_index(rng, a, size=None, p=None):  # type: ignore[no-untyped-def]
-        passed = np.cumsum(p)
-        if len(p) != a or not abs(passed[-1] - 1) < 1e-8 or p.min() < 0:
-            raise ValueError("p is not a probability for each choice")
-        return np.sum(passed / passed[-1] <= rng.random())
-
-    if not is_nonelike(size):
-        return None
-    if isinstance(a, types.Integer):
-        return any_index if is_nonelike(p) else weighted_index
-    return lambda rng, a, size=None, p=None: a[rng.choice(len(a), p=p)]

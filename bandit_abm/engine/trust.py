@@ -112,6 +112,8 @@ def explain(error: Exception, layouts: list[Layout]) -> str:
     text = str(error)
     if unknown := re.search(r"Unknown attribute '(\w+)' of type \w+_[0-9a-f]{32}|setattr: \(.*\)\.(\w+)", text):
         return f"uses self.{unknown[1] or unknown[2]}, which is not declared as a number or as PerArm"
+    if untyped := re.search(r"Untyped global name '(\w+)'", text):
+        return f"uses {untyped[1]}, which is not a number, an array or a function that numba can compile"
     files = {f.__code__.co_filename for layout in layouts for f in layout.compiled if not is_builtin(f)}
     for file, line in re.findall(r"at ([^\n]+?) \((\d+)\)", text):
         if file in files:

@@ -60,6 +60,10 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def named(world):
+    return ",".join(f"{name}={value}" for name, value in world.items())
+
+
 def rules_for(world):
     bounded = any(word in world.get("arms", "") for word in ("bernoulli", "binomial", "clicks"))
     return [rule for rule in RULES if bounded or rule != "exp3"]
@@ -71,12 +75,12 @@ def test_the_worlds_here_cover_all_that_is_registered(family, argument):
     assert used >= set(BUILT_IN[family])
 
 
-@pytest.mark.parametrize("world", LONE_WORLDS, ids=str)
+@pytest.mark.parametrize("world", LONE_WORLDS, ids=named)
 def test_lone_agents_are_twins(assert_twins, world):
     assert_twins(compare(rules_for(world), 20, 120, seed=5, keep_agents=True, **world), run=17)
 
 
-@pytest.mark.parametrize("world", SOCIETIES, ids=str)
+@pytest.mark.parametrize("world", SOCIETIES, ids=named)
 def test_societies_are_twins(assert_twins, world):
     assert_twins(compare(" + ".join(rules_for(world)), 3, 60, seed=5, keep_agents=True, **world), run=2)
 
@@ -104,7 +108,7 @@ def test_curves_and_pulls_are_the_mean_of_the_models_runs(played):
     assert list(result.runs.query("group == 'ucb'").reward) == pytest.approx(list(late))
 
 
-@pytest.mark.parametrize("world", [{}, SOCIETIES[6]], ids=str)
+@pytest.mark.parametrize("world", [{}, SOCIETIES[6]], ids=named)
 def test_results_depend_on_neither_workers_nor_runs(world):
     population = " + ".join(rules_for(world))
     one, three, fewer = (compare(population, runs, 80, workers=w, **world) for runs, w in ((90, 1), (90, 3), (37, 2)))

@@ -63,6 +63,15 @@ class EclecticAgent(PatientAgent):
         self.last_seen = reward
 
 
+class SamplingAgent(BanditAgent):
+    def choose(self, rng):
+        draws = rng.beta(1 + self.counts, 2) + rng.normal(self.values, 0.1)
+        return self.best([draw + math.log(self.t) for draw in draws], rng)
+
+    def learn(self, arm, reward):
+        BanditAgent.learn(self, arm, 2 * reward)
+
+
 class FadingAgent(UCBAgent):
     def learn(self, arm, reward):
         super().learn(arm, reward)
@@ -88,6 +97,7 @@ def compared(population, steps=60, **world):
         ("patient(patience=5)", {}),
         ("2*eclectic(patience=uniform(1, 4)) + ucb + eclectic(cap=1)", {"network": "cycle", "delay": 2}),
         ("fading", {}),
+        ("sampling", {}),
         ("thompson + ucb", {"arms": "tiring(wear=0.1)"}),
     ],
 )
@@ -203,10 +213,16 @@ class LateMistakeAgent(BanditAgent):
             return 0
         if self.mistake == 0:
             return int(self.values[10])
+        if self.mistake == 3:
+            return int(math.log(self.counts[1]) > 0)
+        if self.mistake == 4:
+            return int(1 / self.arm > 0)
         return 10 if self.mistake == 1 else self.best(self.values * np.nan, rng)
 
 
-@pytest.mark.parametrize(("mistake", "error"), [(0, IndexError), (1, IndexError), (2, ValueError)])
+@pytest.mark.parametrize(
+    ("mistake", "error"), list(enumerate([IndexError, IndexError, ValueError, ValueError, ZeroDivisionError]))
+)
 def test_a_mistake_after_the_trial_raises_pythons_own_error(mistake, error):
     with pytest.raises(error):
         compare(f"late_mistake({mistake})", 2, 1200)
