@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 SECONDS = 4
 POPULATION = "10*epsilon_greedy + 10*ucb + 10*thompson"
 SOCIETY = ("--population", "40*epsilon_greedy + 160*thompson", "--network", "small_world")
-# Three of the six charts that our page draws, with no pause between steps.
+# Three of the six charts that our page draws. With less than its default pause, its stepping starves its drawing.
 STOCK_PAGE = f"""
 from mesa.visualization import SolaraViz, make_plot_component
 from bandit_abm import TestbedModel
@@ -25,7 +25,7 @@ from bandit_abm import TestbedModel
 arguments = {{"population": {POPULATION!r}, "rng": 0}}
 model = TestbedModel(**arguments)
 columns = [[f"avg_{{m}}[{{group}}]" for group in model.blueprint.spans] for m in ("reward", "optimal", "regret")]
-page = SolaraViz(model, components=list(map(make_plot_component, columns)), model_params=arguments, play_interval=1)
+page = SolaraViz(model, components=list(map(make_plot_component, columns)), model_params=arguments)
 """
 # The painted frames in which an attribute had a new value, per second.
 COUNT_REDRAWS = """async ([selector, attribute, seconds]) => {
@@ -51,7 +51,7 @@ def opened(browser: Browser, *arguments: str) -> Iterator[tuple[Page, int]]:
             address = re.search(r"http://[\w.:]+", server.stdout.readline())[0]
             wait_for(address)
             with browser.new_page(viewport={"width": 1366, "height": 768}) as page:
-                page.set_default_timeout(300_000)
+                page.set_default_timeout(60_000)
                 page.goto(address)
                 yield page, server.pid
         finally:

@@ -86,6 +86,8 @@ def read(field: Field, text: str) -> Any:
     at_most("the number of characters", len(text), limits.TEXT)
     if field.type is str or get_origin(field.type) is Literal:
         value = options_of(field).get(text, text)
+    elif field.kind == "int" and text.isalpha() and text != "None":
+        value = text  # the field's own message says more than the notation's
     else:
         text, tree = syntax_tree(text, "value")
         value = read_value(tree, text)

@@ -72,6 +72,7 @@ def test_every_rule_and_world_can_be_picked_and_drawn(owner, name):
         (("rule0", "initial_value", "1, 2"), ("rule0", "initial_value"), "there are 10 arms"),
         (("rule2", "prior_alpha", "3"), ("rule2", "prior_alpha"), "no effect on gaussian arms"),
         (("members1", "count", "0"), ("members1", "count"), "greater than or equal to 1"),
+        (("members1", "count", "ten"), ("members1", "count"), "must be a whole number"),
         (("members1", "count", "490"), ("population", ""), "past the limit of 500"),
         (("members1", "label", "thompson"), ("population", ""), "two groups have the label"),
         (("arms", "means", "3"), ("arms", "means"), "must be a list"),

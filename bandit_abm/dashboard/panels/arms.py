@@ -59,8 +59,8 @@ def truth_and_beliefs(live: Live, all_outlines: list[Outline]) -> e.Option:
         spots = [(i + aside, q, f"{label} puts {names[i]} at {e.number(q, percent)}") for i, q in enumerate(beliefs)]
         series.append(e.marks(spots, look["color"], look["symbol"], mark_size(len(means))))
         heights.append(beliefs)
-    note = f"True {'rewards' if all_outlines else 'chances'}, the best in gold. Marks are the groups' estimates."
-    y_axis = e.value_axis(np.concatenate(heights), percent)
+    note = f"True {'rewards' if all_outlines else 'chances'}, the best in gold. Marks: groups' estimates."
+    y_axis = e.value_axis(np.concatenate(heights), percent, parts=10)
     return e.panel("arms", "The arms", note, e.arm_axes(names), y_axis, series, "item")
 
 

@@ -19,7 +19,7 @@ def closeup(live: Live) -> e.Option:
     chances = probabilities(agent) if chose else None
 
     means = live.model.arms.means
-    y_axis = e.value_axis(np.concatenate([estimates, lows, highs, draws, means]), percent)
+    y_axis = e.value_axis(np.concatenate([estimates, lows, highs, draws, means]), percent, parts=7)
     bottom, top = y_axis["min"], y_axis["max"]
     look = e.look(live.group_of[live.chosen])
     drawn = [e.box(agent.arm, 0.48, bottom, top, fill=look["color"], opacity=0.1)] if chose else []

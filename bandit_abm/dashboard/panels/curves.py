@@ -29,10 +29,11 @@ def live_curves(live: Live) -> list[e.Option]:
         series = [e.line(label, steps, curves[g], e.look(g)["color"]) for g, label in enumerate(live.spans)]
         return e.panel(metric, TITLES[metric], "", x, y_axis(metric, steps, curves, held, live.pays_successes), series)
 
+    by_chance_and_best = [float(np.mean(means)), max(means)]
     if (live.pays_successes and max(means) < RARE) or plan.arms_spec.cls.reads_files:
-        reward = chart("average_reward", history.mean_so_far, x_axis, [min(means), max(means)])
+        reward = chart("average_reward", history.mean_so_far, x_axis, by_chance_and_best)
     else:
-        reward = chart("reward", history.mean, averaged, [min(means), max(means)])
+        reward = chart("reward", history.mean, averaged, by_chance_and_best)
     panels = [reward, chart("optimal", history.mean, averaged, []), chart("regret", history.last, x_axis, [0])]
     if (plan.wiring or plan.collisions) and plan.num_agents > 1:
         measures = SOCIETY | (COLLISIONS if plan.collisions else {})

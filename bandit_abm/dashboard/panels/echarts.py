@@ -31,14 +31,14 @@ def look(index: int) -> dict[str, Any]:
     }
 
 
-def value_axis(values: Any, percent: bool = False) -> Option:
+def value_axis(values: Any, percent: bool = False, parts: int = 5) -> Option:
     """An axis with round ends that holds the finite `values`."""
     finite = np.asarray(values, float)
     finite = finite[np.isfinite(finite)]
     low, high = (finite.min(), finite.max()) if finite.size else (0.0, 1.0)
     if high - low <= 1e-9 * abs(high):
         high = low + (abs(low) / 10 or 1)
-    ticks = [float(tick) for tick in MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)]
+    ticks = [float(tick) for tick in MaxNLocator(parts, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)]
     return {
         "type": "value",
         "min": ticks[0],

@@ -1,5 +1,6 @@
 """The network's layout. It is sent once, and each redraw only recolours the nodes."""
 
+from functools import lru_cache
 from typing import Any
 
 import networkx as nx
@@ -17,22 +18,25 @@ def network(live: Live) -> dict[str, Any] | None:
     if spec is None:
         return None
     graph = live.model.grid.G
-    places = layout(graph, spec.cls.notation_name)
+    edges = tuple(graph.edges())
+    places = layout(tuple(graph), edges, spec.cls.notation_name)
     spots = np.array([places[node] for node in graph], float)
     spots -= (spots.min(axis=0) + spots.max(axis=0)) / 2
     place = dict(zip(graph, (50 + 50 * spots / (np.abs(spots).max() or 1)).round(1).tolist(), strict=True))
-    edges = list(graph.edges())
     drawn = edges[:: 1 + len(edges) // DRAWN_EDGES]
     return {
         "nodes": [place[agent.cell.coordinate] for agent in live.agents],
         "edges": "".join("M{} {}L{} {}".format(*place[a], *place[b]) for a, b in drawn),
         "opacity": min(0.6, max(0.1, 10 / (1 + len(drawn)) ** 0.5)),
-        "size": min(10, max(1.8, 30 / len(graph) ** 0.5)),
+        "size": min(10, max(2.4, 30 / len(graph) ** 0.5)),
         "colors": arm_colors(live.model.num_arms),
     }
 
 
-def layout(graph: nx.Graph, name: str) -> dict[Any, Any]:
+@lru_cache(maxsize=4)  # springs are slow, and most edits leave the graph as it was
+def layout(nodes: tuple[Any, ...], edges: tuple[Any, ...], name: str) -> dict[Any, Any]:
+    graph = nx.empty_graph(nodes)
+    graph.add_edges_from(edges)
     if name == "grid":
         return {node: node[::-1] for node in graph}
     if name in ("wheel", "star"):
@@ -40,7 +44,7 @@ def layout(graph: nx.Graph, name: str) -> dict[Any, Any]:
     if name in ("cycle", "complete"):
         return nx.circular_layout(graph)
     start = nx.circular_layout(graph) if name == "small_world" else None
-    return nx.spring_layout(nx.Graph(graph), pos=start, seed=0, weight=None, method="energy")
+    return nx.spring_layout(graph, pos=start, seed=0)
 
 
 def arm_colors(count: int) -> list[str]:

@@ -43,10 +43,27 @@ function drawn({ shapes, ...series }) {
   return { ...series, renderItem, data: [[0, 0]], clip: true, silent: true, tooltip: { show: false } };
 }
 
+// Marks and lines grow with the text, for a projector.
+function enlarged(series, scale) {
+  if (series.type === "scatter") return { ...series, symbolSize: scale * series.symbolSize };
+  if (series.type === "line") return { ...series, lineStyle: { ...series.lineStyle, width: scale * series.lineStyle.width } };
+  return series;
+}
+
+// A few arms are all named, aslant if they would touch. Of many, ECharts names those that fit.
+function armLabels(names, fontSize, width) {
+  const longest = 0.55 * fontSize * Math.max(...names.map((name) => name.length));
+  const room = (width - 5 * fontSize) / names.length;
+  const few = names.length <= 12;
+  const rotate = few && longest > room ? 35 : 0;
+  const most = Math.max(room, 6 * fontSize);
+  return { rotate, width: most, overflow: "truncate", interval: few ? 0 : "auto", hideOverlap: !few };
+}
+
 function completed(option, fontSize, width) {
   const labels = (axis) =>
     axis.type === "category"
-      ? axis.data.length > 12 ? {} : { interval: 0, overflow: "truncate", width: (width - 40) / axis.data.length }
+      ? armLabels(axis.data, fontSize, width)
       : { formatter: (value) => written(value, axis.percent, 7, Math.max(axis.max, -axis.min)) };
   const dressed = (axis) => ({
     ...axis,
@@ -63,7 +80,7 @@ function completed(option, fontSize, width) {
     tooltip: { ...option.tooltip, formatter, confine: true, className: "tip", transitionDuration: 0 },
     xAxis: [option.xAxis].flat().map(dressed),
     yAxis: dressed(option.yAxis),
-    series: option.series.map((series) => (series.shapes ? drawn(series) : series)),
+    series: option.series.map((series) => (series.shapes ? drawn(series) : enlarged(series, fontSize / 11.5))),
   };
 }
 

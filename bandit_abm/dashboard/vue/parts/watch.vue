@@ -26,7 +26,7 @@
       <span>{{ scene.replay }}</span>
       <button class="link" @click="act('rebuild')">Back to the set-up's run</button>
     </p>
-    <p v-else-if="problem" class="banner warn">The set-up is not ready, so this is still the model from before.</p>
+    <p v-else-if="problem" class="banner warn">This is still the last good set-up. In the new one: {{ problem }}</p>
     <bandit-legend :keys="scene.legend"></bandit-legend>
     <div v-for="(panels, row) in frame.rows" class="panels" :class="{ upper: row === 0 }">
       <bandit-network v-if="row === 0 && scene.network" :scene="scene" :frame="frame" @choose="act('choose', $event)">
