@@ -13,7 +13,7 @@ from bandit_abm.dashboard.choice import Choice
 from bandit_abm.dashboard.inputs import Inputs, blamed
 from bandit_abm.errors import InputError
 from bandit_abm.fields import Count, NonNegative
-from bandit_abm.limits import SEED
+from bandit_abm.limits import SEED, whole
 from bandit_abm.notation import Spec, parse
 from bandit_abm.population import DEFAULT, Group, Population, check_label
 from bandit_abm.world import Arms, Drift, Network
@@ -61,7 +61,8 @@ class Setup:
 
         population = Population.parse(arguments.get("population", DEFAULT))
         if "num_agents" in arguments:
-            population = population.resized(arguments["num_agents"], may_drop="population" not in arguments)
+            total = whole("num_agents", arguments["num_agents"], 1, limits.AGENTS)
+            population = population.resized(total, may_drop="population" not in arguments)
         self.groups = [GroupInputs(group) for group in population.groups]
         self.arms = choice(Arms, arguments.get("arms", "gaussian"), optional=False)
         self.drift = choice(Drift, arguments.get("drift"))

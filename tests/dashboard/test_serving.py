@@ -117,6 +117,7 @@ def test_a_port_in_use_gets_one_line():
         ({"population": "300*ucb + 300*random"}, "past the limit of 500"),
         ({"arms": "table('absent.csv')"}, "there is no file 'absent.csv'"),
         ({"collisions": "bounce"}, "'zero', 'split' or 'lottery'"),
+        ({"num_agents": 0}, "num_agents must be at least 1"),
         ({"seed": -1}, "seed must be"),
     ],
 )
