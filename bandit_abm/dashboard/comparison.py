@@ -125,8 +125,6 @@ def as_number(text: str) -> int | str:
 
 def report(result: Result) -> dict[str, Any]:
     table, lines = result.table(), lines_of(result)
-    if not result.job.blueprint.collisions:  # sharing an arm then costs nothing
-        table = table.drop(columns="collision rate", errors="ignore")
     colors = {label: echarts.look(i)["color"] for i, (label, group) in enumerate(lines.values()) if group == 0}
     owners = [row.population if row.group == ALL else "" for row in result.summary.itertuples()]
     return {

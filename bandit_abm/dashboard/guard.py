@@ -3,7 +3,9 @@
 import warnings
 from ipaddress import ip_address
 from pathlib import Path
+from typing import Any
 
+from ipyvue.VueTemplateWidget import Events
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -12,10 +14,11 @@ LOCAL_NAMES = ("127.0.0.1", "localhost", "[::1]")
 ASSETS = "/_solara/cdn/"
 # Vue compiles its templates in the browser, which takes eval.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
+HANDLE_MESSAGE = Events._handle_event
 
 
 class Guard:
-    """Any site that the user visits can aim requests at 127.0.0.1, and a widget's socket can run code."""
+    """Any site that the user visits can aim requests at 127.0.0.1."""
 
     def __init__(self, app: ASGIApp, assets: Path) -> None:
         self.app, self.assets = app, assets
@@ -52,11 +55,18 @@ def is_local(scope: Scope) -> bool:
     )
 
 
+def only_events(widget: Any, sender: Any, content: dict[str, Any], buffers: Any) -> None:
+    """ipyvue's other messages import and call whatever they name. The page sends none of them."""
+    if content.keys() <= {"event", "data"}:
+        HANDLE_MESSAGE(widget, sender, content, buffers)
+
+
 def protect() -> None:
     """Guard Solara's server and stop its calls home. It works also once `solara run` has begun to start."""
     from solara.server import settings
     from solara.server.starlette import app
 
+    Events._handle_event = only_events
     settings.telemetry.mixpanel_enable = False
     settings.main.mode = "production"
     settings.theme.show_banner = False

@@ -25,6 +25,8 @@ def ranked_table(result: "Result") -> pd.DataFrame:
     plan, rows = result.job.blueprint, []
     is_society = (plan.wiring or plan.collisions) and "consensus" in result.summary
     headings = HEADINGS | (SOCIAL_HEADINGS if is_society else {})
+    if not plan.collisions:  # sharing an arm then costs nothing
+        headings.pop("collision_rate", None)
     for row in result.summary.to_dict("records"):
         whole = row["group"] == ALL
         cells = {
@@ -96,17 +98,18 @@ def from_runs(best: str, rivals: list[Any]) -> list[str]:
 
 def from_data(result: "Result", best: str, rivals: list[Any]) -> list[str]:
     """More runs cannot make thin data certain, so this goes by the range over runs."""
-    lines = [f"The data only estimate the arms, so each run draws its own. In 95% of the runs, against {best}:"]
+    closest = min(rivals, key=lambda rival: rival.range_low)
+    _, low, high = rounded(closest.difference, closest.range_low, closest.range_high)
+    so = f"{best} is the best across that range" if closest.range_low > 0 else "either could come out ahead"
+    lines = [
+        f"In 95% of the runs, {closest.a} has {low} to {high} more regret than {best}, so {so}.",
+        f"The data only estimate the arms, so each run draws its own. {best} has the least regret on average.",
+    ]
     for rival in rivals:
         mean, low, high = rounded(rival.difference, rival.range_low, rival.range_high)
         wins = f"{rival.p_a_wins:.0%}"
-        lines.append(f"  {rival.a} has {low} to {high} more regret ({mean} on average), and wins {wins} of the runs.")
-    if close := [rival.a for rival in rivals if rival.range_low <= 0]:
-        return [
-            *lines,
-            f"{best} has the least regret on average, but {listed(close)} could do as well or better.",
-        ]
-    return [*lines, f"{best} is the best across that whole range."]
+        lines.append(f"  {rival.a}: {low} to {high} more regret ({mean} on average), and it wins {wins} of the runs.")
+    return lines
 
 
 def gains(result: "Result") -> list[str]:

@@ -126,7 +126,7 @@ class GivenNetwork(Network, abstract=True):
     def num_edges(self, n: int) -> float:
         if len(self.data) != n:
             nodes = len(self.data)
-            raise InputError(f"it has {nodes} nodes, and the population has {n} agents. Set num_agents={nodes}.")
+            raise InputError(f"it has {nodes} nodes, and the population has {n} agents. Give it {nodes}.")
         return self.data.number_of_edges()
 
 

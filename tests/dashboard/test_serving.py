@@ -124,3 +124,23 @@ def test_a_port_in_use_gets_one_line():
 def test_bad_arguments_are_refused_before_serving(arguments, message):
     with pytest.raises(InputError, match=message):
         serve(Start(arguments), 0, print)
+
+
+def test_a_message_cannot_name_code_to_run(python):
+    script = """
+import ipyvue
+from bandit_abm.dashboard.guard import protect
+
+class Part(ipyvue.VueTemplate):
+    def vue_act(self, data):
+        print("event", data)
+
+def Marker(model_id):
+    print("ran")
+
+protect()
+part = Part(template="<div/>")
+part._handle_custom_msg({"create_widget": ["__main__", "Marker"], "props": {}, "id": "x"}, [])
+part._handle_custom_msg({"event": "act", "data": 1}, [])
+"""
+    assert python("-c", script).stdout == "event 1\n"

@@ -54,8 +54,8 @@ def test_more_runs_do_not_make_thin_data_certain(tmp_path):
     result = compare(["thompson", "random"], 2000, 2000, arms=arms)
     (row,) = result.gains().itertuples()
     assert row.range_low < 0 < row.low
-    assert result.verdict().startswith("The data only estimate the arms")
-    assert "random could do as well or better" in result.verdict()
+    headline = result.verdict().splitlines()[0]
+    assert headline.startswith("In 95% of the runs, random has -") and headline.endswith("either could come out ahead.")
 
 
 @pytest.mark.parametrize(
