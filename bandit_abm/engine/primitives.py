@@ -39,7 +39,9 @@ def softmax(scores: np.ndarray, temperature: float, out: np.ndarray) -> None:
 
 def draw_normals(means: np.ndarray, sds: np.ndarray, rng: Generator, out: np.ndarray) -> None:
     for i in range(len(out)):
-        out[i] = means[i] + sds[i] * normal(rng)
+        out[i] = normal(rng)
+    for i in range(len(out)):
+        out[i] = means[i] + sds[i] * out[i]
 
 
 def draw_betas(alphas: np.ndarray, betas: np.ndarray, rng: Generator, out: np.ndarray) -> None:

@@ -18,7 +18,7 @@ from bandit_abm.job import Job
 from bandit_abm.outcome import Outcome
 
 Progress = Callable[[float], None]
-BLOCK_WORK = 5_000_000  # enough that a block's set-up in Python does not show
+BLOCK_WORK = 10_000_000  # enough that a block's set-up in Python does not show
 BLOCK_BYTES = 8_000_000
 PREPARING = threading.Lock()  # the page compiles from several threads
 

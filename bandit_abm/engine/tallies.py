@@ -1,6 +1,7 @@
 """What a block of runs adds up as it goes, so that memory does not grow with runs times steps."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -47,21 +48,30 @@ def record(
         first, last, sums = spans[group, 0], spans[group, 1], moments[:, group]
         if is_first:
             sums[ORIGIN, 0], sums[ORIGIN, 1], sums[ORIGIN, 2], sums[ORIGIN, 3] = totals(runs[0], first, last)
-        # Held in locals, these stay in registers.
-        reward, optimal, regret, earned = read(sums, 0), read(sums, 1), read(sums, 2), read(sums, 3)
+        if sums.shape[1] == 4:  # a lone agent: with constant bounds, the loops over seats compile away
+            add_pulls(runs, 0, 1, sums, pulls[group], count_pulls)
+            continue
+        add_pulls(runs, first, last, sums, pulls[group], count_pulls)
         for run in range(len(runs)):
-            a, b, c, d = totals(runs[run], first, last)
-            reward, optimal, regret, earned = plus(reward, a), plus(optimal, b), plus(regret, c), plus(earned, d)
-        for curve, running in enumerate((reward, optimal, regret, earned)):
-            write(sums, curve, running)
-        for run in range(len(runs) if count_pulls else 0):
-            for i in range(first, last):
-                pulls[group, runs[run][i].arm] += 1
-        for run in range(len(runs) if sums.shape[1] > 4 else 0):
             agreeing, collided = crowding(runs[run], first, last, scratch)
             consensus[run, group] = agreeing
             write(sums, 4, plus(read(sums, 4), agreeing))
             write(sums, 5, plus(read(sums, 5), collided))
+
+
+def add_pulls(runs: Any, first: int, last: int, sums: np.ndarray, pulls: np.ndarray, count_pulls: bool) -> None:
+    # Held in locals, these stay in registers.
+    reward, optimal, regret, earned = read(sums, 0), read(sums, 1), read(sums, 2), read(sums, 3)
+    for run in range(len(runs)):
+        seats = runs[run]
+        a, b, c, d = totals(seats, first, last)
+        reward, optimal, regret, earned = plus(reward, a), plus(optimal, b), plus(regret, c), plus(earned, d)
+        for i in range(first, last):
+            pulls[seats[i].arm] += count_pulls
+    write(sums, 0, reward)
+    write(sums, 1, optimal)
+    write(sums, 2, regret)
+    write(sums, 3, earned)
 
 
 def read(sums: np.ndarray, curve: int) -> Running:
