@@ -10,6 +10,7 @@ class Outcome:
     """Plain arrays, from which `Result` makes its tables. `groups` starts with "all"."""
 
     groups: list[str]
+    arm_names: list[str]
     steps: np.ndarray
     curves: dict[str, np.ndarray]  # by step and group
     pull_steps: np.ndarray

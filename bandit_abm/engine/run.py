@@ -23,14 +23,22 @@ BLOCK_BYTES = 8_000_000
 PREPARING = threading.Lock()  # the page compiles from several threads
 
 
-def run_jobs(jobs: Sequence[Job], workers: int | None = None, progress: Progress | None = None) -> list[Outcome]:
-    """`progress` is called in this thread with the share done, several times a second. It may raise to stop."""
+def run_jobs(
+    jobs: Sequence[Job], workers: int | None = None, progress: Progress | None = None, told: set[str] | None = None
+) -> list[Outcome]:
+    """`progress` is called in this thread with the share done, several times a second. It may raise to stop.
+
+    A job that must run in the Mesa model prints why, unless that line is in `told`, which it then joins.
+    """
+    told = set() if told is None else told
     with PREPARING:
         reasons = [trust.objection(job) if job.blueprint.users_classes else "" for job in jobs]
     while True:
         notes = [reason and fallback_note(job, reason) for job, reason in zip(jobs, reasons, strict=True)]
-        for note in filter(None, dict.fromkeys(notes)):
-            print(note, file=sys.stderr)
+        for note in notes:
+            if note and note not in told:
+                told.add(note)
+                print(note, file=sys.stderr)
         try:
             outcomes = Crew(jobs, workers or cores(), progress).play([bool(note) for note in notes])
         except CompiledFailure as failure:

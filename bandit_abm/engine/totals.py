@@ -46,6 +46,7 @@ class Totals:
             curves[name], curves[f"{name}_se"] = means[..., i] / scale, errors[..., i] / scale
         return Outcome(
             groups=list(self.spans),
+            arm_names=list(job.blueprint.arms.values["names"]),
             steps=job.kept_steps,
             curves=curves,
             pull_steps=job.pull_steps,

@@ -55,7 +55,9 @@ class Result:
     @cached_property
     def agents(self) -> pd.DataFrame | None:
         """With `keep_agents=True`, a row for each run and agent, with its drawn parameters. Otherwise None."""
-        return self._table(tables.agents) if self.job.keep_agents else None
+        if not self.job.keep_agents:
+            return None
+        return tables.stacked((label, tables.agents(self.jobs[label], self.outcomes[label])) for label in self.ranking)
 
     def differences(self) -> pd.DataFrame:
         """Final regret of a minus b, paired by run. The intervals of all pairs hold together 95% of the time."""
@@ -113,8 +115,8 @@ class Result:
     def __repr__(self) -> str:
         return f"{words.aligned(self.table())}\n\n{self.verdict()}"
 
-    def _table(self, columns: Callable[[Job, Outcome], tables.Columns]) -> pd.DataFrame:
-        return tables.stacked((label, columns(self.jobs[label], self.outcomes[label])) for label in self.ranking)
+    def _table(self, columns: Callable[[Outcome], tables.Columns]) -> pd.DataFrame:
+        return tables.stacked((label, columns(self.outcomes[label])) for label in self.ranking)
 
     def _is_ab_test(self, label: str) -> bool:
         return all(part.cls in (RandomAgent, ExploreThenCommitAgent) for part in self.jobs[label].blueprint.agents)

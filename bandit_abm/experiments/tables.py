@@ -16,7 +16,7 @@ SHARES = ("optimal", "consensus", "collision_rate", "inequality")
 ALONE = {"consensus": 1.0, "collision_rate": 0.0, "inequality": 0.0}
 
 
-def summary(job: Job, outcome: Outcome) -> Columns:
+def summary(outcome: Outcome) -> Columns:
     columns: Columns = {"group": np.array(outcome.groups, object)}
     for name, values in outcome.runs.items():
         interval = share_interval if name == "all_found_best" else mean_interval
@@ -26,19 +26,19 @@ def summary(job: Job, outcome: Outcome) -> Columns:
     return columns
 
 
-def curves(job: Job, outcome: Outcome) -> Columns:
+def curves(outcome: Outcome) -> Columns:
     index = product(group=outcome.groups, step=outcome.steps)
     return index | {name: values.T.ravel() for name, values in outcome.curves.items()}
 
 
-def runs(job: Job, outcome: Outcome) -> Columns:
-    index = product(group=outcome.groups, run=np.arange(job.runs))
+def runs(outcome: Outcome) -> Columns:
+    index = product(group=outcome.groups, run=np.arange(len(outcome.runs["regret"])))
     return index | {name: values.T.ravel() for name, values in outcome.runs.items()}
 
 
-def pulls(job: Job, outcome: Outcome) -> Columns:
-    index = product(group=outcome.groups, step=outcome.pull_steps, arm=np.arange(job.blueprint.num_arms))
-    names = np.array(job.blueprint.arms.values["names"], object)
+def pulls(outcome: Outcome) -> Columns:
+    index = product(group=outcome.groups, step=outcome.pull_steps, arm=np.arange(len(outcome.arm_names)))
+    names = np.array(outcome.arm_names, object)
     return index | {"share": outcome.pulls.swapaxes(0, 1).ravel(), "arm_name": names[index["arm"]]}
 
 

@@ -17,7 +17,7 @@ def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[Executor
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install it with: pip install 'bandit-abm[cluster]'") from None
+        raise InputError("--scheduler needs Dask. In bandit-abm's folder, run: pip install '.[cluster]'") from None
     try:
         distributed.comm.get_address_host_port(address)
     except ValueError:

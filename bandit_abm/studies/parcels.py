@@ -53,7 +53,7 @@ def users_code_by_value() -> Iterator[tuple[Any, set[str]]]:
     try:
         import cloudpickle
     except ImportError:
-        raise InputError("sending your own classes to other processes needs bandit-abm[cluster].") from None
+        raise InputError("sending your own classes to other processes needs cloudpickle. Install it.") from None
     registered = cloudpickle.list_registry_pickle_by_value()
     users = {name: module for name, module in list(sys.modules.items()) if is_users(name, module)}
     added = [module for name, module in users.items() if name not in registered]

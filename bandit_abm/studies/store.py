@@ -4,7 +4,6 @@ import io
 import json
 import os
 import zipfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +18,6 @@ PARTS = "parts"
 ARRAYS = ("steps", "pull_steps", "pulls")
 
 
-@dataclass(kw_only=True)
-class Stored(Outcome):
-    """An outcome, with all that its tables need."""
-
-    arm_names: list[str]
-
-
 class Parts:
     def __init__(self, folder: Path) -> None:
         self.folder = folder / PARTS
@@ -33,7 +25,7 @@ class Parts:
     def path(self, key: str) -> Path:
         return self.folder / f"{key}.npz"
 
-    def write(self, key: str, part: Stored) -> None:
+    def write(self, key: str, part: Outcome) -> None:
         """The part is whole or absent, whenever the process dies."""
         about = {"format": FORMAT, "key": key, "groups": part.groups, "arm_names": part.arm_names, "note": part.note}
         arrays = {name: getattr(part, name) for name in ARRAYS}
@@ -50,7 +42,7 @@ class Parts:
         finally:
             unfinished.unlink(missing_ok=True)
 
-    def read(self, key: str) -> Stored | None:
+    def read(self, key: str) -> Outcome | None:
         """The part, or None if it is absent or damaged."""
         try:
             content = self.path(key).read_bytes()
@@ -63,7 +55,7 @@ class Parts:
             fields = {name: about[name] for name in ("groups", "arm_names", "note")}
             for table in ("curves", "runs"):
                 fields[table] = {name: archive[f"{table}.{name}"] for name in about[table]}
-            return Stored(agents={}, **fields, **{name: archive[name] for name in ARRAYS})
+            return Outcome(agents={}, **fields, **{name: archive[name] for name in ARRAYS})
         except Exception:  # damage raises a dozen kinds, depending on the byte that it hits
             return None
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,9 @@ import pandas as pd
 from bandit_abm.errors import InputError
 from bandit_abm.experiments import tables, words
 from bandit_abm.job import thinned
+from bandit_abm.outcome import Outcome
 from bandit_abm.population import ALL
-from bandit_abm.studies.store import PARTS, Parts, Stored, read_record
+from bandit_abm.studies.store import PARTS, Parts, read_record
 
 HEADINGS = words.HEADINGS | words.SOCIAL_HEADINGS | {"total_reward": "total reward"}
 LESS_IS_BETTER = ("regret", "collision_rate", "inequality")
@@ -38,7 +38,7 @@ class StudyResult:
 
     folder: Path
     record: dict[str, Any]  # the set-up, the command and the versions
-    parts: Mapping[str, Stored] = field(repr=False)
+    parts: Mapping[str, Outcome] = field(repr=False)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -67,10 +67,10 @@ class StudyResult:
         return self._table(tables.pulls, self._entries("settings"))
 
     def thinned_curves(self, most_steps: int) -> pd.DataFrame:
-        def columns(job: Any, part: Stored) -> tables.Columns:
+        def columns(part: Outcome) -> tables.Columns:
             kept = thinned(len(part.steps), most_steps)
             curves = {name: values[kept] for name, values in part.curves.items()}
-            return tables.curves(job, replace(part, steps=part.steps[kept], curves=curves))
+            return tables.curves(replace(part, steps=part.steps[kept], curves=curves))
 
         return self._table(columns, self._entries("settings"))
 
@@ -92,9 +92,9 @@ class StudyResult:
         table.insert(0, "rank", np.repeat(ranks.to_numpy(), rows))
         return table
 
-    def _table(self, columns: Callable[[Any, Stored], tables.Columns], entries: Sequence[Entry]) -> pd.DataFrame:
+    def _table(self, columns: Callable[[Outcome], tables.Columns], entries: Sequence[Entry]) -> pd.DataFrame:
         parts = [self._with_metric(self.parts[entry.part]) for entry in entries]
-        pieces = [columns(job_of(part), part) for part in parts]
+        pieces = [columns(part) for part in parts]
         table = tables.stacked(zip((entry.population for entry in entries), pieces, strict=True))
         rows = [len(piece["group"]) for piece in pieces]
         for place, name in enumerate(self.record["sweep"], 1):
@@ -102,7 +102,7 @@ class StudyResult:
             table.insert(place, name, values.repeat(rows).reset_index(drop=True))
         return table
 
-    def _with_metric(self, part: Stored) -> Stored:
+    def _with_metric(self, part: Outcome) -> Outcome:
         if self.record["metric"] != "total_reward":
             return part
         measured = self.record["steps"] + 1 - self.record["measure_from"]
@@ -120,13 +120,6 @@ def load_study(folder: str | Path) -> StudyResult:
             raise InputError(f"the part of {entry['label']!r} in {str(folder)!r} is lost. Run the study again.")
         parts[entry["part"]] = part
     return StudyResult(folder, record, parts)
-
-
-def job_of(part: Stored) -> Any:
-    """The little that `experiments.tables` reads of a job."""
-    arms = SimpleNamespace(values={"names": part.arm_names})
-    plan = SimpleNamespace(num_arms=len(part.arm_names), arms=arms)
-    return SimpleNamespace(runs=len(part.runs["regret"]), blueprint=plan)
 
 
 def cell(value: Any) -> Any:

@@ -11,7 +11,7 @@ from bandit_abm.outcome import Outcome
 from bandit_abm.studies.keys import software
 from bandit_abm.studies.parcels import pack, unpack
 from bandit_abm.studies.settings import Setting
-from bandit_abm.studies.store import Parts, Stored
+from bandit_abm.studies.store import Parts
 
 Progress = Callable[[float], None]
 THREADS_PER_PART = 4  # a quick part has too few blocks of runs to keep more busy
@@ -24,9 +24,10 @@ class Work:
 
     def __init__(self, store: Parts) -> None:
         self.store = store
-        self.parts: dict[str, Stored] = {}
+        self.parts: dict[str, Outcome] = {}
         self.shares: dict[str, float] = {}  # done, of each part under way in this process
         self.stopped = False
+        self.told: set[str] = set()
 
     def missing(self, settings: Sequence[Setting]) -> dict[str, Job]:
         """Takes in what is stored, and returns the jobs that are left."""
@@ -59,7 +60,7 @@ class Work:
                     # A failure is raised only once the parts that finished with it are safe.
                     for future in sorted(finished, key=lambda f: f.cancelled() or f.exception() is not None):
                         key, _ = running.pop(future)
-                        self._keep(key, jobs[key], future.result())
+                        self._keep(key, future.result())
                         done += jobs[key].pulls
                     tell(done + sum(share * jobs[key].pulls for key, share in list(self.shares.items())))
             finally:
@@ -67,8 +68,7 @@ class Work:
                 for future in running:
                     future.cancel()
 
-    def _keep(self, key: str, job: Job, outcome: Outcome) -> None:
-        part = Stored(**vars(outcome), arm_names=list(job.blueprint.arms.values["names"]))
+    def _keep(self, key: str, part: Outcome) -> None:
         self.store.write(key, part)
         self.parts[key] = part
         self.shares.pop(key, None)
@@ -79,7 +79,7 @@ class Work:
                 raise CancelledError
             self.shares[key] = share
 
-        return pool.submit(play, job, threads, report), 0
+        return pool.submit(play, job, threads, report, self.told), 0
 
     def _submit_away(self, executor: Executor, threads: int, key: str, job: Job) -> tuple[Future[Outcome], int]:
         if isinstance(executor, ThreadPoolExecutor):
@@ -99,10 +99,10 @@ def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
     return lanes, workers // lanes
 
 
-def play(job: Job, threads: int, progress: Progress | None = None) -> Outcome:
+def play(job: Job, threads: int, progress: Progress | None = None, told: set[str] | None = None) -> Outcome:
     from bandit_abm.engine.run import run_jobs  # numba loads only where there is work
 
-    return run_jobs([job], threads, progress)[0]
+    return run_jobs([job], threads, progress, told)[0]
 
 
 def play_parcel(parcel: bytes, expected: dict[str, str], threads: int) -> Outcome:

@@ -115,5 +115,5 @@ def test_what_is_no_address_is_refused(address):
 
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"bandit-abm\[cluster\]"):
+    with pytest.raises(InputError, match=r"pip install .\.\[cluster\]"):
         cluster.dask_executor("unused", print).__enter__()
