@@ -112,7 +112,7 @@ class Blueprint:
     def run_bytes(self) -> int:
         groups = zip(self.agents, self.population.groups, strict=True)
         agents = sum(part.size(self.num_arms) * group.count for part, group in groups)
-        edges = 16 * self.wiring.num_edges if self.wiring and self.wiring.network.is_random else 0
+        edges = 16 * self.wiring.num_edges if self.wiring else 0
         return agents + edges + self.arms.size(0) + self.world.size(0) + 100 * self.num_agents
 
     def drawn_parameters(self, group: int, seed: int, runs: range) -> dict[str, np.ndarray]:
@@ -150,7 +150,6 @@ class Blueprint:
         k, n = self.num_arms, self.num_agents
         mailed = bool(self.delay or self.batch > 1 or self.wiring)
         bounded = self.payout.family == "bernoulli"
-        places = np.zeros(n if self.wiring else 0)
         return Part.of(
             World,
             k,
@@ -163,7 +162,7 @@ class Blueprint:
             networked=self.wiring is not None,
             mailed=mailed,
             collisions=Collisions.plan(self.collisions, k),
-            contacts=Part.of(Contacts, k, node_of=places, agent_on=places),
+            contacts=Part.of(Contacts, k),
             mailbox=Mailbox.plan(self.delay, self.batch, n if mailed else 0),
         )
 

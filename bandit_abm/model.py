@@ -16,7 +16,7 @@ from bandit_abm.component import Part
 from bandit_abm.errors import InputError
 from bandit_abm.metrics import Seat
 from bandit_abm.world import BernoulliArms, GaussianArms
-from bandit_abm.world.contacts import Wiring
+from bandit_abm.world.contacts import Wiring, by_agent
 
 
 class TestbedModel(mesa.Model):
@@ -134,14 +134,14 @@ class TestbedModel(mesa.Model):
 
     def _place_agents(self, wiring: Wiring) -> None:
         graph, links = wiring.graph(self.seed, self.run)
-        places = {name: rows[0] for name, rows in wiring.places(self.seed, range(self.run, self.run + 1)).items()}
-        for name, array in (links | places).items():
-            setattr(self.world.contacts, name, array.tolist())
+        places = wiring.places(self.seed, range(self.run, self.run + 1))
+        starts, seen = by_agent([links], places)
+        self.world.contacts.starts, self.world.contacts.seen = starts[0].tolist(), seen.tolist()
         # In Mesa a cell's neighbours are its successors, and they should be those that it sees.
         sight = graph.reverse() if graph.is_directed() else graph
         self.grid = Network(sight, capacity=1, random=self.random, layout=nx.circular_layout)
         nodes = list(graph)
-        for agent, node in zip(self._players, places["node_of"], strict=True):
+        for agent, node in zip(self._players, places[0], strict=True):
             agent.cell = self.grid[nodes[node]]
 
     def _measure(self) -> dict[str, float]:

@@ -66,14 +66,11 @@ class Records:
         at = self.template.offsets[name]
         self.rows[:, self.template.own_arrays.get(name, slice(at, at + words.shape[1]))] = words
 
-    def point(self, name: str, arrays: np.ndarray | list[np.ndarray]) -> None:
-        """Make an array field refer to `arrays`: one for each record, or a list of one for all."""
+    def point(self, name: str, arrays: np.ndarray) -> None:
+        """Make an array field refer to `arrays`, which has a row for each record."""
         self._borrowed.append(arrays)
         at = self.template.offsets[name]
-        if isinstance(arrays, list):
-            self.rows[:, at : at + 2] = [(array.ctypes.data, len(array)) for array in arrays]
-        else:
-            self.rows[:, at], self.rows[:, at + 1] = addresses_of(arrays), arrays.shape[1]
+        self.rows[:, at], self.rows[:, at + 1] = addresses_of(arrays), arrays.shape[1]
 
 
 def addresses_of(rows: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from bandit_abm.engine.memory import Records, Template, addresses_of
 from bandit_abm.engine.tallies import Tallies, record
 from bandit_abm.job import Job
 from bandit_abm.model import TestbedModel
+from bandit_abm.world.contacts import by_agent
 
 Report = Callable[[int], None]  # told of the pulls made; it may raise to stop the work
 WORK_PER_CALL = 20_000_000  # see `work_per_step`; about 20 ms, so that a job stops promptly
@@ -57,11 +58,9 @@ class CompiledPlayer:
         for i, name in enumerate(streams.GENERATORS):
             worlds.set(name, states[:, i])
         if wiring := self.job.blueprint.wiring:
-            for name, places in wiring.places(seed, runs).items():
-                worlds.set(f"contacts.{name}", places)
-            links = [wiring.graph(seed, run)[1] for run in (runs if wiring.network.is_random else runs[:1])]
-            for name in ("starts", "seen"):
-                worlds.point(f"contacts.{name}", [each[name] for each in links])
+            starts, seen = by_agent([wiring.graph(seed, run)[1] for run in runs], wiring.places(seed, runs))
+            worlds.point("contacts.starts", starts)
+            worlds.point("contacts.seen", np.broadcast_to(seen, (len(runs), len(seen))))
         return worlds
 
     def _groups(self, runs: range, worlds: np.ndarray, seats: np.ndarray) -> Iterator[Records]:

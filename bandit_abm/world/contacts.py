@@ -1,6 +1,5 @@
 """A network as a run uses it: who sits on which node, and whom each node sees."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -9,34 +8,28 @@ import networkx as nx
 import numpy as np
 
 from bandit_abm import limits, streams
-from bandit_abm.component import Part, shared
+from bandit_abm.component import Part
 from bandit_abm.fields import Ints, State
-from bandit_abm.metrics import Seat
 from bandit_abm.notation import Spec, blaming, parse
 from bandit_abm.primitives import each_arm
 from bandit_abm.world.networks import GivenNetwork, Network
 
 
 class Contacts:
-    """Node i sees the nodes `seen[starts[i]:starts[i + 1]]`."""
+    """Agent i sees the agents `seen[starts[i]:starts[i + 1]]`."""
 
     starts: State[Ints]
     seen: State[Ints]
-    node_of: State[Ints]
-    agent_on: State[Ints]
 
     def links(self, agent: int) -> range:
-        node = self.node_of[agent]
-        return range(self.starts[node], self.starts[node + 1])
+        return range(self.starts[agent], self.starts[agent + 1])
 
-    def neighbor(self, link: int) -> int:
-        return self.agent_on[self.seen[link]]
-
-    def count_choices(self, agent: int, seats: Sequence[Seat], counts: np.ndarray) -> None:
+    def count_choices(self, agent: int, arms: list[int], first: int, counts: np.ndarray) -> None:
+        """`arms` holds every agent's latest choice, from `first` on."""
         for arm in each_arm(counts):
             counts[arm] = 0.0
         for link in self.links(agent):
-            counts[seats[self.neighbor(link)].arm] += 1
+            counts[arms[first + self.seen[link]]] += 1
 
 
 class Wiring:
@@ -55,17 +48,32 @@ class Wiring:
         return graph, adjacency(graph)
 
     def graph(self, seed: int, run: int) -> tuple[nx.Graph, dict[str, np.ndarray]]:
-        """The run's graph, and its `starts` and `seen`."""
+        """The run's graph, and its links between nodes."""
         if not self.network.is_random:
             return self.fixed
         graph_seed = streams.stream(seed, (streams.GRAPHS,), range(run, run + 1), 1).random_raw()
         graph = self.network.graph(self.num_agents, Random(graph_seed))
         return graph, adjacency(graph)
 
-    def places(self, seed: int, runs: range) -> dict[str, np.ndarray]:
-        """`node_of` and `agent_on`, with a row for each run."""
-        node_of = streams.uniforms(seed, (streams.PLACES,), runs, (self.num_agents,)).argsort()
-        return {"node_of": node_of, "agent_on": node_of.argsort()}
+    def places(self, seed: int, runs: range) -> np.ndarray:
+        """Each agent's node, with a row for each run."""
+        return streams.uniforms(seed, (streams.PLACES,), runs, (self.num_agents,)).argsort()
+
+
+def by_agent(graphs: list[dict[str, np.ndarray]], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each run's links between nodes as links between agents, which a step then reads in order.
+
+    Gives the runs' `starts`, a row for each, and the one `seen` that they all point into.
+    """
+    node_starts = np.array([graph["starts"] for graph in graphs])
+    sizes = node_starts[:, -1:]
+    offsets = sizes.cumsum(0) - sizes
+    degrees = np.take_along_axis(np.diff(node_starts), places, 1)
+    starts = offsets + np.pad(degrees.cumsum(1), ((0, 0), (1, 0)))
+    shifts = offsets + np.take_along_axis(node_starts, places, 1) - starts[:, :-1]
+    links = np.repeat(shifts, degrees.ravel()) + np.arange(sizes.sum())
+    nodes = np.concatenate([graph["seen"] for graph in graphs])[links]
+    return np.ascontiguousarray(starts), places.argsort()[np.repeat(np.arange(len(graphs)), sizes.ravel()), nodes]
 
 
 def parse_network(value: Any) -> Spec:
@@ -84,4 +92,4 @@ def adjacency(graph: nx.Graph) -> dict[str, np.ndarray]:
         # Sorted, so that results do not depend on the order of the edges. Nobody is their own neighbour.
         seen += sorted([index[other] for other in others if other != node])
         starts.append(len(seen))
-    return {"starts": shared(starts, np.int64), "seen": shared(seen, np.int64)}
+    return {"starts": np.array(starts, np.int64), "seen": np.array(seen, np.int64)}

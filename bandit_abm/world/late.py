@@ -17,6 +17,7 @@ class Mailbox:
     arms: State[Ints]
     rewards: State[Floats]
     next_in: State[int]  # where the next step's results go
+    latest: State[int]  # where this step's results are
     next_out: State[int]  # where the oldest waiting results are
     delivered: State[int]  # steps whose results have been due
     due_from: State[int]
@@ -28,7 +29,7 @@ class Mailbox:
         for i in range(n):
             self.arms[self.next_in + i] = seats[i].arm
             self.rewards[self.next_in + i] = seats[i].reward
-        self.next_in = self.after(self.next_in, n)
+        self.latest, self.next_in = self.next_in, self.after(self.next_in, n)
         self.due_from, self.due_steps = self.next_out, 0
         if self.batch == 1 or t % self.batch == 0:
             while self.delivered < t - self.delay:

@@ -95,14 +95,14 @@ class World:
         """Give an agent its own results that are due, each followed by its neighbours' of that step."""
         mail, contacts = self.mailbox, self.contacts
         if self.networked:
-            contacts.count_choices(index, self.seats, agent.neighbor_counts)
+            contacts.count_choices(index, mail.arms, mail.latest, agent.neighbor_counts)
         at = mail.due_from
         for _ in range(mail.due_steps):
             agent.reward = mail.rewards[at + index]
             agent.learn(mail.arms[at + index], agent.reward)
             if self.networked:
                 for link in contacts.links(index):
-                    other = at + contacts.neighbor(link)
+                    other = at + contacts.seen[link]
                     agent.observe(mail.arms[other], mail.rewards[other])
             at = mail.after(at, len(self.seats))
 
