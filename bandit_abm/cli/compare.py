@@ -45,7 +45,7 @@ def compare(
     agents: options.Agents = None,
     workers: options.Workers = None,
 ) -> None:
-    """Compare populations over many runs, and save the tables and the figure."""
+    """Compare populations over many runs. Saves the tables and the figure."""
     settings = {name: value for name, value in locals().items() if value is not None}
     for name in ("populations", "population", "out", "figure", "agents", "workers"):
         settings.pop(name, None)

@@ -8,7 +8,7 @@ from bandit_abm.cli import options, terminal
 
 
 def list_all(agents: options.Agents = None) -> None:
-    """Show the agents, arms, drifts, networks and studies, with their parameters and defaults."""
+    """Show the agents, arms, drifts, networks and studies. Each has its parameters and defaults."""
     from bandit_abm.catalog import FAMILIES, entries
     from bandit_abm.studies.file import read_source, shipped
 

@@ -26,7 +26,7 @@ def serve(
     horizon: options.Horizon = None,
     agents: options.Agents = None,
 ) -> None:
-    """Serve a page in which to watch a population learn, and to compare populations."""
+    """Watch and compare populations in the browser."""
     arguments = {
         name: value for name, value in locals().items() if value is not None and name not in ("port", "agents")
     }

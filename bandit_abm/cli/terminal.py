@@ -16,11 +16,10 @@ def say(text: str = "", file: Any = None) -> None:
     """Print users' text with no control character, and in whatever the terminal can encode."""
     file = file or sys.stdout
     text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
-    print(
-        text.encode(file.encoding or "utf-8", "replace").decode(file.encoding or "utf-8"),
-        file=file,
-        flush=True,
-    )
+    try:
+        print(text.encode(file.encoding or "utf-8", "replace").decode(file.encoding or "utf-8"), file=file, flush=True)
+    except BrokenPipeError:  # as under `head`: the reader has gone, and the results must still be saved
+        os.dup2(os.open(os.devnull, os.O_WRONLY), file.fileno())
 
 
 def fail(message: str, status: int) -> NoReturn:

@@ -106,3 +106,10 @@ def test_ctrl_c_stops_cleanly(tmp_path):
         job.send_signal(signal.SIGINT)
         assert (job.communicate(timeout=60)[1], job.returncode) == ("Stopped.\n", 130)
     assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
+
+
+def test_results_are_saved_though_nobody_reads_the_output(tmp_path):
+    with subprocess.Popen([sys.executable, ROOT / "run.py", *SMALL], cwd=tmp_path, stdout=subprocess.PIPE) as job:
+        job.stdout.close()
+    assert job.returncode == 0
+    assert (tmp_path / "results" / "compare-1" / "summary.csv").exists()
