@@ -60,6 +60,8 @@ class Blueprint:
         self.drift = self._plan_drift(self.drift_spec)
         self.network_spec = None if is_none(network) else parse_network(network)
         self.wiring = Wiring(self.network_spec, self.num_agents) if self.network_spec else None
+        most_seen = self.num_agents if self.wiring else 1
+        self.conditions = Conditions(self.payout, self.delay, self.batch, most_seen, self.horizon)
         self.agents = [self._plan_agent(group) for group in self.population.groups]
         self.world = self._plan_world()
         limits.at_most("the memory of one run, in bytes,", self.run_bytes, limits.RUN_BYTES)
@@ -115,6 +117,13 @@ class Blueprint:
         edges = 16 * self.wiring.num_edges if self.wiring else 0
         return agents + edges + self.arms.size(0) + self.world.size(0) + 100 * self.num_agents
 
+    def check_step(self, step: int) -> None:
+        if self.conditions.ends_at_horizon and step > (self.horizon or 0):
+            raise InputError(
+                f"step {step:,} is past horizon={self.horizon}, which a longer window or delay relies on."
+                " Raise the horizon."
+            )
+
     def drawn_parameters(self, group: int, seed: int, runs: range) -> dict[str, np.ndarray]:
         """The group's `uniform` parameters, each by run and agent, and by arm if it is per arm."""
         part, drawn = self.agents[group], {}
@@ -141,14 +150,14 @@ class Blueprint:
     def _plan_agent(self, group: Group) -> Part:
         cls = group.spec.cls
         check_class(cls)
-        conditions = Conditions(self.payout, self.delay, self.batch, self.num_agents if self.wiring else 1)
         with blaming(cls.notation_name):
-            values = cls.starting_values(group.spec.parameters, conditions)
+            values = cls.starting_values(group.spec.parameters, self.conditions)
             return Part.of(cls, self.num_arms, **values | {"horizon": self.horizon})
 
     def _plan_world(self) -> Part:
         k, n = self.num_arms, self.num_agents
         mailed = bool(self.delay or self.batch > 1 or self.wiring)
+        waiting = self.conditions.steps_to_hold(self.delay + self.batch)
         bounded = self.payout.family == "bernoulli"
         return Part.of(
             World,
@@ -163,7 +172,7 @@ class Blueprint:
             mailed=mailed,
             collisions=Collisions.plan(self.collisions, k),
             contacts=Part.of(Contacts, k),
-            mailbox=Mailbox.plan(self.delay, self.batch, n if mailed else 0),
+            mailbox=Mailbox.plan(self.delay, self.batch, n * waiting if mailed else 0),
         )
 
 

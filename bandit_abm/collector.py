@@ -11,7 +11,6 @@ import mesa
 AGENT_PATHS = {"group": "group"} | {
     name: f"_seat.{name}" for name in ("arm", "reward", "optimal", "regret", "total_reward")
 }
-AGENT_ROW = attrgetter("unique_id", *AGENT_PATHS.values())
 
 
 class Collector(mesa.DataCollector):
@@ -30,10 +29,14 @@ class Collector(mesa.DataCollector):
             return
         for name, value in model.measures.items():
             self.model_vars[name].append(value)
-        time = (model.time,)
-        self._collection_steps += time
+        time = model.time
+        self._collection_steps.append(time)
         if self.agent_reporters:
-            self._agent_records[time[0]] = [time + row for row in map(AGENT_ROW, model.agents)]
+            self._agent_records[time] = [
+                (time, agent.unique_id, agent.group, s.arm, s.reward, s.optimal, s.regret, s.total_reward)
+                for agent in model.agents
+                for s in [agent._seat]
+            ]
 
 
 def read(name: str, model: Any) -> float:

@@ -53,7 +53,15 @@ class Field:
     constraints: tuple[Any, ...]
     optional: bool
     is_state: bool
-    default: Any
+    owner: type
+
+    @property
+    def default(self) -> Any:
+        """Read anew each time, since a notebook may change it."""
+        value = getattr(self.owner, self.name, REQUIRED)
+        if value is REQUIRED and self.is_state:
+            return None if self.optional else ZEROS.get(self.kind, REQUIRED)
+        return value
 
     @cached_property
     def adapter(self) -> pydantic.TypeAdapter[Any]:
@@ -111,7 +119,7 @@ def fields_of(cls: type) -> dict[str, Field]:
     for owner in cls.__mro__:
         for name, hint in own_hints(owner).items():
             if name not in found:
-                found[name] = read_field(name, hint, getattr(cls, name, REQUIRED))
+                found[name] = read_field(cls, name, hint)
     return found
 
 
@@ -131,7 +139,8 @@ def own_hints(owner: type) -> dict[str, Any]:
     return {name: hint for name, hint in hints.items() if ClassVar not in (hint, get_origin(hint))}
 
 
-def read_field(name: str, hint: Any, default: Any) -> Field:
+def read_field(owner: type, name: str, hint: Any) -> Field:
+    default = getattr(owner, name, REQUIRED)
     notes: list[Any] = []
     optional = False
     while True:
@@ -145,8 +154,6 @@ def read_field(name: str, hint: Any, default: Any) -> Field:
     scalar = hint.__name__ if hint in (float, int, bool) else "other"
     kind = next((note for note in ("per_arm", "floats", "ints") if note in notes), scalar)
     is_state = "state" in notes or (kind == "per_arm" and default is REQUIRED)
-    if is_state and default is REQUIRED:
-        default = None if optional else ZEROS.get(kind, REQUIRED)
     constraints = tuple(note for note in notes if not isinstance(note, str))
     value_type = float if kind == "per_arm" else hint
-    return Field(name, kind, value_type, constraints, optional or default is None, is_state, default)
+    return Field(name, kind, value_type, constraints, optional or default is None, is_state, owner)

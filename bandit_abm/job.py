@@ -27,6 +27,7 @@ class Job:
         self.steps = limits.whole("steps", self.steps, 1, limits.STEPS)
         self.seed = limits.whole("seed", self.seed, 0, limits.SEED)
         self.measure_from = limits.whole("measure_from", self.measure_from, 1, limits.STEPS)
+        self.blueprint.check_step(self.steps)
         if self.measure_from > self.steps:
             raise InputError(f"measure_from is {self.measure_from}, after the last step, {self.steps}.")
 

@@ -3,6 +3,8 @@
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from bandit_abm.errors import InputError
 
 ARMS = 10_000
@@ -38,8 +40,9 @@ def at_most(name: str, value: int, limit: int) -> int:
 
 def number(name: str, value: Any, low: float = -MAGNITUDE) -> float:
     """`value` as a float, if it is a finite number of at least `low`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= MAGNITUDE:  # type: ignore[operator]
-        raise InputError(f"{name} must be a finite number, of size {MAGNITUDE:g} at most, not {value!r}.")
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) <= MAGNITUDE:
+        raise InputError(f"{name} must be a finite number, of size {MAGNITUDE:g} at most, not {value!r:.60}.")
     if value < low:
         raise InputError(f"{name} must be at least {low:g}, not {value}.")
     return float(value)

@@ -34,7 +34,7 @@ class TestbedModel(mesa.Model):
         batch: rewards arrive only at multiples of this step.
         network: who sees whose pulls: a name such as "cycle", or a networkx graph.
         collisions: what a shared arm pays: "zero", "split" or "lottery".
-        horizon: the number of steps, for rules that need it.
+        horizon: the number of steps, for rules that need it. `batch_run` and `run_model` stop there.
         rng: an integer seed. The one used is kept as `seed`.
         run: which run of that seed this is.
         collect_agents: false collects the model's columns only, which takes far less memory.
@@ -87,6 +87,7 @@ class TestbedModel(mesa.Model):
         self.datacollector = Collector(self.measures, collect_agents)
 
     def step(self) -> None:
+        self.blueprint.check_step(self.t + 1)
         self.t += 1
         for agent in self._players:
             agent.step()
@@ -97,6 +98,8 @@ class TestbedModel(mesa.Model):
         self.measures = self._measure()
         self.datacollector.collect(self)
         self.world.move(self.arms, self.drift, self.t)
+        if self.t == self.horizon:
+            self.running = False
 
     def get_reward(self, arm: int) -> float:
         """A sample of the arm's reward. It leaves the run's own random numbers alone."""

@@ -34,12 +34,13 @@ def best(scores: Any, rng: Generator) -> int:
     """The index of the highest score, ties broken at random."""
     if type(scores) is not np.ndarray:
         scores = np.asarray(scores)
+    first = scores.argmax()  # of a NaN, if there is one
     if len(scores) < FEW:
         listed = scores.tolist()
-        top, total = max(listed), sum(listed)
-        if listed.count(top) == 1 and total == total:
-            return listed.index(top)
-    ties = (scores == scores[scores.argmax()]).nonzero()[0]
+        top = listed[first]
+        if listed.count(top) == 1 and top == top:
+            return int(first)
+    ties = (scores == scores[first]).nonzero()[0]
     if len(ties) == 0:
         raise ValueError(f"a score is NaN, so no arm is best: {scores}")
     return int(ties[0 if len(ties) == 1 else int(rng.random() * len(ties))])

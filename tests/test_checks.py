@@ -55,6 +55,8 @@ def test_a_plain_assignment_changes_a_default():
         epsilon = 0.9
 
     assert TestbedModel(population="reckless").agents.get("epsilon") == [0.9]
+    RecklessAgent.epsilon = 0.8
+    assert TestbedModel(population="reckless").agents.get("epsilon") == [0.8]
 
 
 @pytest.mark.parametrize(("arm", "error"), [(10, IndexError), (-1, IndexError), (None, TypeError), (1.0, TypeError)])

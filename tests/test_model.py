@@ -105,6 +105,12 @@ def test_a_pickled_model_goes_on_identically(played, world):
     assert_same_tables(played(4, model), played(4, copy))
 
 
+def test_a_model_runs_to_its_horizon():
+    model = TestbedModel(horizon=12)
+    model.run_model()
+    assert model.t == 12
+
+
 def test_agents_cannot_join_or_leave():
     model = TestbedModel()
     with pytest.raises(InputError, match="cannot join"):

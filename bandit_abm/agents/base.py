@@ -22,6 +22,15 @@ class Conditions:
     delay: int
     batch: int
     most_seen: int  # pulls of one step that an agent may learn from, its own included
+    horizon: int | None
+    ends_at_horizon: bool = False
+
+    def steps_to_hold(self, wanted: int) -> int:
+        """How many steps a buffer must hold. One that would outlast the horizon is cut, so the run must end there."""
+        if self.horizon is None or wanted <= self.horizon:
+            return wanted
+        self.ends_at_horizon = True
+        return self.horizon
 
     def family(self, rule: str) -> str:
         """The arms' family, for a rule that needs one."""

@@ -45,7 +45,7 @@ class PolicyAgent(BanditAgent, abstract=True):
 
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
-        pulls = conditions.delay + conditions.batch
+        pulls = conditions.steps_to_hold(conditions.delay + conditions.batch)
         return parameters | {"waiting": zeros(pulls * conditions.arms.num_arms if pulls > 1 else 0)}
 
 

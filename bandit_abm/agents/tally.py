@@ -100,7 +100,7 @@ class TallyAgent(BanditAgent, abstract=True):
         window, k = parameters["window"], conditions.arms.num_arms
         if window is not None and parameters["discount"] is not None:
             raise InputError("give window or discount, not both.")
-        steps = getattr(window, "high", window) or 0
+        steps = conditions.steps_to_hold(getattr(window, "high", window) or 0)
         deliveries = math.ceil(steps / conditions.batch)
         entries = deliveries * min(k, conditions.batch * conditions.most_seen) if is_builtin(cls) else steps * k
         return parameters | {

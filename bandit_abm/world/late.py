@@ -43,6 +43,6 @@ class Mailbox:
         return position if position < len(self.arms) else 0
 
     @classmethod
-    def plan(cls, delay: int, batch: int, num_agents: int) -> Part:
-        size = (delay + batch) * num_agents
+    def plan(cls, delay: int, batch: int, size: int) -> Part:
+        """`size` is the agents times the steps that may be waiting."""
         return Part.of(cls, 0, delay=delay, batch=batch, arms=zeros(size, np.int64), rewards=zeros(size))

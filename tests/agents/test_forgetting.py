@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_abm import TestbedModel
+from bandit_abm import InputError, TestbedModel
 
 
 def arrivals(model, delay, batch):
@@ -42,3 +42,14 @@ def test_memory_for_a_window_and_a_delay_does_not_grow(played):
         played(2000, model).forget_history()
         sizes.append(len(pickle.dumps(model)))
     assert sizes[1] <= sizes[0] + 256 * 9  # the batch of random numbers in hand varies
+
+
+@pytest.mark.parametrize("world", [{"delay": 10**8}, {"delay": 9, "batch": 15}, {"delay": 20, "network": "cycle"}, {}])
+def test_what_would_outlast_the_horizon_takes_no_more_memory(played, world):
+    population = "ucb(window=1000000000) + gradient"
+    cut = played(20, population=population, horizon=20, **world)
+    roomy = played(20, population="ucb(window=21) + gradient", **world | {"delay": min(world.get("delay", 0), 21)})
+    assert [list(values) for values in cut.agents.get("values")] == [list(v) for v in roomy.agents.get("values")]
+    assert cut.blueprint.run_bytes < 100_000
+    with pytest.raises(InputError, match="past horizon=20"):
+        cut.step()
