@@ -73,16 +73,7 @@ class Blueprint:
     @property
     def arguments(self) -> dict[str, Any]:
         """Arguments that give this blueprint again, with no file read and no name looked up."""
-        plain = (
-            "num_arms",
-            "mean_reward",
-            "std_dev",
-            "population",
-            "delay",
-            "batch",
-            "collisions",
-            "horizon",
-        )
+        plain = ("num_arms", "mean_reward", "std_dev", "population", "delay", "batch", "collisions", "horizon")
         specs = {"arms": self.arms_spec, "drift": self.drift_spec, "network": self.network_spec}
         return {name: getattr(self, name) for name in plain} | specs
 

@@ -92,10 +92,7 @@ def read_call(family: type[Named], node: ast.expr, text: str) -> Spec:
     if len(call.args) > len(order):
         raise InputError(f"{brief(written)} has too many values. {name} takes: {', '.join(order) or 'none'}.")
     given: dict[str, Any] = {}
-    for key, value in [
-        *zip(order, call.args, strict=False),
-        *((k.arg or "**", k.value) for k in call.keywords),
-    ]:
+    for key, value in [*zip(order, call.args, strict=False), *((k.arg or "**", k.value) for k in call.keywords)]:
         if key in given:
             raise InputError(f"{brief(written)} gives {key} twice.")
         given[key] = read_value(value, text)

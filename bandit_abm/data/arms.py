@@ -36,11 +36,7 @@ class ArmData:
     def describe(self) -> str:
         """What was read, for the user to check before a run."""
         table = [("arm", "count", "mean")] + [
-            (
-                printable(name),
-                f"{count:,.0f}",
-                f"{mean:#.4g} ({100 * mean:#.4g}%)" if self.binary else f"{mean:.6g}",
-            )
+            (printable(name), f"{count:,.0f}", f"{mean:#.4g} ({100 * mean:#.4g}%)" if self.binary else f"{mean:.6g}")
             for name, count, mean in zip(self.names, self.counts, self.means, strict=True)
         ]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]

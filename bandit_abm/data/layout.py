@@ -23,6 +23,7 @@ _ROLE = re.compile(
     r"(arm|variant|variation|group|version|condition|bucket|action|choice|reward|outcome|result|click"
     r"|conversion|impression|view|visit|trial|revenue)s?|clicked|converted|success(es)?|visitors|users"
 )
+_ZERO_OR_ONE = re.compile(r"[01]([.,]0*)?([eE][-+]?0+)?")
 _DATE = re.compile(
     r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}[ -][A-Za-z]{3,9}[ -]\d{2,4}|\d\d?:\d\d.*"
     r"|20\d\d(0[1-9]|1[0-2])[0-3]\d"
@@ -122,14 +123,14 @@ def _stands_out(header: Header, index: int, columns: list[int]) -> bool:
         return len(set(cells)) == len(cells) >= 3 and all(re.fullmatch(r"\d{6,}", cell) for cell in cells)
 
     def like_clicks(cells: list[str]) -> bool:
-        return len(cells) >= 8 and {cell.lower() for cell in cells} <= {"0", "1", *TRUE, *FALSE}
+        return len(cells) >= 8 and all(_ZERO_OR_ONE.fullmatch(cell) or cell.lower() in TRUE + FALSE for cell in cells)
 
     own = header.cells(index)
     others = (header.cells(other) for other in columns if other != index)
     if like_ids(own):
         return not any(map(like_ids, others))
     codes = len(set(own)) > 1 and all(re.fullmatch(r"\d\d?", cell) for cell in own)
-    mostly_larger = 3 * sum(has_digits_only(cell) and cell not in ("0", "1") for cell in own) > len(own)
+    mostly_larger = 3 * sum(has_digits_only(cell) and not _ZERO_OR_ONE.fullmatch(cell) for cell in own) > len(own)
     return all(
         (mostly_larger and like_clicks(cells)) or (codes and len(set(cells)) > 3 * len(set(own))) for cells in others
     )

@@ -136,3 +136,10 @@ def test_a_name_merged_over_rows_belongs_to_each(tmp_path):
 
 def test_an_empty_row_among_letters_does_not_start_a_new_table(write):
     assert read_arms(write("arm,r\nA,T\n\nB,F\nA,F\nB,T\n")).counts.tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("form", ["{}.0", "{}.00E+00"])
+def test_one_column_of_clicks_may_be_written_as_floats(tmp_path, form):
+    rows = "".join(f"{form.format(i % 2)},{int(i % 4 == 0)}\n" for i in range(12))
+    (tmp_path / "clicks.csv").write_text("red,blue\n" + rows)
+    assert list(read_arms(str(tmp_path / "clicks.csv")).means) == [0.5, 0.25]

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from bandit_abm.charts.style import COLORS
 
 Option = dict[str, Any]
-INK, GREY, PALE, GOLD = "#1c2733", "#5d6b7a", "#dde3ea", "#f6dfa0"
+INK, PALE, GOLD = "#1c2733", "#dde3ea", "#f6dfa0"
 SYMBOLS = ("circle", "rect", "triangle", "diamond")
 
 
