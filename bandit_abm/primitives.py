@@ -78,8 +78,8 @@ def draw_betas(alphas: np.ndarray, betas: np.ndarray, rng: Generator, out: np.nd
     out[:] = list(map(rng.beta, alphas.tolist(), betas.tolist())) if len(out) < FEW else rng.beta(alphas, betas)
 
 
-def log_of_count(n: float) -> float:
-    return math.log(n)
+def root_log(n: float) -> float:
+    return math.sqrt(math.log(n))
 
 
 def copy_and_max(values: np.ndarray, out: list[float]) -> float:

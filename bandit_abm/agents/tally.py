@@ -10,7 +10,7 @@ from bandit_abm.agents.window import Window
 from bandit_abm.component import is_builtin
 from bandit_abm.errors import InputError
 from bandit_abm.fields import Count, Floats, PerArm, Rate, State
-from bandit_abm.primitives import aside, log_of_count
+from bandit_abm.primitives import aside
 
 NEGLIGIBLE = 1e-100  # a count that has been discounted this far is dropped, before it underflows
 
@@ -36,7 +36,7 @@ class TallyAgent(BanditAgent, abstract=True):
         """Called when the arm's Q or N has changed."""
 
     def log_n(self) -> float:
-        return log_of_count(1 + self.num_results)
+        return math.log(1 + self.num_results)
 
     def learn(self, arm: int, reward: float) -> None:
         if self.window is not None:

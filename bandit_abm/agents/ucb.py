@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from bandit_abm.agents.tally import TallyAgent
 from bandit_abm.fields import NonNegative, PerArm, Probability, State
-from bandit_abm.primitives import best_bound, each_arm
+from bandit_abm.primitives import best_bound, each_arm, root_log
 
 
 class BoundAgent(TallyAgent, abstract=True):
@@ -55,7 +55,7 @@ class UCBAgent(BoundAgent):
         return best_bound(self.centers, self.width(), self.inverse_roots, self.scores, rng)
 
     def width(self) -> float:
-        return self.c * math.sqrt(self.log_n())
+        return self.c * root_log(1 + self.num_results)
 
     def bound(self) -> None:
         width = self.width()
@@ -76,7 +76,7 @@ class UCBTunedAgent(BoundAgent):
     variances: State[PerArm]
 
     def bound(self) -> None:
-        root = math.sqrt(self.log_n())
+        root = root_log(1 + self.num_results)
         for arm in each_arm(self.scores):
             width = root * self.inverse_roots[arm]
             variance = np.minimum(0.25, self.variances[arm] + math.sqrt(2) * width)

@@ -11,7 +11,8 @@ from bandit_abm.engine.argmax import best, best_bound, vector_best, vector_best_
 from bandit_abm.engine.draws import beta, normal
 from bandit_abm.primitives import aside
 
-LOGS = np.array([-math.inf, *map(math.log, range(1, 16384))])  # a logarithm would be a fifth of a UCB pull
+# Working one out would be a fifth of a UCB pull.
+ROOT_LOGS = np.array([math.nan, *map(primitives.root_log, range(1, 16384))])
 
 
 def each_arm(values: np.ndarray) -> range:
@@ -49,9 +50,9 @@ def draw_betas(alphas: np.ndarray, betas: np.ndarray, rng: Generator, out: np.nd
         out[i] = beta(alphas[i], betas[i], rng)
 
 
-def log_of_count(n: float) -> float:
+def root_log(n: float) -> float:
     whole = int(n)
-    return LOGS[whole] if whole == n and whole < len(LOGS) else math.log(n)
+    return ROOT_LOGS[whole] if whole == n and whole < len(ROOT_LOGS) else math.sqrt(math.log(n))
 
 
 @aside
@@ -87,7 +88,7 @@ def chosen_arm(agent: Any, arm: int) -> int:
 FORMS = {
     getattr(primitives, form.__name__): form
     for form in (
-        each_arm, best, best_bound, pick, softmax, normal, draw_normals, draw_betas, log_of_count, copy_and_max,
+        each_arm, best, best_bound, pick, softmax, normal, draw_normals, draw_betas, root_log, copy_and_max,
         sort_descending, chosen_arm,
     )
 }  # fmt: skip
