@@ -12,6 +12,7 @@ from bandit_abm import BanditAgent, InputError, TestbedModel, compare
 from bandit_abm.agents.kl_ucb import upper_bound
 from bandit_abm.component import is_builtin
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 RULES = [name for name, cls in BanditAgent.registry.items() if is_builtin(cls)]
 TWO = {"arms": "bernoulli([0.5, 0.5])"}
 

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -45,6 +46,8 @@ def server_of():
 @pytest.fixture(scope="module")
 def browser():
     path = next(filter(None, map(which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None and not os.environ.get("CI"):
+        pytest.skip("Chromium is not on the PATH")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)

@@ -10,6 +10,7 @@ from bandit_abm.component import is_builtin
 from bandit_abm.engine import cache
 from bandit_abm.fields import parameters_of
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 BUILT_IN = {family: [n for n, c in base.registry.items() if is_builtin(c)] for family, base in FAMILIES.items()}
 FORGETFUL = [name for name in BUILT_IN["agents"] if "window" in parameters_of(BanditAgent.registry[name])]
 RULES = [
