@@ -92,6 +92,15 @@ class Blueprint:
         return {ALL: range(self.num_agents)} | (self.spans if len(self.agents) > 1 else {})
 
     @property
+    def num_edges(self) -> int:
+        return self.wiring.num_edges if self.wiring else 0
+
+    @property
+    def agents_meet(self) -> bool:
+        """Whether they see each other, or compete for arms."""
+        return bool(self.wiring or self.collisions)
+
+    @property
     def means_are_estimates(self) -> bool:
         """Whether the arms come from data, and each run draws the means that might be behind them."""
         return issubclass(self.arms.cls, TableArms) and self.arms.values["draws_means"]
@@ -105,8 +114,7 @@ class Blueprint:
     def run_bytes(self) -> int:
         groups = zip(self.agents, self.population.groups, strict=True)
         agents = sum(part.size(self.num_arms) * group.count for part, group in groups)
-        edges = 16 * self.wiring.num_edges if self.wiring else 0
-        return agents + edges + self.arms.size(0) + self.world.size(0) + 100 * self.num_agents
+        return agents + 16 * self.num_edges + self.arms.size(0) + self.world.size(0) + 100 * self.num_agents
 
     def check_step(self, step: int) -> None:
         if self.conditions.ends_at_horizon and step > (self.horizon or 0):

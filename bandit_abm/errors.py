@@ -1,4 +1,4 @@
-"""The one error that bad input raises."""
+"""The one error that bad input raises, and the wording that messages share."""
 
 import difflib
 from collections.abc import Iterable
@@ -14,3 +14,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if close := difflib.get_close_matches(word.lower(), names, n=1):
         return f" Did you mean {close[0]!r}?"
     return f" Choose from: {', '.join(names)}." if names else ""
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_abm import limits
 from bandit_abm.blueprint import Blueprint
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, counted
 
 KEPT_STEPS = 10_000
 KEPT_PULL_ROWS = 100_000  # steps times arms, for each group
@@ -64,10 +64,6 @@ class Job:
         rows = np.full(len(self.kept_steps), -1)
         rows[self.kept_steps.searchsorted(self.pull_steps)] = np.arange(len(self.pull_steps))
         return rows
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def thinned(length: int, most: int) -> np.ndarray:

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from bandit_abm.charts.style import TITLES, legend, line_style, tidy
+from bandit_abm.blueprint import Blueprint
+from bandit_abm.charts.style import TITLES, caption, legend, line_style, tidy
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments.statistics import critical_value
 from bandit_abm.experiments.tables import ALONE, SHARES
@@ -48,9 +49,7 @@ def curves_figure(result: "Result", metric: str | None = None, logx: bool = Fals
     for name, ax in zip(metrics, figure.subplots(1, len(metrics), squeeze=False)[0], strict=True):
         handles = draw_curves(ax, result, name, logx)
     legend(figure, handles, labels, 60, loc="outside lower center", ncols=columns)
-    runs = result.job.runs
-    caption = f"Mean of {runs:,} runs, with 95% bands" if runs > 1 else "One run"
-    figure.suptitle(caption, x=0.99, ha="right", fontsize="small", color="#555555")
+    caption(figure, result.job.runs, ", with 95% bands")
     return figure
 
 
@@ -91,7 +90,12 @@ def drawn_rows(steps: np.ndarray, logx: bool) -> np.ndarray:
     """All of a short curve, and an even selection from a long one, whose noise would blot out its band."""
     if len(steps) <= MOST_POINTS:
         return np.arange(len(steps))
-    wanted = (np.geomspace if logx else np.linspace)(1, steps[-1], MOST_POINTS // 4).round()
+    return evenly_spread(steps, MOST_POINTS // 4, logx)
+
+
+def evenly_spread(steps: np.ndarray, points: int, logx: bool = False) -> np.ndarray:
+    """The rows of at most `points` of the steps, from the first to the last."""
+    wanted = (np.geomspace if logx else np.linspace)(1, steps[-1], points).round()
     return np.unique(steps.searchsorted(wanted))
 
 
@@ -107,7 +111,10 @@ def lines_of(result: "Result") -> dict[str, tuple[str, int]]:
 
 
 def readable_reward(result: "Result") -> str:
+    return reward_metric(result.job.blueprint, result.outcomes[result.ranking[0]].runs["reward"].mean())
+
+
+def reward_metric(plan: Blueprint, good_reward: float) -> str:
     """Where successes are rare, or the arms come from data, one step's reward is nearly all noise."""
-    plan = result.job.blueprint
-    rare = plan.payout.family == "bernoulli" and result.outcomes[result.ranking[0]].runs["reward"].mean() < 0.25
+    rare = plan.payout.family == "bernoulli" and good_reward < 0.25
     return "average_reward" if rare or plan.arms_spec.cls.reads_files else "reward"

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from bandit_abm.charts.sweep import Measure, Series, caption, label_cells, panel_figure, percent, wrapped
+from bandit_abm.charts.style import caption
+from bandit_abm.charts.sweep import MOST_PANELS, Measure, Series, label_cells, panel_figure, percent, wrapped
 
-MOST_PANELS = 12
 Panel = tuple[str, dict[str, list[Any]], np.ndarray]  # its title, its two axes and its means
 
 

@@ -6,13 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from bandit_abm.charts.style import COLORS, legend
-from bandit_abm.charts.sweep import caption, panel_figure, wrapped
+from bandit_abm.charts.style import COLORS, caption, legend
+from bandit_abm.charts.sweep import MOST_PANELS, panel_figure, wrapped
 
 if TYPE_CHECKING:
     from bandit_abm.experiments.result import Result
 
-MOST_PANELS = 12
 MOST_ARMS = len(COLORS) - 1  # with a colour of their own; the rest are grey, as one
 # An arm that is named after a colour would mislead in any other.
 NAMED = {"blue": "#0072B2", "red": "#D1402F", "green": "#009E73", "yellow": "#F0C842", "orange": "#E68600"}

@@ -40,6 +40,12 @@ def legend(owner: Any, handles: list[Any], labels: list[str], width: int, **plac
         line.set_linewidth(2.5)
 
 
+def caption(figure: Figure, runs: int, more: str = "", shown: int = 0, panels: int = 0) -> None:
+    text = f"Mean of {runs:,} runs{more}" if runs > 1 else "One run"
+    left_out = f". The first {shown} of {panels:,} panels" if shown < panels else ""
+    figure.suptitle(text + left_out, x=0.99, ha="right", fontsize="small", color="#555555")
+
+
 def image_bytes(figure: Figure, kind: str = "png") -> bytes:
     """The figure as a "png", "pdf" or "svg" file. It carries no date, so equal jobs give equal files."""
     buffer = io.BytesIO()

@@ -10,9 +10,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
-from bandit_abm.charts.style import legend, line_style, tidy
+from bandit_abm.charts.style import caption, legend, line_style, tidy
 
 MOST_TICKS = 12
+MOST_PANELS = 12
 
 
 @dataclass
@@ -134,12 +135,6 @@ def panel_figure(panels: int, inches: tuple[float, float], **sharing: Any) -> tu
     for spare in places[panels:]:
         spare.remove()
     return figure, places[:panels]
-
-
-def caption(figure: Figure, runs: int, more: str = "", shown: int = 0, panels: int = 0) -> None:
-    text = f"Mean of {runs:,} runs{more}" if runs > 1 else "One run"
-    left_out = f". The first {shown} of {panels:,} panels" if shown < panels else ""
-    figure.suptitle(text + left_out, x=0.99, ha="right", fontsize="small", color="#555555")
 
 
 def percent(share: float, position: Any = None) -> str:

@@ -27,7 +27,7 @@ def check_model(plan: Blueprint) -> None:
     at_most("the number of arms", plan.num_arms, ARMS)
     at_most("the number of agents", plan.num_agents, AGENTS)
     at_most("the number of groups", len(plan.agents), GROUPS)
-    at_most("the number of edges", edges(plan), EDGES)
+    at_most("the number of edges", plan.num_edges, EDGES)
     at_most("the memory of one run, in bytes,", plan.run_bytes, RUN_BYTES)
 
 
@@ -35,10 +35,6 @@ def check_jobs(jobs: Collection[Job]) -> None:
     """Any run may be opened in Watch, so each model must fit there too."""
     for job in jobs:
         check_model(job.blueprint)
-    pulls = sum(job.pulls + 2 * edges(job.blueprint) * job.runs * job.steps for job in jobs)
+    pulls = sum(job.pulls + 2 * job.blueprint.num_edges * job.runs * job.steps for job in jobs)
     at_most("the number of pulls made and seen (runs x steps x agents)", pulls, PULLS)
     at_most("the number of rows in a table of results", sum(job.rows for job in jobs), ROWS)
-
-
-def edges(plan: Blueprint) -> int:
-    return plan.wiring.num_edges if plan.wiring else 0

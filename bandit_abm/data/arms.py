@@ -5,14 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from bandit_abm.data.body import MAX_ARMS, load_body, read_names, summary_rows
+from bandit_abm import limits
+from bandit_abm.data.body import load_body, read_names, summary_rows
 from bandit_abm.data.cells import Grid, open_grid, printable
 from bandit_abm.data.files import fingerprint
 from bandit_abm.data.header import Header, find_header
 from bandit_abm.data.layout import Layout, choose_layout
 from bandit_abm.data.numbers import read_numbers, refuse_cells
 from bandit_abm.data.summaries import is_summary, refuse_subtotals, refuse_sum_row, summary_arms
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, counted
 
 
 @dataclass(frozen=True)
@@ -108,11 +109,11 @@ def _from_rows(grid: Grid, layout: Layout, index: int, column: str) -> ArmData:
         raise InputError(f"column {column!r} names no arms.")
     blank = (arms < 0) | np.isnan(values).any(axis=1)
     is_data = ~np.isin(arms, summaries)
-    counted = is_data & ~blank
-    refuse_subtotals(grid, counted, most=len(arms) if totals else len(names) + 1)
+    usable = is_data & ~blank
+    refuse_subtotals(grid, usable, most=len(arms) if totals else len(names) + 1)
     skipped = int((is_data & blank).sum())
 
-    arms, values = arms[counted], values[counted]
+    arms, values = arms[usable], values[usable]
     kept = [names[arm] for arm in real]
     if totals:
         successes, trials = (np.bincount(arms, each, minlength=len(names))[real] for each in values.T)
@@ -125,14 +126,14 @@ def _from_rows(grid: Grid, layout: Layout, index: int, column: str) -> ArmData:
     notes += [f"Left out {names[arm]!r}, a summary of the other rows." for arm in summaries]
     if skipped:
         used = " or ".join(map(repr, [column, *layout.values.values()]))
-        notes.append(f"Skipped {_plural(skipped, 'row')} with a blank value in {used}.")
+        notes.append(f"Skipped {counted(skipped, 'row')} with a blank value in {used}.")
     return replace(data, skipped=skipped, notes=tuple(notes))
 
 
 def _from_columns(grid: Grid, layout: Layout) -> ArmData:
     names = list(layout.values.values())
-    if len(names) > MAX_ARMS:
-        raise InputError(f"there are {len(names):,} columns, and the limit is {MAX_ARMS:,} arms.")
+    if len(names) > limits.ARMS:
+        raise InputError(f"there are {len(names):,} columns, and the limit is {limits.ARMS:,} arms.")
     for name in names:
         if is_summary(name, strict=False):
             raise InputError(f"column {name!r} looks like a summary. Remove it, or rename it if it is an arm.")
@@ -147,11 +148,11 @@ def _from_columns(grid: Grid, layout: Layout) -> ArmData:
     skipped = int((~filled.any(axis=1)).sum())
     notes = [f"Left out {name!r}, which holds ids, row numbers or dates." for name in layout.unused]
     if len(summaries):
-        notes.append(f"Left out {_plural(len(summaries), 'row')} labelled as a total.")
+        notes.append(f"Left out {counted(len(summaries), 'row')} labelled as a total.")
     if skipped:
-        notes.append(f"Skipped {_plural(skipped, 'row')} with a blank value for every arm.")
+        notes.append(f"Skipped {counted(skipped, 'row')} with a blank value for every arm.")
     if blanks := int((~filled).sum()) - skipped * len(names):
-        notes.append(f"Left out {_plural(blanks, 'blank cell')}, so the arms' counts may differ.")
+        notes.append(f"Left out {counted(blanks, 'blank cell')}, so the arms' counts may differ.")
     return replace(data, skipped=skipped, notes=tuple(notes))
 
 
@@ -188,7 +189,3 @@ def _from_rewards(names: list[str], counts: np.ndarray, rewards: np.ndarray) -> 
 def _refuse_empty(names: list[str], counts: np.ndarray) -> None:
     if counts.min() == 0:
         raise InputError(f"arm {names[counts.argmin()]!r} has no data. Fill in its values, or remove it.")
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from bandit_abm import limits
 from bandit_abm.data.cells import Grid
 from bandit_abm.data.header import Header, fold
 from bandit_abm.data.layout import Layout
 from bandit_abm.errors import InputError
 
-MAX_ARMS = 10_000
 TOTAL = r"(?:grand |sub ?-?)?totals?:?|gesamt|summe"
 
 
@@ -58,14 +58,14 @@ def row_number(grid: Grid, position: int) -> int:
 def read_names(grid: Grid, index: int, column: str) -> tuple[list[list[str]], np.ndarray]:
     """Each arm's spellings, in order of first appearance, and each row's arm, which is -1 where blank."""
     grid.db.execute(f"CREATE TABLE names AS SELECT c{index} AS name, min(row) AS first FROM body GROUP BY 1")
-    written = grid.db.execute(f"SELECT name FROM names ORDER BY first LIMIT {10 * MAX_ARMS}").fetchall()
+    written = grid.db.execute(f"SELECT name FROM names ORDER BY first LIMIT {10 * limits.ARMS}").fetchall()
     arms: dict[str, list[str]] = {}
     for (name,) in written:
         if fold(name) and name.strip() not in arms.setdefault(fold(name), []):
             arms[fold(name)].append(name.strip())
-    if len(arms) > MAX_ARMS or len(written) == 10 * MAX_ARMS:
+    if len(arms) > limits.ARMS or len(written) == 10 * limits.ARMS:
         raise InputError(
-            f"column {column!r} has more than {MAX_ARMS:,} different values, so it is probably an id. "
+            f"column {column!r} has more than {limits.ARMS:,} different values, so it is probably an id. "
             "Name the column of arms with arm=."
         )
     place = {key: arm for arm, key in enumerate(arms)}

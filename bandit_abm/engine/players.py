@@ -113,4 +113,4 @@ class MesaPlayer:
 def work_per_step(job: Job) -> int:
     """A rough count of the nanoseconds that one step of one run takes."""
     plan = job.blueprint
-    return plan.num_agents * (plan.num_arms + 10) + (10 * plan.wiring.num_edges if plan.wiring else 0)
+    return plan.num_agents * (plan.num_arms + 10) + 10 * plan.num_edges

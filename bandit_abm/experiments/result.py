@@ -77,7 +77,7 @@ class Result:
                 alike = not plan.collisions or plan.num_agents == self.jobs[baseline].blueprint.num_agents
                 if label != baseline and alike:
                     gain = paired(trials * self.regrets(baseline), trials * self.regrets(label), self.num_pairs)
-                    ended = self.outcomes[label].runs["all_found_best"][:, 0].mean()
+                    ended = self.ended_on_best(label)
                     rows.append((label, baseline, gain["difference"], *(gain[c] for c in GAINS[3:-1]), ended))
         return pd.DataFrame(rows, columns=GAINS)
 
@@ -107,6 +107,10 @@ class Result:
     def regrets(self, label: str) -> np.ndarray:
         """A population's final regret in each run."""
         return self.outcomes[label].runs["regret"][:, 0]
+
+    def ended_on_best(self, label: str) -> float:
+        """The share of runs in which all of a population's last pulls were optimal."""
+        return float(self.outcomes[label].runs["all_found_best"][:, 0].mean())
 
     @property
     def num_pairs(self) -> int:

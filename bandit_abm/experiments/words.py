@@ -23,7 +23,7 @@ PERCENTAGES = ("optimal", "all_found_best", "consensus", "collision_rate")
 
 def ranked_table(result: "Result") -> pd.DataFrame:
     plan, rows = result.job.blueprint, []
-    is_society = (plan.wiring or plan.collisions) and "consensus" in result.summary
+    is_society = plan.agents_meet and "consensus" in result.summary
     headings = HEADINGS | (SOCIAL_HEADINGS if is_society else {})
     if not plan.collisions:  # sharing an arm then costs nothing
         headings.pop("collision_rate", None)
@@ -77,7 +77,7 @@ def verdict(result: "Result") -> str:
     if not others:
         return "There is one population, so there is nothing to compare it with."
     rivals = list(result.differences_of((other, best) for other in others).itertuples())
-    lines = from_data(result, best, rivals) if result.job.blueprint.means_are_estimates else from_runs(best, rivals)
+    lines = from_data(best, rivals) if result.job.blueprint.means_are_estimates else from_runs(best, rivals)
     if result.num_pairs > 1 and not result.job.blueprint.means_are_estimates:
         lines.append(f"These 95% intervals are paired by run, and allow for all {result.num_pairs:,} pairs.")
     return "\n".join(lines + gains(result))
@@ -96,7 +96,7 @@ def from_runs(best: str, rivals: list[Any]) -> list[str]:
     return lines
 
 
-def from_data(result: "Result", best: str, rivals: list[Any]) -> list[str]:
+def from_data(best: str, rivals: list[Any]) -> list[str]:
     """More runs cannot make thin data certain, so this goes by the range over runs."""
     closest = min(rivals, key=lambda rival: rival.range_low)
     _, low, high = rounded(closest.difference, closest.range_low, closest.range_high)
@@ -117,7 +117,7 @@ def gains(result: "Result") -> list[str]:
     unit = "successes" if plan.payout.family == "bernoulli" else "reward"
     span = f"{result.job.steps:,} {'visitors' if plan.arms_spec.cls.reads_files else 'steps'}"
     for baseline, rows in result.gains().groupby("baseline", sort=False):
-        ended = result.outcomes[str(baseline)].runs["all_found_best"][:, 0].mean()
+        ended = result.ended_on_best(str(baseline))
         lines.append(f"\nExtra {unit} in {span}, over {baseline} (which ends on the best arm in {ended:.0%} of runs):")
         for row in rows.itertuples():
             mean, low, high = rounded(row.gain, row.range_low, row.range_high)

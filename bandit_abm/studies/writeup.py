@@ -5,9 +5,9 @@ from functools import cached_property
 
 import pandas as pd
 
+from bandit_abm.errors import counted
 from bandit_abm.experiments import words
 from bandit_abm.experiments.result import Result
-from bandit_abm.job import counted
 from bandit_abm.studies.file import Source
 from bandit_abm.studies.settings import Grid, Setting, grouped
 from bandit_abm.studies.tables import HEADINGS, StudyResult

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bandit_abm.charts.curves import lines_of, readable_reward
+from bandit_abm.charts.curves import evenly_spread, lines_of, readable_reward, reward_metric
 from bandit_abm.charts.style import TITLES
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
@@ -13,7 +13,6 @@ from bandit_abm.experiments.statistics import critical_value
 from bandit_abm.experiments.tables import SHARES
 
 POINTS = 300
-RARE = 0.25  # below this chance of success, one step's reward is nearly all noise
 SOCIETY = {"consensus": ("consensus", e.INK), "inequality": ("inequality", "#9aa7b5")}
 COLLISIONS = {"collision_rate": ("collisions", "#882255")}
 
@@ -30,12 +29,12 @@ def live_curves(live: Live) -> list[e.Option]:
         return e.panel(metric, TITLES[metric], "", x, y_axis(metric, steps, curves, held, live.pays_successes), series)
 
     by_chance_and_best = [float(np.mean(means)), max(means)]
-    if (live.pays_successes and max(means) < RARE) or plan.arms_spec.cls.reads_files:
+    if reward_metric(plan, max(means)) == "average_reward":
         reward = chart("average_reward", history.mean_so_far, x_axis, by_chance_and_best)
     else:
         reward = chart("reward", history.mean, averaged, by_chance_and_best)
     panels = [reward, chart("optimal", history.mean, averaged, []), chart("regret", history.last, x_axis, [0])]
-    if (plan.wiring or plan.collisions) and plan.num_agents > 1:
+    if plan.agents_meet and plan.num_agents > 1:
         measures = SOCIETY | (COLLISIONS if plan.collisions else {})
         series = [e.line(label, steps, history.mean(name), color) for name, (label, color) in measures.items()]
         keys = [{"label": label, "color": color} for label, color in measures.values()]
@@ -48,14 +47,14 @@ def live_curves(live: Live) -> list[e.Option]:
 def result_curves(result: Result) -> list[e.Option]:
     plan = result.job.blueprint
     metrics = [readable_reward(result), "optimal", "regret"]
-    if (plan.wiring or plan.collisions) and any("consensus" in o.curves for o in result.outcomes.values()):
+    if plan.agents_meet and any("consensus" in o.curves for o in result.outcomes.values()):
         metrics.append("collision_rate" if plan.collisions else "consensus")
     return [banded(result, metric) for metric in metrics]
 
 
 def banded(result: Result, metric: str) -> e.Option:
     job = result.job
-    rows = np.unique(job.kept_steps.searchsorted(np.linspace(1, job.steps, POINTS).round()))
+    rows = evenly_spread(job.kept_steps, POINTS)
     steps, series, bands, ends = job.kept_steps[rows], [], [], []
     for i, (name, (label, group)) in enumerate(lines_of(result).items()):
         curves, look = result.outcomes[label].curves, e.look(i)
