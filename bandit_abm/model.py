@@ -8,14 +8,15 @@ import mesa
 import networkx as nx
 from mesa.discrete_space import Network
 
-from bandit_abm import limits, metrics, streams
+from bandit_abm import metrics
 from bandit_abm.agents import BanditAgent
-from bandit_abm.blueprint import Blueprint
 from bandit_abm.collector import Collector
-from bandit_abm.component import Part
+from bandit_abm.config import Config
 from bandit_abm.errors import InputError
 from bandit_abm.metrics import Seat
-from bandit_abm.world import BernoulliArms, GaussianArms
+from bandit_abm.spec import limits
+from bandit_abm.spec.parts import Part
+from bandit_abm.world import BernoulliArms, GaussianArms, streams
 from bandit_abm.world.contacts import Wiring, by_agent
 
 
@@ -65,7 +66,7 @@ class TestbedModel(mesa.Model):
         self.run = limits.whole("run", run, 0, limits.SEED)
         # Mesa's own generators, which an agent may use, must differ between runs too.
         super().__init__(rng=self.seed + self.run * (limits.SEED + 1))
-        self.blueprint = plan = Blueprint(
+        self.config = plan = Config(
             num_arms, mean_reward, std_dev, num_agents, population, arms, drift, delay, batch, network,
             collisions, horizon,
         )  # fmt: skip
@@ -87,7 +88,7 @@ class TestbedModel(mesa.Model):
         self.datacollector = Collector(self.measures, collect_agents)
 
     def step(self) -> None:
-        self.blueprint.check_step(self.t + 1)
+        self.config.check_step(self.t + 1)
         self.t += 1
         for agent in self._players:
             agent.step()
@@ -123,12 +124,12 @@ class TestbedModel(mesa.Model):
         for label, part, drawn in self._recruits():
             self._admitting = label, part, drawn
             self._players.append(part.cls(self))
-        spans = {"": range(self.num_agents)} | {f"[{label}]": s for label, s in self.blueprint.spans.items()}
+        spans = {"": range(self.num_agents)} | {f"[{label}]": s for label, s in self.config.spans.items()}
         self._columns = [(s, f"avg_reward{tag}", f"avg_optimal{tag}", f"avg_regret{tag}") for tag, s in spans.items()]
         self._tally = [0] * self.num_arms
 
     def _recruits(self) -> Iterator[tuple[str, Part, dict[str, Any]]]:
-        plan = self.blueprint
+        plan = self.config
         for g, (group, part) in enumerate(zip(plan.population.groups, plan.agents, strict=True)):
             drawn = plan.drawn_parameters(g, self.seed, range(self.run, self.run + 1))
             for i in range(group.count):

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bandit_abm import limits
 from bandit_abm.agents import BanditAgent
 from bandit_abm.errors import InputError
-from bandit_abm.notation import Spec, brief, parse, read_call, read_value, syntax_tree
+from bandit_abm.spec import limits
+from bandit_abm.spec.notation import Spec, brief, parse, read_call, read_value, syntax_tree
 
 DEFAULT = "epsilon_greedy + ucb + thompson"
 ALL = "all"

@@ -24,7 +24,7 @@ from bandit_abm import TestbedModel
 
 arguments = {{"population": {POPULATION!r}, "rng": 0}}
 model = TestbedModel(**arguments)
-columns = [[f"avg_{{m}}[{{group}}]" for group in model.blueprint.spans] for m in ("reward", "optimal", "regret")]
+columns = [[f"avg_{{m}}[{{group}}]" for group in model.config.spans] for m in ("reward", "optimal", "regret")]
 page = SolaraViz(model, components=list(map(make_plot_component, columns)), model_params=arguments)
 """
 # The painted frames in which an attribute had a new value, per second.

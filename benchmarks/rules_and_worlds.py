@@ -7,7 +7,7 @@ import numpy as np
 from timing import fastest, job, print_table
 
 from bandit_abm import BanditAgent
-from bandit_abm.component import is_builtin
+from bandit_abm.spec.registry import is_builtin
 
 FORGETFUL = ["ucb(window=100)", "ucb(discount=0.99)", "kl_ucb(window=100)", "thompson(discount=0.99)"]
 PULLS, STEPS = 1_000_000, 1000

@@ -20,7 +20,7 @@ def main() -> None:
         write_up = Study(NAME, empty()).simulate()  # which also warms the compile cache
         # The same work: the 26 settings, and the fresh runs of each rule's best.
         jobs = [setting.job for setting in write_up.grid.settings + write_up.best]
-        calls = [(job.blueprint.population.text, job.runs, job.steps, job.seed) for job in jobs]
+        calls = [(job.config.population.text, job.runs, job.steps, job.seed) for job in jobs]
         bare, stored, whole, bare_process, whole_process = fastest(
             lambda: [compare(*call).summary for call in calls],
             lambda: Study(NAME, empty()).simulate(),

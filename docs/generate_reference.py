@@ -1,7 +1,8 @@
 """Prints reference.md from the classes: `python docs/generate_reference.py > docs/reference.md`."""
 
-from bandit_abm.catalog import FAMILIES, describe
-from bandit_abm.component import is_builtin
+from bandit_abm.config import FAMILIES
+from bandit_abm.spec.catalog import describe
+from bandit_abm.spec.registry import is_builtin
 
 INTRODUCTIONS = {
     "agents": (

@@ -8,11 +8,12 @@ import bandit_abm
 PACKAGE = Path(bandit_abm.__file__).parent
 # A module may import its own layer and those before it.
 LAYERS = [
-    "errors limits fields component notation primitives streams metrics fingerprint plugins outcome",
+    "errors primitives metrics",
+    "spec",
     "data",
     "world",
     "agents",
-    "checks population blueprint catalog collector model job",
+    "population config collector model",
     "engine",
     "experiments charts",
     "studies dashboard",

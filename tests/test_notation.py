@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bandit_abm import Group, InputError, Population, Spec, TestbedModel, UCBAgent, Uniform
-from bandit_abm.blueprint import Blueprint
+from bandit_abm.config import Config
 
 
 def sizes(**arguments):
-    return {group.label: group.count for group in Blueprint(**arguments).population.groups}
+    return {group.label: group.count for group in Config(**arguments).population.groups}
 
 
 def test_a_group_is_labelled_by_its_text_or_its_label():

@@ -7,10 +7,10 @@ import numpy as np
 from mesa.discrete_space import CellAgent
 from numpy.random import Generator
 
-from bandit_abm.component import Named
 from bandit_abm.errors import InputError
-from bandit_abm.fields import PerArm, State
 from bandit_abm.primitives import best
+from bandit_abm.spec.fields import PerArm, State
+from bandit_abm.spec.registry import Named
 from bandit_abm.world.arms import Payout
 
 

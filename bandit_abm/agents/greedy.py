@@ -3,8 +3,8 @@
 from numpy.random import Generator
 
 from bandit_abm.agents.base import BanditAgent
-from bandit_abm.fields import NonNegative, PerArm, Probability, Rate
 from bandit_abm.primitives import each_arm
+from bandit_abm.spec.fields import NonNegative, PerArm, Probability, Rate
 
 
 class AveragingAgent(BanditAgent, abstract=True):

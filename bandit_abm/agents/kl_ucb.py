@@ -7,8 +7,8 @@ import numpy as np
 
 from bandit_abm.agents.base import Conditions
 from bandit_abm.agents.ucb import BoundAgent
-from bandit_abm.fields import PerArm, State
 from bandit_abm.primitives import each_arm
+from bandit_abm.spec.fields import PerArm, State
 
 ALMOST_ONE = 1 - 1e-12
 

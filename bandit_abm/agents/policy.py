@@ -5,10 +5,10 @@ from typing import Any
 from numpy.random import Generator
 
 from bandit_abm.agents.base import BanditAgent, Conditions
-from bandit_abm.component import zeros
 from bandit_abm.errors import InputError
-from bandit_abm.fields import Floats, PerArm, Positive, Rate, State
 from bandit_abm.primitives import each_arm, pick, softmax
+from bandit_abm.spec.fields import Floats, PerArm, Positive, Rate, State
+from bandit_abm.spec.parts import zeros
 
 
 class PolicyAgent(BanditAgent, abstract=True):

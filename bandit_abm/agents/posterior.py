@@ -10,8 +10,8 @@ from scipy import special
 from bandit_abm.agents.base import Conditions
 from bandit_abm.agents.tally import TallyAgent
 from bandit_abm.errors import InputError
-from bandit_abm.fields import Floats, PerArm, PositivePerArm, Probability, State
 from bandit_abm.primitives import draw_betas, draw_normals
+from bandit_abm.spec.fields import Floats, PerArm, PositivePerArm, Probability, State
 
 PRIORS = {"bernoulli": ("prior_alpha", "prior_beta"), "gaussian": ("prior_mean", "prior_sd")}
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.agents.greedy import AveragingAgent
-from bandit_abm.fields import PerArm, Positive, Probability, Rate, State
 from bandit_abm.primitives import each_arm, pick, softmax
+from bandit_abm.spec.fields import PerArm, Positive, Probability, Rate, State
 
 
 class SoftmaxAgent(AveragingAgent):

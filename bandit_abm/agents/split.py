@@ -3,7 +3,7 @@
 from numpy.random import Generator
 
 from bandit_abm.agents.base import BanditAgent
-from bandit_abm.fields import Count, State
+from bandit_abm.spec.fields import Count, State
 
 
 class RandomAgent(BanditAgent):

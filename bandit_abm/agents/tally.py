@@ -7,10 +7,10 @@ import numpy as np
 
 from bandit_abm.agents.base import BanditAgent, Conditions
 from bandit_abm.agents.window import Window
-from bandit_abm.component import is_builtin
 from bandit_abm.errors import InputError
-from bandit_abm.fields import Count, Floats, PerArm, Rate, State
 from bandit_abm.primitives import aside
+from bandit_abm.spec.fields import Count, Floats, PerArm, Rate, State
+from bandit_abm.spec.registry import is_builtin
 
 NEGLIGIBLE = 1e-100  # a count that has been discounted this far is dropped, before it underflows
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.agents.tally import TallyAgent
-from bandit_abm.fields import NonNegative, PerArm, Probability, State
 from bandit_abm.primitives import best_bound, each_arm, root_log
+from bandit_abm.spec.fields import NonNegative, PerArm, Probability, State
 
 
 class BoundAgent(TallyAgent, abstract=True):

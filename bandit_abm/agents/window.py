@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bandit_abm.component import Part, zeros
-from bandit_abm.fields import Floats, Ints, State
 from bandit_abm.primitives import aside
+from bandit_abm.spec.fields import Floats, Ints, State
+from bandit_abm.spec.parts import Part, zeros
 
 
 class Window:

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from bandit_abm.blueprint import Blueprint
 from bandit_abm.charts.style import TITLES, caption, legend, line_style, tidy
+from bandit_abm.config import Config
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments.statistics import critical_value
 from bandit_abm.experiments.tables import ALONE, SHARES
@@ -81,7 +81,7 @@ def draw_curves(ax: Any, result: "Result", metric: str, logx: bool = False) -> l
         low, high = np.min(settled), np.max(settled)
         if high > low:
             ax.set_ylim(low - (high - low) / 5, high + (high - low) / 10)
-    if metric.endswith("reward") and result.job.blueprint.payout.family == "bernoulli":
+    if metric.endswith("reward") and result.job.config.payout.family == "bernoulli":
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     return handles
 
@@ -111,10 +111,10 @@ def lines_of(result: "Result") -> dict[str, tuple[str, int]]:
 
 
 def readable_reward(result: "Result") -> str:
-    return reward_metric(result.job.blueprint, result.outcomes[result.ranking[0]].runs["reward"].mean())
+    return reward_metric(result.job.config, result.outcomes[result.ranking[0]].runs["reward"].mean())
 
 
-def reward_metric(plan: Blueprint, good_reward: float) -> str:
+def reward_metric(plan: Config, good_reward: float) -> str:
     """Where successes are rare, or the arms come from data, one step's reward is nearly all noise."""
     rare = plan.payout.family == "bernoulli" and good_reward < 0.25
     return "average_reward" if rare or plan.arms_spec.cls.reads_files else "reward"

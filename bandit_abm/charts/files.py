@@ -2,7 +2,7 @@
 
 from bandit_abm.charts.curves import curves_figure
 from bandit_abm.charts.style import image_bytes
-from bandit_abm.experiments.folder import csv_bytes
+from bandit_abm.experiments.export import csv_bytes
 from bandit_abm.experiments.result import Result
 
 FILES = {

@@ -44,7 +44,7 @@ def shares_figure(result: "Result", logx: bool = False) -> Figure:
 
 def bands_of(result: "Result", label: str) -> dict[tuple[str, str], np.ndarray]:
     """Shares by step, under each band's name and colour. The most pulled arms get bands of their own."""
-    shares, arms = result.outcomes[label].pulls[:, 0], result.jobs[label].blueprint.arms.values
+    shares, arms = result.outcomes[label].pulls[:, 0], result.jobs[label].config.arms.values
     own = np.sort(np.argsort(-shares.sum(0), kind="stable")[:MOST_ARMS])
     by_name = all(name in NAMED for name in arms["names"])
     bands = {}

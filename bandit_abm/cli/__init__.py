@@ -5,9 +5,9 @@ import sys
 
 import typer
 
-from bandit_abm import plugins
 from bandit_abm.cli import compare, listing, serve, study, terminal
 from bandit_abm.errors import InputError
+from bandit_abm.spec import plugins
 
 app = typer.Typer(
     help="Populations of learning agents on multi-armed bandits.",

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from bandit_abm import plugins
 from bandit_abm.cli import options, terminal
+from bandit_abm.spec import plugins
 
 TABLES = ("summary.csv", "curves.csv", "runs.csv", "pulls.csv", "differences.csv", "verdict.txt")
 
@@ -62,7 +62,7 @@ def carry_out(
 ) -> None:
     from bandit_abm.experiments import repeat
     from bandit_abm.experiments.compare import TEXTBOOK, plan, run
-    from bandit_abm.experiments.folder import OutputFolder, unused
+    from bandit_abm.experiments.export import OutputFolder, unused
 
     for file in agents:
         plugins.load(file)
@@ -71,8 +71,8 @@ def carry_out(
     names = [*TABLES, f"figure.{figure or 'png'}", *["agents.csv"] * settings["keep_agents"]]
     folder = OutputFolder(out or unused(Path("results"), "compare"), [*names, "gains.csv"])
     job = next(iter(jobs.values()))
-    if job.blueprint.arms_spec.data:
-        terminal.say(f"{job.blueprint.arms_spec.data.describe()}\n")
+    if job.config.arms_spec.data:
+        terminal.say(f"{job.config.arms_spec.data.describe()}\n")
     with terminal.progress_bar("Running") as progress:
         result = run(jobs, workers, progress)
 

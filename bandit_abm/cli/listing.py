@@ -3,13 +3,14 @@
 import shutil
 import textwrap
 
-from bandit_abm import plugins
 from bandit_abm.cli import options, terminal
+from bandit_abm.spec import plugins
 
 
 def list_all(agents: options.Agents = None) -> None:
     """Show the agents, arms, drifts, networks and studies. Each has its parameters and defaults."""
-    from bandit_abm.catalog import FAMILIES, entries
+    from bandit_abm.config import FAMILIES
+    from bandit_abm.spec.catalog import entries
     from bandit_abm.studies.file import read_source, shipped
 
     for file in agents or ():

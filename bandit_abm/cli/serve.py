@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from bandit_abm import plugins
 from bandit_abm.cli import options, terminal
+from bandit_abm.spec import plugins
 
 
 def serve(

@@ -69,6 +69,6 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
 
 
 def print_table(table: Any) -> None:
-    from bandit_abm.experiments.words import aligned
+    from bandit_abm.experiments.verdict import aligned
 
     say(aligned(table, os.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize) + "\n")

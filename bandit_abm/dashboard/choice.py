@@ -3,13 +3,13 @@
 from contextlib import suppress
 from typing import Any
 
-from bandit_abm.catalog import describe
-from bandit_abm.component import is_builtin
 from bandit_abm.dashboard.inputs import Inputs
 from bandit_abm.dashboard.sources import Source
 from bandit_abm.errors import InputError
-from bandit_abm.fields import Field, parameters_of
-from bandit_abm.notation import Spec
+from bandit_abm.spec.catalog import describe
+from bandit_abm.spec.fields import Field, parameters_of
+from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.registry import is_builtin
 from bandit_abm.world import TableArms
 
 NONE = "none"

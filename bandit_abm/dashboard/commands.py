@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from bandit_abm.blueprint import is_none
+from bandit_abm.config import is_none
 from bandit_abm.experiments import repeat
 
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from bandit_abm.blueprint import is_none
 from bandit_abm.charts.curves import lines_of
+from bandit_abm.config import is_none
 from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.commands import command
 from bandit_abm.dashboard.inputs import Inputs, blamed, explained
@@ -19,9 +19,9 @@ from bandit_abm.dashboard.watch import Watch, run_totals
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.compare import plan, run
 from bandit_abm.experiments.result import Result
-from bandit_abm.limits import at_most, whole
-from bandit_abm.notation import blaming
 from bandit_abm.population import ALL, Group, Population
+from bandit_abm.spec.limits import at_most, whole
+from bandit_abm.spec.notation import blaming
 
 DOWNLOADS = ("summary.csv", "curves.csv", "runs.csv", "pulls.csv", "differences.csv", "figure.png", "figure.pdf")
 
@@ -85,12 +85,12 @@ class Comparison:
         number = picks[which] if which in picks else whole("the run", as_number(which), 0, job.runs - 1)
         measured = self.result.outcomes[label].runs
         reward, optimal, regret = (measured[name][number, 0] for name in ("reward", "optimal", "regret"))
-        totals = run_totals(reward, optimal, regret, job.blueprint.payout.family == "bernoulli")
+        totals = run_totals(reward, optimal, regret, job.config.payout.family == "bernoulli")
         story = (
             f"Run {number} of {label}{f', the {which} of {job.runs:,}' if which in picks else ''}. After {job.steps:,}"
             f" steps it had {', '.join(f'{name} {value}' for name, value in totals.items())}."
         )
-        exact = {"population": job.blueprint.population} | self.world | {"horizon": job.blueprint.horizon}
+        exact = {"population": job.config.population} | self.world | {"horizon": job.config.horizon}
         repeat = command("serve", [], exact | {"run": number}, self.agents)
         return Watch(partial(self.result.model, label, number), repeat, story)
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal, get_args, get_origin
 
-from bandit_abm import plugins
 from bandit_abm.dashboard import limits
 from bandit_abm.errors import InputError
-from bandit_abm.fields import REQUIRED, Field, parameters_of
-from bandit_abm.limits import at_most
-from bandit_abm.notation import read_value, syntax_tree
+from bandit_abm.spec import plugins
+from bandit_abm.spec.fields import REQUIRED, Field, parameters_of
+from bandit_abm.spec.limits import at_most
+from bandit_abm.spec.notation import read_value, syntax_tree
 
 
 class Inputs:

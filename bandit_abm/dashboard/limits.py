@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from bandit_abm.blueprint import Blueprint
-from bandit_abm.job import Job
-from bandit_abm.limits import at_most
+from bandit_abm.config import Config
+from bandit_abm.engine.job import Job
+from bandit_abm.spec.limits import at_most
 
 ARMS = 100
 AGENTS = 500
@@ -23,7 +23,7 @@ UPLOAD_BYTES = 100_000_000
 TEXT = 5_000  # characters in one control
 
 
-def check_model(plan: Blueprint) -> None:
+def check_model(plan: Config) -> None:
     at_most("the number of arms", plan.num_arms, ARMS)
     at_most("the number of agents", plan.num_agents, AGENTS)
     at_most("the number of groups", len(plan.agents), GROUPS)
@@ -34,7 +34,7 @@ def check_model(plan: Blueprint) -> None:
 def check_jobs(jobs: Collection[Job]) -> None:
     """Any run may be opened in Watch, so each model must fit there too."""
     for job in jobs:
-        check_model(job.blueprint)
-    pulls = sum(job.pulls + 2 * job.blueprint.num_edges * job.runs * job.steps for job in jobs)
+        check_model(job.config)
+    pulls = sum(job.pulls + 2 * job.config.num_edges * job.runs * job.steps for job in jobs)
     at_most("the number of pulls made and seen (runs x steps x agents)", pulls, PULLS)
     at_most("the number of rows in a table of results", sum(job.rows for job in jobs), ROWS)

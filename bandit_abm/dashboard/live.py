@@ -17,7 +17,7 @@ class Live:
     def __init__(self, model: TestbedModel, chosen: int = 0) -> None:
         self.model = model
         self.agents: list[Any] = list(model.agents)
-        self.spans = model.blueprint.spans
+        self.spans = model.config.spans
         self.group_of = [g for g, span in enumerate(self.spans.values()) for _ in span]
         self.history = History(list(model.datacollector.model_reporters))
         self.pulls = [[0] * model.num_arms for _ in self.spans]
@@ -31,7 +31,7 @@ class Live:
 
     @property
     def pays_successes(self) -> bool:
-        return self.model.blueprint.payout.family == "bernoulli"
+        return self.model.config.payout.family == "bernoulli"
 
     def advance(self, steps: int) -> None:
         """Take up to `steps` steps: as many as fit in a tick, and at least one."""

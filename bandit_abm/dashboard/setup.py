@@ -6,16 +6,16 @@ from typing import Annotated, Any, Literal, NewType
 from pydantic import Field
 
 from bandit_abm.agents import BanditAgent
-from bandit_abm.blueprint import Blueprint, is_none
 from bandit_abm.charts.style import COLORS
+from bandit_abm.config import Config, is_none
 from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.choice import Choice
 from bandit_abm.dashboard.inputs import Inputs, blamed
 from bandit_abm.errors import InputError
-from bandit_abm.fields import Count, NonNegative
-from bandit_abm.limits import SEED, whole
-from bandit_abm.notation import Spec, parse
 from bandit_abm.population import DEFAULT, Group, Population, check_label
+from bandit_abm.spec.fields import Count, NonNegative
+from bandit_abm.spec.limits import SEED, whole
+from bandit_abm.spec.notation import Spec, parse
 from bandit_abm.world import Arms, Drift, Network
 
 Seed = NewType("Seed", int)  # a plain int field ends at 2**53
@@ -100,7 +100,7 @@ class Setup:
         def extend(**more: Any) -> None:
             """The world grows one part at a time, which shows the part that does not fit."""
             world.update((name, value) for name, value in more.items() if value is not None)
-            limits.check_model(Blueprint(**world))
+            limits.check_model(Config(**world))
 
         with blamed(self.arms, self.settings):
             extend(population="random", arms=self.arms.spec())

@@ -9,7 +9,7 @@ from typing import Any
 from bandit_abm.dashboard import limits
 from bandit_abm.data.arms import ArmData, read_columns
 from bandit_abm.errors import InputError
-from bandit_abm.notation import Spec
+from bandit_abm.spec.notation import Spec
 
 
 class Source:

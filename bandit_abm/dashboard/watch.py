@@ -39,7 +39,7 @@ class Watch:
             top = [arms.truth_and_beliefs(live, self.outlines), closeup(live), arms.pulls(live)]
         except Exception as error:  # a user's own `beliefs` may fail
             live.error = live.error or explained(error)
-        if live.model.blueprint.collisions and not self.scene["network"]:
+        if live.model.config.collisions and not self.scene["network"]:
             top.insert(0, arms.crowd(live))
         return {
             "step": live.history.t,

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from bandit_abm import limits
 from bandit_abm.data.body import load_body, read_names, summary_rows
 from bandit_abm.data.cells import Grid, open_grid, printable
 from bandit_abm.data.files import fingerprint
@@ -14,6 +13,7 @@ from bandit_abm.data.layout import Layout, choose_layout
 from bandit_abm.data.numbers import read_numbers, refuse_cells
 from bandit_abm.data.summaries import is_summary, refuse_subtotals, refuse_sum_row, summary_arms
 from bandit_abm.errors import InputError, counted
+from bandit_abm.spec import limits
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bandit_abm import limits
 from bandit_abm.data.cells import Grid
 from bandit_abm.data.header import Header, fold
 from bandit_abm.data.layout import Layout
 from bandit_abm.errors import InputError
+from bandit_abm.spec import limits
 
 TOTAL = r"(?:grand |sub ?-?)?totals?:?|gesamt|summe"
 

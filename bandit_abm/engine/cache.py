@@ -10,7 +10,7 @@ from numba import types
 from bandit_abm.engine import kernel
 from bandit_abm.engine.functions import OURS, twin_of
 from bandit_abm.engine.layout import SEAT_TYPE, Layout
-from bandit_abm.fingerprint import package_digest
+from bandit_abm.spec.fingerprint import package_digest
 
 ALIVE: list[Any] = []  # a unit is known by its address alone
 

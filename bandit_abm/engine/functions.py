@@ -7,12 +7,12 @@ from typing import Any
 
 import numba
 
-from bandit_abm.component import Named, is_builtin
 from bandit_abm.engine import argmax, primitives
 from bandit_abm.engine.checked_math import STAND_INS
 from bandit_abm.engine.layout import Layout, layout_of
 from bandit_abm.engine.pipeline import LeanCompiler
-from bandit_abm.fingerprint import names_in
+from bandit_abm.spec.fingerprint import names_in
+from bandit_abm.spec.registry import Named, is_builtin
 
 COMMON = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 # Reference counting would be most of a pull's cost, and our own code allocates nothing.

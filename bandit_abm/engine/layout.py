@@ -8,11 +8,11 @@ import numpy as np
 from numba import types
 from numpy.random import Generator
 
-from bandit_abm.component import is_builtin
 from bandit_abm.engine import rng
-from bandit_abm.fields import Field, fields_of
-from bandit_abm.fingerprint import fingerprint
 from bandit_abm.metrics import Seat
+from bandit_abm.spec.fields import Field, fields_of
+from bandit_abm.spec.fingerprint import fingerprint
+from bandit_abm.spec.registry import is_builtin
 
 SEAT = np.dtype([(field.name, field.type) for field in dataclasses.fields(Seat)])
 SEAT_TYPE = numba.from_dtype(SEAT)

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import types
 
-from bandit_abm.component import Part
 from bandit_abm.engine.layout import Layout, Ref, Uncompilable, layout_of
-from bandit_abm.fields import Uniform
+from bandit_abm.spec.fields import Uniform
+from bandit_abm.spec.parts import Part
 
 HEADER = 2  # the address of the run's world, and one word for the kernel's own use
 

@@ -5,13 +5,13 @@ from dataclasses import astuple
 
 import numpy as np
 
-from bandit_abm import streams
 from bandit_abm.engine import cache
+from bandit_abm.engine.job import Job
 from bandit_abm.engine.kernel import RECORD
 from bandit_abm.engine.memory import Records, Template, addresses_of
 from bandit_abm.engine.tallies import Tallies, record
-from bandit_abm.job import Job
 from bandit_abm.model import TestbedModel
+from bandit_abm.world import streams
 from bandit_abm.world.contacts import by_agent
 
 Report = Callable[[int], None]  # told of the pulls made; it may raise to stop the work
@@ -20,7 +20,7 @@ WORK_PER_CALL = 20_000_000  # see `work_per_step`; about 20 ms, so that a job st
 
 class CompiledPlayer:
     def __init__(self, job: Job) -> None:
-        self.job, plan = job, job.blueprint
+        self.job, plan = job, job.config
         parts = (plan.world, plan.arms, plan.drift, *plan.agents)
         self.world, self.arms, self.drift, *self.agents = (Template(part, plan.num_arms) for part in parts)
         self.arms_unit = cache.arms_unit(self.arms.layout, self.drift.layout)
@@ -38,7 +38,7 @@ class CompiledPlayer:
             (unit, records.addresses[0], records.rows.strides[0], len(records.rows) // len(runs))
             for unit, records in zip([self.arms_unit, *self.agent_units], everyone, strict=True)
         ])  # fmt: skip
-        plan = job.blueprint
+        plan = job.config
         settles = plan.num_agents > 1 or plan.world.values["colliding"] or plan.world.values["mailed"]
         for first, last in self._stretches(len(runs)):
             self.kernel(
@@ -57,14 +57,14 @@ class CompiledPlayer:
         states = streams.states(seed, runs)
         for i, name in enumerate(streams.GENERATORS):
             worlds.set(name, states[:, i])
-        if wiring := self.job.blueprint.wiring:
+        if wiring := self.job.config.wiring:
             starts, seen = by_agent([wiring.graph(seed, run)[1] for run in runs], wiring.places(seed, runs))
             worlds.point("contacts.starts", starts)
             worlds.point("contacts.seen", np.broadcast_to(seen, (len(runs), len(seen))))
         return worlds
 
     def _groups(self, runs: range, worlds: np.ndarray, seats: np.ndarray) -> Iterator[Records]:
-        plan = self.job.blueprint
+        plan = self.job.config
         for group, span in enumerate(plan.spans.values()):
             agents = Records(self.agents[group], len(runs) * len(span))
             by_run = agents.rows.reshape(len(runs), len(span), -1)
@@ -90,7 +90,7 @@ class MesaPlayer:
         job, out = self.job, Tallies(self.job, runs)
         scratch = out.scratch.tolist()
         for i, run in enumerate(runs):
-            model = TestbedModel(**job.blueprint.arguments, rng=job.seed, run=run, collect_agents=False)
+            model = TestbedModel(**job.config.arguments, rng=job.seed, run=run, collect_agents=False)
             seats, row = model.world.seats, 0
             for t in range(1, job.steps + 1):
                 model.step()
@@ -112,5 +112,5 @@ class MesaPlayer:
 
 def work_per_step(job: Job) -> int:
     """A rough count of the nanoseconds that one step of one run takes."""
-    plan = job.blueprint
+    plan = job.config
     return plan.num_agents * (plan.num_arms + 10) + 10 * plan.num_edges

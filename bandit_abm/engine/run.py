@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
-from bandit_abm import limits
 from bandit_abm.engine import trust
+from bandit_abm.engine.job import Job
 from bandit_abm.engine.kernel import LANES
+from bandit_abm.engine.outcome import Outcome
 from bandit_abm.engine.players import CompiledPlayer, MesaPlayer, work_per_step
 from bandit_abm.engine.tallies import Tallies
 from bandit_abm.engine.totals import Totals
-from bandit_abm.job import Job
-from bandit_abm.outcome import Outcome
+from bandit_abm.spec import limits
 
 Progress = Callable[[float], None]
 BLOCK_WORK = 10_000_000  # enough that a block's set-up in Python does not show
@@ -32,7 +32,7 @@ def run_jobs(
     """
     told = set() if told is None else told
     with PREPARING:
-        reasons = [trust.objection(job) if job.blueprint.users_classes else "" for job in jobs]
+        reasons = [trust.objection(job) if job.config.users_classes else "" for job in jobs]
     while True:
         notes = [reason and fallback_note(job, reason) for job, reason in zip(jobs, reasons, strict=True)]
         for note in notes:
@@ -59,7 +59,7 @@ class Crew:
     def __init__(self, jobs: Sequence[Job], workers: int, progress: Progress | None) -> None:
         self.jobs, self.progress = jobs, progress
         # Each thread holds the state of at least one run.
-        self.workers = min([workers, *(2 * limits.RUN_BYTES // job.blueprint.run_bytes for job in jobs)])
+        self.workers = min([workers, *(2 * limits.RUN_BYTES // job.config.run_bytes for job in jobs)])
         # In the Mesa model, threads would only fight over Python's lock, and over whatever a user's code shares.
         self.one_at_a_time = threading.Lock()
         self.pulls = sum(job.pulls for job in jobs)
@@ -91,7 +91,7 @@ class Crew:
         try:
             return player.play(runs, self._report)
         except Exception as error:
-            if player.job.blueprint.users_classes and not self.stopped:
+            if player.job.config.users_classes and not self.stopped:
                 raise CompiledFailure(index, error) from None
             raise
 
@@ -123,12 +123,12 @@ class Crew:
 def blocks(job: Job) -> Iterator[range]:
     size = BLOCK_WORK // (job.steps * work_per_step(job))
     size = -(-size // LANES) * LANES if size >= LANES else max(size, min(LANES, -(-job.runs // 8)))
-    size = max(1, min(size, BLOCK_BYTES // job.blueprint.run_bytes))
+    size = max(1, min(size, BLOCK_BYTES // job.config.run_bytes))
     return (range(first, min(first + size, job.runs)) for first in range(0, job.runs, size))
 
 
 def fallback_note(job: Job, reason: str) -> str:
-    names = " or ".join(cls.__name__ for cls in job.blueprint.users_classes)
+    names = " or ".join(cls.__name__ for cls in job.config.users_classes)
     return f"note: {names} runs in the Mesa model, which is far slower, because {reason}".rstrip(": ")
 
 

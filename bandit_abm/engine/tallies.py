@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import SEAT
-from bandit_abm.job import Job
 from bandit_abm.metrics import Seat, crowding, totals
 
 # Sums over a group, by step. The last two are kept only where there are several agents.
@@ -20,7 +20,7 @@ class Tallies:
     """The output of one block. Compiled code and the Mesa model both fill it through `record`."""
 
     def __init__(self, job: Job, runs: range) -> None:
-        plan = job.blueprint
+        plan = job.config
         self.runs = runs
         self.spans = np.array([(span.start, span.stop) for span in plan.reported_spans.values()])
         groups, curves = len(self.spans), len(CURVES) if plan.num_agents > 1 else 4

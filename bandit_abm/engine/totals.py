@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from bandit_abm.engine.job import Job
+from bandit_abm.engine.outcome import Outcome
 from bandit_abm.engine.tallies import CURVES, ORIGIN, SQUARES, SUM, Tallies
-from bandit_abm.job import Job
 from bandit_abm.metrics import inequality
-from bandit_abm.outcome import Outcome
 
 
 class Totals:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.spans = job.blueprint.reported_spans
+        self.spans = job.config.reported_spans
         self.first: Tallies | None = None
         self.runs: list[dict[str, np.ndarray]] = []
         self.agents: list[dict[str, np.ndarray]] = []
@@ -46,7 +46,7 @@ class Totals:
             curves[name], curves[f"{name}_se"] = means[..., i] / scale, errors[..., i] / scale
         return Outcome(
             groups=list(self.spans),
-            arm_names=list(job.blueprint.arms.values["names"]),
+            arm_names=list(job.config.arms.values["names"]),
             steps=job.kept_steps,
             curves=curves,
             pull_steps=job.pull_steps,

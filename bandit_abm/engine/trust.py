@@ -11,12 +11,12 @@ import numpy as np
 from numba import types
 from numba.core import ir
 
-from bandit_abm.blueprint import Blueprint
-from bandit_abm.component import is_builtin, users_part
+from bandit_abm.config import Config
+from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import SEAT, Layout, Ref, Uncompilable, layout_of
 from bandit_abm.engine.players import CompiledPlayer, MesaPlayer
-from bandit_abm.job import Job
 from bandit_abm.population import Population
+from bandit_abm.spec.registry import is_builtin, users_part
 
 REPLAY_WORK = 20_000  # pulls times (arms + 10), in each of two runs
 VERDICTS: dict[tuple[Any, ...], str] = {}
@@ -24,7 +24,7 @@ VERDICTS: dict[tuple[Any, ...], str] = {}
 
 def objection(job: Job) -> str:
     """Why the job's classes cannot run compiled, as "it ...", or nothing if they can."""
-    plan = job.blueprint
+    plan = job.config
     layouts = [layout_of(cls) for cls in plan.users_classes]
     key = (*layouts, repr(plan.arguments), job.steps)
     if key not in VERDICTS:
@@ -64,11 +64,11 @@ def examine(job: Job, layouts: list[Layout]) -> None:
 
 def shortened(job: Job) -> Job:
     """A job that is quick in Python, with the same classes and parameters."""
-    plan = job.blueprint
+    plan = job.config
     if plan.num_agents > 12:
         few = Population([replace(group, count=min(group.count, 3)) for group in plan.population.groups])
         changes: dict[str, Any] = {"population": few, "network": plan.wiring and "cycle"}
-        plan = Blueprint(**plan.arguments | changes)
+        plan = Config(**plan.arguments | changes)
     steps = max(50, REPLAY_WORK // (plan.num_agents * (plan.num_arms + 10)))
     return Job(plan, 2, min(job.steps, steps), job.seed)
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from bandit_abm import limits
-from bandit_abm.blueprint import Blueprint, check_argument_names, parse_world
+from bandit_abm.config import Config, check_argument_names, parse_world
+from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.result import Result
-from bandit_abm.job import Job
 from bandit_abm.population import Population, check_labels
+from bandit_abm.spec import limits
 
 TEXTBOOK = ("epsilon_greedy(epsilon=0.1)", "ucb(c=2)", "thompson")
 NOT_HERE = {
@@ -63,7 +63,7 @@ def plan(
     if world.get("horizon") is None:
         world["horizon"] = limits.whole("steps", steps, 1, limits.STEPS)
     jobs = {
-        label: Job(Blueprint(population=population, **world), runs, steps, seed, measure_from, bool(keep_agents))
+        label: Job(Config(population=population, **world), runs, steps, seed, measure_from, bool(keep_agents))
         for label, population in labelled(populations).items()
     }
     limits.at_most("the number of pulls (runs x steps x agents)", sum(j.pulls for j in jobs.values()), limits.PULLS)

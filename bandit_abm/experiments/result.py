@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bandit_abm import limits
 from bandit_abm.agents import ExploreThenCommitAgent, RandomAgent
+from bandit_abm.engine.job import Job
+from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.experiments import tables, words
+from bandit_abm.experiments import tables, verdict
 from bandit_abm.experiments.statistics import paired
-from bandit_abm.job import Job
 from bandit_abm.model import TestbedModel
-from bandit_abm.outcome import Outcome
+from bandit_abm.spec import limits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,12 +69,12 @@ class Result:
 
     def gains(self) -> pd.DataFrame:
         """The successes (or reward) that an agent earns in a run beyond `random` and `explore_then_commit`."""
-        rows, trials = [], self.job.blueprint.payout.trials
+        rows, trials = [], self.job.config.payout.trials
         for baseline in filter(self._is_ab_test, self.jobs):
             for label in self.ranking:
-                plan = self.jobs[label].blueprint
+                plan = self.jobs[label].config
                 # With collisions, populations of different sizes measure regret from different bests.
-                alike = not plan.collisions or plan.num_agents == self.jobs[baseline].blueprint.num_agents
+                alike = not plan.collisions or plan.num_agents == self.jobs[baseline].config.num_agents
                 if label != baseline and alike:
                     gain = paired(trials * self.regrets(baseline), trials * self.regrets(label), self.num_pairs)
                     ended = self.ended_on_best(label)
@@ -83,11 +83,11 @@ class Result:
 
     def verdict(self) -> str:
         """What can be concluded, in plain words."""
-        return words.verdict(self)
+        return verdict.verdict(self)
 
     def table(self) -> pd.DataFrame:
         """The summary as text, with as many digits as its intervals support."""
-        return words.ranked_table(self)
+        return verdict.ranked_table(self)
 
     def plot(self, metric: str | None = None, ax: Any = None, logx: bool = False) -> "Figure":
         """Curves with 95% bands: reward, optimal pulls and regret, or one column of `curves`."""
@@ -97,12 +97,12 @@ class Result:
 
     def model(self, population: str | None = None, run: int = 0) -> TestbedModel:
         """That run as a fresh model, which gives the same numbers when stepped."""
-        by_text = {job.blueprint.population.text: job for job in self.jobs.values()}
+        by_text = {job.config.population.text: job for job in self.jobs.values()}
         job = self.job if population is None and len(self.jobs) == 1 else (by_text | self.jobs).get(str(population))
         if job is None:
             raise InputError(f"no population is called {population!r}.{suggestion(str(population), self.jobs)}")
         run = limits.whole("run", run, 0, job.runs - 1)
-        return TestbedModel(**job.blueprint.arguments, rng=job.seed, run=run)
+        return TestbedModel(**job.config.arguments, rng=job.seed, run=run)
 
     def regrets(self, label: str) -> np.ndarray:
         """A population's final regret in each run."""
@@ -117,10 +117,10 @@ class Result:
         return len(self.jobs) * (len(self.jobs) - 1) // 2
 
     def __repr__(self) -> str:
-        return f"{words.aligned(self.table())}\n\n{self.verdict()}"
+        return f"{verdict.aligned(self.table())}\n\n{self.verdict()}"
 
     def _table(self, columns: Callable[[Outcome], tables.Columns]) -> pd.DataFrame:
         return tables.stacked((label, columns(self.outcomes[label])) for label in self.ranking)
 
     def _is_ab_test(self, label: str) -> bool:
-        return all(part.cls in (RandomAgent, ExploreThenCommitAgent) for part in self.jobs[label].blueprint.agents)
+        return all(part.cls in (RandomAgent, ExploreThenCommitAgent) for part in self.jobs[label].config.agents)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bandit_abm.engine.job import Job
+from bandit_abm.engine.outcome import Outcome
 from bandit_abm.experiments.statistics import mean_interval, share_interval
-from bandit_abm.job import Job
-from bandit_abm.outcome import Outcome
 
 Columns = dict[str, Any]
 SHARES = ("optimal", "consensus", "collision_rate", "inequality")
@@ -43,7 +43,7 @@ def pulls(outcome: Outcome) -> Columns:
 
 
 def agents(job: Job, outcome: Outcome) -> Columns:
-    plan = job.blueprint
+    plan = job.config
     index = product(run=np.arange(job.runs), agent=np.arange(1, plan.num_agents + 1))
     labels = np.repeat(np.array(list(plan.spans), object), [len(span) for span in plan.spans.values()])
     columns = {"group": labels[index["agent"] - 1]} | index

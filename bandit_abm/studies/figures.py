@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bandit_abm.experiments.words import PERCENTAGES
+from bandit_abm.experiments.verdict import PERCENTAGES
 from bandit_abm.population import ALL
 from bandit_abm.studies.settings import Grid
 from bandit_abm.studies.tables import LESS_IS_BETTER

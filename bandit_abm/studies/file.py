@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
-from bandit_abm.blueprint import ARGUMENTS
+from bandit_abm.config import ARGUMENTS
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.notation import blaming, brief, plain
+from bandit_abm.spec.notation import blaming, brief, plain
 
 SHIPPED = Path(__file__).parent / "shipped"
 MODEL_KEYS = tuple(name for name in ARGUMENTS if name != "population")

@@ -5,10 +5,10 @@ from typing import Any
 
 import networkx as nx
 
+from bandit_abm.engine.job import Job
 from bandit_abm.experiments.repeat import versions
-from bandit_abm.fingerprint import fingerprint, package_digest
-from bandit_abm.job import Job
-from bandit_abm.notation import Spec
+from bandit_abm.spec.fingerprint import fingerprint, package_digest
+from bandit_abm.spec.notation import Spec
 from bandit_abm.world.contacts import adjacency
 
 
@@ -27,7 +27,7 @@ class Keys:
         self.content = cache(content_of)
 
     def of(self, job: Job) -> str:
-        plan = job.blueprint
+        plan = job.config
         groups = [(group.label, group.count, self._spec(group.spec)) for group in plan.population.groups]
         model = {
             name: self._spec(value) if isinstance(value, Spec) else value for name, value in plan.arguments.items()

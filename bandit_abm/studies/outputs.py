@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic_core import to_json
 
-from bandit_abm.experiments.folder import csv_bytes
+from bandit_abm.experiments.export import csv_bytes
 from bandit_abm.studies.figures import MOST_SECTIONS, pictures
 from bandit_abm.studies.settings import Grid
 from bandit_abm.studies.tables import LESS_IS_BETTER
@@ -63,7 +63,7 @@ def report(write_up: WriteUp, images: dict[str, bytes]) -> str:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     grid = write_up.grid
-    plans = [setting.job.blueprint for setting in grid.settings]
+    plans = [setting.job.config for setting in grid.settings]
     data = dict.fromkeys(plan.arms_spec for plan in plans if hasattr(plan.arms_spec.data, "describe"))
     return pages.get_template("report.html.j2").render(
         study=write_up,

@@ -8,17 +8,17 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from bandit_abm.blueprint import Blueprint
-from bandit_abm.component import is_builtin
+from bandit_abm.config import Config
+from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
-from bandit_abm.fields import own_hints
-from bandit_abm.fingerprint import LIBRARIES
-from bandit_abm.job import Job
+from bandit_abm.spec.fields import own_hints
+from bandit_abm.spec.fingerprint import LIBRARIES
+from bandit_abm.spec.registry import is_builtin
 from bandit_abm.studies.keys import software
 
 
 def pack(job: Job) -> bytes:
-    plan = job.blueprint
+    plan = job.config
     classes = plan.users_classes + [spec.cls for spec in [plan.network_spec] if spec and not is_builtin(spec.cls)]
     contents = (plan.arguments, (job.runs, job.steps, job.seed, job.measure_from))
     if not classes:
@@ -44,7 +44,7 @@ def unpack(parcel: bytes, expected: dict[str, str]) -> Job:
     for owner, resolved in hints.items():
         if any(isinstance(hint, str) for hint in vars(owner).get("__annotations__", {}).values()):
             owner.__annotations__ = resolved
-    return Job(Blueprint(**arguments), *sizes)
+    return Job(Config(**arguments), *sizes)
 
 
 @contextmanager

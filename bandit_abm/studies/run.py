@@ -6,11 +6,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from bandit_abm import limits, plugins
 from bandit_abm.experiments import repeat
-from bandit_abm.experiments.folder import OutputFolder
-from bandit_abm.notation import blaming
+from bandit_abm.experiments.export import OutputFolder
 from bandit_abm.population import ALL
+from bandit_abm.spec import limits, plugins
+from bandit_abm.spec.notation import blaming
 from bandit_abm.studies.file import read_design, read_source
 from bandit_abm.studies.outputs import file_names, files_of
 from bandit_abm.studies.settings import Grid, Setting

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError
-from bandit_abm.experiments.folder import RECORD, write_durably
-from bandit_abm.outcome import Outcome
+from bandit_abm.experiments.export import RECORD, write_durably
 
 FORMAT = 1
 PARTS = "parts"

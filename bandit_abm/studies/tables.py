@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bandit_abm.engine.job import thinned
+from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError
-from bandit_abm.experiments import tables, words
-from bandit_abm.job import thinned
-from bandit_abm.outcome import Outcome
+from bandit_abm.experiments import tables, verdict
 from bandit_abm.population import ALL
 from bandit_abm.studies.store import PARTS, Parts, read_record
 
-HEADINGS = words.HEADINGS | words.SOCIAL_HEADINGS | {"total_reward": "total reward"}
+HEADINGS = verdict.HEADINGS | verdict.SOCIAL_HEADINGS | {"total_reward": "total reward"}
 LESS_IS_BETTER = ("regret", "collision_rate", "inequality")
 COLUMNS = ("population", "setting", "rank", "group", "run", "step", "arm", "arm_name", "share", "average_reward")
 

@@ -6,8 +6,8 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future
 from contextlib import ExitStack
 from functools import partial
 
-from bandit_abm.job import Job
-from bandit_abm.outcome import Outcome
+from bandit_abm.engine.job import Job
+from bandit_abm.engine.outcome import Outcome
 from bandit_abm.studies.keys import software
 from bandit_abm.studies.parcels import pack, unpack
 from bandit_abm.studies.settings import Setting
@@ -94,7 +94,7 @@ def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
 
     workers = workers or cores()
     # A user's class may run in Python, and share its globals between threads.
-    alone = any(job.blueprint.users_classes for job in jobs)
+    alone = any(job.config.users_classes for job in jobs)
     lanes = 1 if alone else max(1, min(len(jobs), workers // THREADS_PER_PART))
     return lanes, workers // lanes
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from bandit_abm.errors import counted
-from bandit_abm.experiments import words
+from bandit_abm.experiments import verdict
 from bandit_abm.experiments.result import Result
 from bandit_abm.studies.file import Source
 from bandit_abm.studies.settings import Grid, Setting, grouped
@@ -82,9 +82,9 @@ class WriteUp:
         rows = summary[summary["setting"].isin(labels)].sort_values("rank", kind="stable")
         comparison.summary = rows.assign(population=rows["setting"].map(labels))
         comparison.ranking = list(comparison.summary["population"].unique())
-        usual = [heading for name, heading in words.HEADINGS.items() if name != metric]
+        usual = [heading for name, heading in verdict.HEADINGS.items() if name != metric]
         table = comparison.table()[["rank", "population", *usual]]
         ends = rows[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy()
-        cells = [words.estimate(mean, low, high, metric in words.PERCENTAGES) for mean, low, high in ends]
+        cells = [verdict.estimate(mean, low, high, metric in verdict.PERCENTAGES) for mean, low, high in ends]
         table.insert(2, self.metric_title, cells, allow_duplicates=True)
         return table.rename(columns={"population": "setting"}) if self.grid.design.sweep else table

@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm import limits
-from bandit_abm.component import Named, Part
 from bandit_abm.errors import InputError
-from bandit_abm.fields import Count, NonNegativePerArm, PerArm, State
-from bandit_abm.notation import Spec
 from bandit_abm.primitives import normal
+from bandit_abm.spec import limits
+from bandit_abm.spec.fields import Count, NonNegativePerArm, PerArm, State
+from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.parts import Part
+from bandit_abm.spec.registry import Named
 
 DEFAULT_NUM_ARMS = 10
 FAMILIES = ("gaussian", "bernoulli")

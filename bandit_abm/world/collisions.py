@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.component import Part
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.fields import Floats, Ints, State
 from bandit_abm.metrics import Seat, score
 from bandit_abm.primitives import sort_descending
+from bandit_abm.spec.fields import Floats, Ints, State
+from bandit_abm.spec.parts import Part
 
 RULES = ("zero", "split", "lottery")
 ZERO, SPLIT, LOTTERY = range(3)

@@ -7,11 +7,12 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from bandit_abm import limits, streams
-from bandit_abm.component import Part
-from bandit_abm.fields import Ints, State
-from bandit_abm.notation import Spec, blaming, parse
 from bandit_abm.primitives import each_arm
+from bandit_abm.spec import limits
+from bandit_abm.spec.fields import Ints, State
+from bandit_abm.spec.notation import Spec, blaming, parse
+from bandit_abm.spec.parts import Part
+from bandit_abm.world import streams
 from bandit_abm.world.networks import GivenNetwork, Network
 
 

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm import limits
-from bandit_abm.component import Named, Part, shared
 from bandit_abm.errors import InputError
-from bandit_abm.fields import Count, Floats, Ints, NonNegative, State
-from bandit_abm.notation import Spec
 from bandit_abm.primitives import normal
+from bandit_abm.spec import limits
+from bandit_abm.spec.fields import Count, Floats, Ints, NonNegative, State
+from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.parts import Part, shared
+from bandit_abm.spec.registry import Named
 from bandit_abm.world.arms import Arms, Payout, check_probabilities
 
 

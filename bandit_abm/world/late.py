@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bandit_abm.component import Part, zeros
-from bandit_abm.fields import Floats, Ints, State
 from bandit_abm.metrics import Seat
+from bandit_abm.spec.fields import Floats, Ints, State
+from bandit_abm.spec.parts import Part, zeros
 
 
 class Mailbox:

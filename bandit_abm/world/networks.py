@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import networkx as nx
 
-from bandit_abm.component import Named
 from bandit_abm.data.edges import read_edges
 from bandit_abm.errors import InputError
-from bandit_abm.fields import Count, Probability, State
+from bandit_abm.spec.fields import Count, Probability, State
+from bandit_abm.spec.registry import Named
 
 
 class Network(Named, name="network"):

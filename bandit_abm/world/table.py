@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.component import shared
 from bandit_abm.data.arms import ArmData, read_arms
-from bandit_abm.fields import Floats, Ints, PerArm, State
-from bandit_abm.notation import Spec
 from bandit_abm.primitives import normal
+from bandit_abm.spec.fields import Floats, Ints, PerArm, State
+from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.parts import shared
 from bandit_abm.world.arms import Arms
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from numpy.random import Generator
 
-from bandit_abm.fields import Floats, Ints, State
 from bandit_abm.metrics import Seat, score
 from bandit_abm.primitives import aside, chosen_arm, copy_and_max
+from bandit_abm.spec.fields import Floats, Ints, State
 from bandit_abm.world.arms import Arms
 from bandit_abm.world.collisions import Collisions
 from bandit_abm.world.contacts import Contacts

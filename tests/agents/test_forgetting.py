@@ -50,6 +50,6 @@ def test_what_would_outlast_the_horizon_takes_no_more_memory(played, world):
     cut = played(20, population=population, horizon=20, **world)
     roomy = played(20, population="ucb(window=21) + gradient", **world | {"delay": min(world.get("delay", 0), 21)})
     assert [list(values) for values in cut.agents.get("values")] == [list(v) for v in roomy.agents.get("values")]
-    assert cut.blueprint.run_bytes < 100_000
+    assert cut.config.run_bytes < 100_000
     with pytest.raises(InputError, match="past horizon=20"):
         cut.step()

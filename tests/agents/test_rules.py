@@ -10,7 +10,7 @@ from scipy import optimize, special
 
 from bandit_abm import BanditAgent, InputError, TestbedModel, compare
 from bandit_abm.agents.kl_ucb import upper_bound
-from bandit_abm.component import is_builtin
+from bandit_abm.spec.registry import is_builtin
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 RULES = [name for name, cls in BanditAgent.registry.items() if is_builtin(cls)]

@@ -7,11 +7,11 @@ import tempfile
 import pytest
 
 from bandit_abm import Arms
-from bandit_abm.catalog import FAMILIES
-from bandit_abm.component import is_builtin
+from bandit_abm.config import FAMILIES
 from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.presets import PRESETS
 from bandit_abm.dashboard.tab import Start, Tab
+from bandit_abm.spec.registry import is_builtin
 
 TOTALS = b"name,wins,plays\nA,10,1000\nB,15,1000\n"
 

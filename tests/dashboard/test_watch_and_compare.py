@@ -52,7 +52,7 @@ def test_watching_leaves_the_numbers_alone_and_keeps_no_rows(world):
     for _ in range(100):
         model.step()
     drawn = [line["data"][-1] for line in panel(frame, "regret")["option"]["series"]]
-    assert drawn == [[100, model.measures[f"avg_regret[{label}]"]] for label in model.blueprint.spans]
+    assert drawn == [[100, model.measures[f"avg_regret[{label}]"]] for label in model.config.spans]
     pulls = model.datacollector.get_agent_vars_dataframe().groupby("group", sort=False).arm
     assert tab.watch.live.pulls == [np.bincount(arms, minlength=10).tolist() for _, arms in pulls]
     assert tab.watch.live.model.datacollector.model_vars["step"] == []

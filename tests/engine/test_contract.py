@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from bandit_abm import BanditAgent, compare
-from bandit_abm.catalog import FAMILIES
-from bandit_abm.component import is_builtin
+from bandit_abm.config import FAMILIES
 from bandit_abm.engine import cache
-from bandit_abm.fields import parameters_of
+from bandit_abm.spec.fields import parameters_of
+from bandit_abm.spec.registry import is_builtin
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 BUILT_IN = {family: [n for n, c in base.registry.items() if is_builtin(c)] for family, base in FAMILIES.items()}

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_abm import streams
 from bandit_abm.engine.functions import COMMON, NO_CLASS, twin_of
 from bandit_abm.engine.records import at
 from bandit_abm.engine.rng import rng_type
 from bandit_abm.primitives import best, best_bound, draw_betas, draw_normals, pick, softmax, sort_descending
+from bandit_abm.world import streams
 
 SCORES = st.lists(st.sampled_from([0.0, 1.0, -np.inf, np.inf]) | st.floats(-9, 9), min_size=1, max_size=70)
 

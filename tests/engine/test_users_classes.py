@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bandit_abm import Arms, BanditAgent, PerArm, State, UCBAgent, compare
-from bandit_abm.fingerprint import fingerprint
+from bandit_abm.spec.fingerprint import fingerprint
 
 FAVOURITE = 0
 TABLE = np.zeros(1, int)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bandit_abm import InputError
-from bandit_abm.experiments.folder import OutputFolder, csv_bytes
+from bandit_abm.experiments.export import OutputFolder, csv_bytes
 
 
 def save(path, content):

@@ -5,7 +5,7 @@ import pytest
 
 from bandit_abm import compare
 from bandit_abm.experiments.statistics import paired
-from bandit_abm.experiments.words import estimate
+from bandit_abm.experiments.verdict import estimate
 
 
 def test_equal_rules_are_called_different_at_most_5_percent_of_the_time():

@@ -6,7 +6,8 @@ from unittest.mock import patch
 import pandas as pd
 import pytest
 
-from bandit_abm import BanditAgent, plugins
+from bandit_abm import BanditAgent
+from bandit_abm.spec import plugins
 from bandit_abm.studies.run import Study
 
 # It stops at a gate, so that a test can interrupt a study at a known point. Its __init__ keeps it in Python.

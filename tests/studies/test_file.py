@@ -90,7 +90,7 @@ def test_paths_start_from_the_study_file(tmp_path):
     (folder / "own.py").write_text("from bandit_abm import UCBAgent\nclass BesideAgent(UCBAgent): pass\n")
     keys = """populations = ["3*beside"]\nagents = ["own.py"]\narms = "table('log.csv')"\n"""
     (folder / "mine.toml").write_text(keys + "network = \"edges('pairs.csv')\"")
-    plan = Study("project/mine.toml").grid.settings[0].job.blueprint
+    plan = Study("project/mine.toml").grid.settings[0].job.config
     assert (plan.arms.values["names"], plan.wiring.num_edges) == (("old", "new"), 2)
 
 

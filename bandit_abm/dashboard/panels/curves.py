@@ -18,7 +18,7 @@ COLLISIONS = {"collision_rate": ("collisions", "#882255")}
 
 
 def live_curves(live: Live) -> list[e.Option]:
-    history, plan = live.history, live.model.blueprint
+    history, plan = live.history, live.model.config
     steps, means = history.steps, live.model.arms.means
     x_axis = e.step_axis(max(history.t, 20))
     averaged = x_axis | {"name": f"step (means of {history.span:,})"} if history.span > 1 else x_axis
@@ -45,7 +45,7 @@ def live_curves(live: Live) -> list[e.Option]:
 
 
 def result_curves(result: Result) -> list[e.Option]:
-    plan = result.job.blueprint
+    plan = result.job.config
     metrics = [readable_reward(result), "optimal", "regret"]
     if plan.agents_meet and any("consensus" in o.curves for o in result.outcomes.values()):
         metrics.append("collision_rate" if plan.collisions else "consensus")
@@ -66,7 +66,7 @@ def banded(result: Result, metric: str) -> e.Option:
         around = np.append(steps, steps[::-1]), np.append(mean + reach, (mean - reach)[::-1])
         bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
         ends += [mean - reach, mean + reach]
-    y = y_axis(metric, steps, ends, [0] * (metric == "regret"), job.blueprint.payout.family == "bernoulli")
+    y = y_axis(metric, steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli")
     return e.panel(
         metric, TITLES[metric], "", e.step_axis(job.steps) | {"max": job.steps}, y, [e.shapes(bands), *series]
     )

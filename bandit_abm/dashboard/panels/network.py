@@ -14,7 +14,7 @@ DRAWN_EDGES = 2_000  # more would only make a grey disc
 
 
 def network(live: Live) -> dict[str, Any] | None:
-    spec = live.model.blueprint.network_spec
+    spec = live.model.config.network_spec
     if spec is None:
         return None
     graph = live.model.grid.G

@@ -10,8 +10,8 @@ from typing import Annotated, Any, ClassVar, TypeVar, Union, get_args, get_origi
 import numpy as np
 import pydantic
 
-from bandit_abm import limits
 from bandit_abm.errors import InputError
+from bandit_abm.spec import limits
 
 T = TypeVar("T")
 State = Annotated[T, "state"]

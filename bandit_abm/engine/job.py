@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from bandit_abm import limits
-from bandit_abm.blueprint import Blueprint
+from bandit_abm.config import Config
 from bandit_abm.errors import InputError, counted
+from bandit_abm.spec import limits
 
 KEPT_STEPS = 10_000
 KEPT_PULL_ROWS = 100_000  # steps times arms, for each group
@@ -15,7 +15,7 @@ KEPT_PULL_ROWS = 100_000  # steps times arms, for each group
 
 @dataclass
 class Job:
-    blueprint: Blueprint
+    config: Config
     runs: int
     steps: int
     seed: int = 0
@@ -27,26 +27,26 @@ class Job:
         self.steps = limits.whole("steps", self.steps, 1, limits.STEPS)
         self.seed = limits.whole("seed", self.seed, 0, limits.SEED)
         self.measure_from = limits.whole("measure_from", self.measure_from, 1, limits.STEPS)
-        self.blueprint.check_step(self.steps)
+        self.config.check_step(self.steps)
         if self.measure_from > self.steps:
             raise InputError(f"measure_from is {self.measure_from}, after the last step, {self.steps}.")
 
     def describe(self) -> str:
-        plan = self.blueprint
+        plan = self.config
         text = f"{counted(self.runs, 'run')} of {counted(self.steps, 'step')} on {counted(plan.num_arms, 'arm')}"
         measured = f", reward and optimal pulls from step {self.measure_from:,}" if self.measure_from > 1 else ""
         return f"{text}, seed {self.seed}{measured}"
 
     @property
     def pulls(self) -> int:
-        return self.runs * self.steps * self.blueprint.num_agents
+        return self.runs * self.steps * self.config.num_agents
 
     @property
     def rows(self) -> int:
         """The rows of its largest table."""
-        groups = len(self.blueprint.reported_spans)
-        per_group = max(self.runs, len(self.pull_steps) * self.blueprint.num_arms, len(self.kept_steps))
-        return max(groups * per_group, self.runs * self.blueprint.num_agents * self.keep_agents)
+        groups = len(self.config.reported_spans)
+        per_group = max(self.runs, len(self.pull_steps) * self.config.num_arms, len(self.kept_steps))
+        return max(groups * per_group, self.runs * self.config.num_agents * self.keep_agents)
 
     @cached_property
     def kept_steps(self) -> np.ndarray:
@@ -56,7 +56,7 @@ class Job:
     @cached_property
     def pull_steps(self) -> np.ndarray:
         """The kept steps at which each arm's share of the pulls is held too."""
-        return self.kept_steps[thinned(len(self.kept_steps), KEPT_PULL_ROWS // self.blueprint.num_arms)]
+        return self.kept_steps[thinned(len(self.kept_steps), KEPT_PULL_ROWS // self.config.num_arms)]
 
     @cached_property
     def pull_rows(self) -> np.ndarray:

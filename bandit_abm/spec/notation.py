@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.component import Named
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.fields import REQUIRED, Uniform, parameters_of
+from bandit_abm.spec.fields import REQUIRED, Uniform, parameters_of
+from bandit_abm.spec.registry import Named
 
 
 class Spec:

@@ -5,11 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from bandit_abm.agents import BanditAgent
-from bandit_abm.fields import REQUIRED, parameters_of
-from bandit_abm.world import Arms, Drift, Network
-
-FAMILIES: dict[str, Any] = {"agents": BanditAgent, "arms": Arms, "drifts": Drift, "networks": Network}
+from bandit_abm.spec.fields import REQUIRED, parameters_of
 
 
 @dataclass

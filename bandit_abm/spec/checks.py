@@ -5,11 +5,10 @@ import inspect
 from functools import cache
 from typing import Any
 
-from bandit_abm.agents import BanditAgent
-from bandit_abm.component import is_builtin, users_part
 from bandit_abm.errors import InputError
-from bandit_abm.fields import REQUIRED, fields_of, own_hints, parameters_of
-from bandit_abm.fingerprint import names_in
+from bandit_abm.spec.fields import REQUIRED, fields_of, own_hints, parameters_of
+from bandit_abm.spec.fingerprint import names_in
+from bandit_abm.spec.registry import is_builtin, users_part
 
 # By family: the methods that the model calls, the first of which a class must define.
 HOOKS = {"agent": ("choose", "learn", "observe", "start"), "arms": ("pay", "draw"), "drift": ("move",)}
@@ -57,11 +56,11 @@ def check_unused(cls: Any, name: str, member: Any) -> None:
         raise InputError(f"{problem} The model calls: {', '.join(hooks)}.")
 
 
-def check_field(cls: type, parent: type, name: str) -> None:
+def check_field(cls: Any, parent: type, name: str) -> None:
     field, inherited = fields_of(cls)[name], fields_of(parent).get(name)
     if inherited:
         # Memory that every agent has may be given another starting value, and a rule's own may not.
-        restated = name in fields_of(BanditAgent) and field.is_state and field.kind == inherited.kind
+        restated = name in fields_of(cls.family_root) and field.is_state and field.kind == inherited.kind
         clashes = inherited.is_state and not restated
     else:
         clashes = name in RESERVED or hasattr(parent, name)

@@ -22,7 +22,7 @@ PERCENTAGES = ("optimal", "all_found_best", "consensus", "collision_rate")
 
 
 def ranked_table(result: "Result") -> pd.DataFrame:
-    plan, rows = result.job.blueprint, []
+    plan, rows = result.job.config, []
     is_society = plan.agents_meet and "consensus" in result.summary
     headings = HEADINGS | (SOCIAL_HEADINGS if is_society else {})
     if not plan.collisions:  # sharing an arm then costs nothing
@@ -77,8 +77,8 @@ def verdict(result: "Result") -> str:
     if not others:
         return "There is one population, so there is nothing to compare it with."
     rivals = list(result.differences_of((other, best) for other in others).itertuples())
-    lines = from_data(best, rivals) if result.job.blueprint.means_are_estimates else from_runs(best, rivals)
-    if result.num_pairs > 1 and not result.job.blueprint.means_are_estimates:
+    lines = from_data(best, rivals) if result.job.config.means_are_estimates else from_runs(best, rivals)
+    if result.num_pairs > 1 and not result.job.config.means_are_estimates:
         lines.append(f"These 95% intervals are paired by run, and allow for all {result.num_pairs:,} pairs.")
     return "\n".join(lines + gains(result))
 
@@ -113,7 +113,7 @@ def from_data(best: str, rivals: list[Any]) -> list[str]:
 
 
 def gains(result: "Result") -> list[str]:
-    plan, lines = result.job.blueprint, []
+    plan, lines = result.job.config, []
     unit = "successes" if plan.payout.family == "bernoulli" else "reward"
     span = f"{result.job.steps:,} {'visitors' if plan.arms_spec.cls.reads_files else 'steps'}"
     for baseline, rows in result.gains().groupby("baseline", sort=False):

@@ -17,11 +17,10 @@ PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, np.gen
 
 @cache
 def package_digest() -> str:
-    """A digest of our own source that decides a simulation's numbers."""
+    """A digest of all our own source."""
     digest = hashlib.sha256()
-    for folder in (".", "agents", "world", "engine"):
-        for path in sorted((Path(__file__).parent / folder).glob("*.py")):
-            digest.update(path.read_bytes())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 

@@ -7,22 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm import limits, streams
-from bandit_abm.agents import Conditions
-from bandit_abm.checks import check_class
-from bandit_abm.component import Part, is_builtin
+from bandit_abm.agents import BanditAgent, Conditions
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.fields import Uniform, fields_of
-from bandit_abm.notation import Spec, blaming, parse
 from bandit_abm.population import ALL, DEFAULT, Group, Population
-from bandit_abm.world import Arms, Drift, TableArms
+from bandit_abm.spec import limits
+from bandit_abm.spec.checks import check_class
+from bandit_abm.spec.fields import Uniform, fields_of
+from bandit_abm.spec.notation import Spec, blaming, parse
+from bandit_abm.spec.parts import Part
+from bandit_abm.spec.registry import is_builtin
+from bandit_abm.world import Arms, Drift, Network, TableArms, streams
 from bandit_abm.world.collisions import Collisions
 from bandit_abm.world.contacts import Contacts, Wiring, parse_network
 from bandit_abm.world.late import Mailbox
 from bandit_abm.world.world import World
 
+FAMILIES: dict[str, Any] = {"agents": BanditAgent, "arms": Arms, "drifts": Drift, "networks": Network}
 
-class Blueprint:
+
+class Config:
     """Takes the arguments of `TestbedModel` that are the same in every run."""
 
     def __init__(
@@ -68,11 +71,11 @@ class Blueprint:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Built anew, since pickle would make the arrays that runs share writeable, and so copied.
-        return partial(Blueprint, **self.arguments), ()
+        return partial(Config, **self.arguments), ()
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """Arguments that give this blueprint again, with no file read and no name looked up."""
+        """Arguments that give this config again, with no file read and no name looked up."""
         plain = ("num_arms", "mean_reward", "std_dev", "population", "delay", "batch", "collisions", "horizon")
         specs = {"arms": self.arms_spec, "drift": self.drift_spec, "network": self.network_spec}
         return {name: getattr(self, name) for name in plain} | specs
@@ -175,7 +178,7 @@ class Blueprint:
         )
 
 
-ARGUMENTS = tuple(inspect.signature(Blueprint).parameters)
+ARGUMENTS = tuple(inspect.signature(Config).parameters)
 
 
 def check_argument_names(names: Any, others: tuple[str, ...] = ()) -> None:
@@ -186,7 +189,7 @@ def check_argument_names(names: Any, others: tuple[str, ...] = ()) -> None:
 
 
 def parse_world(arguments: dict[str, Any]) -> dict[str, Any]:
-    """`arguments` with the arms and the network parsed, so that blueprints can share one reading of a file."""
+    """`arguments` with the arms and the network parsed, so that configs can share one reading of a file."""
     parsers: dict[str, Any] = {"arms": partial(parse, Arms), "network": parse_network}
     return {k: parsers[k](v) if k in parsers and not is_none(v) else v for k, v in arguments.items()}
 

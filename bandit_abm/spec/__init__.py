@@ -1,0 +1,1 @@
+"""From text to checked objects: declared fields, the notation, the registry of names, and limits."""
