@@ -3,7 +3,52 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Measure:
+    """All that the tables, figures, studies and the page know of one measure."""
+
+    name: str
+    heading: str  # in a table of runs
+    title: str  # of its curve over the steps, if it has one
+    over_run: Literal["mean", "last", "sum"] | None  # how its steps become the run's one number
+    less_is_better: bool = False
+    is_share: bool = False  # from 0 to 1
+    is_flag: bool = False  # true or false in each run
+    is_percent: bool = False  # as it is printed
+    of_society: bool = False  # it says something only where agents see each other or compete
+    alone: float | None = None  # for a lone agent, where it takes several to measure it
+
+
+PERCENT: dict[str, Any] = {"is_share": True, "is_percent": True}
+REWARD = Measure("reward", "reward", "Reward per pull", "mean")
+OPTIMAL = Measure("optimal", "optimal pulls", "Optimal pulls", "mean", **PERCENT)
+REGRET = Measure("regret", "final regret", "Cumulative regret", "last", less_is_better=True)
+AVERAGE_REWARD = Measure("average_reward", "", "Average reward so far", None)
+TOTAL_REWARD = Measure("total_reward", "total reward", "", "sum")
+ALL_FOUND_BEST = Measure("all_found_best", "all found best", "", "last", is_flag=True, of_society=True, **PERCENT)
+CONSENSUS = Measure(
+    "consensus", "consensus", "Agents on the most pulled arm", "last", of_society=True, alone=1.0, **PERCENT
+)
+COLLISION_RATE = Measure(
+    "collision_rate",
+    "collision rate",
+    "Pulls that collide",
+    "mean",
+    less_is_better=True,
+    of_society=True,
+    alone=0.0,
+    **PERCENT,
+)
+INEQUALITY = Measure(
+    "inequality", "inequality", "", "last", less_is_better=True, is_share=True, of_society=True, alone=0.0
+)
+
+MEASURES = {each.name: each for each in globals().copy().values() if isinstance(each, Measure)}
+CURVES = {name: each for name, each in MEASURES.items() if each.title}
+USUAL = (REWARD, OPTIMAL, REGRET)  # shown for every population
 
 
 @dataclass(slots=True)

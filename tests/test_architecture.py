@@ -1,6 +1,7 @@
 import ast
 from pathlib import Path
 
+import networkx as nx
 import pytest
 
 import bandit_abm
@@ -15,7 +16,8 @@ LAYERS = [
     "agents",
     "population config collector model",
     "engine",
-    "experiments charts",
+    "charts",
+    "experiments",
     "studies dashboard",
     "cli __main__",
 ]
@@ -37,6 +39,17 @@ def test_imports_point_one_way(name):
             if package == "bandit_abm" and inside != ["__version__"]:
                 assert LAYER_OF[inside[0]] <= LAYER_OF[name], (file, inside)
             assert package not in ("numba", "llvmlite") or name == "engine", file
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    files = {file.relative_to(PACKAGE.parent).with_suffix("").parts: file for file in PACKAGE.rglob("*.py")}
+    graph = nx.DiGraph()
+    for module, file in files.items():
+        for path in map(tuple, imports(file)):
+            homes = [home for home in (path, path[:-1], (*path[:-1], "__init__")) if home in files]
+            graph.add_edges_from((module, home) for home in homes[:1])
+    assert graph.number_of_edges() > 200
+    assert next(nx.simple_cycles(graph), None) is None
 
 
 @pytest.mark.parametrize(

@@ -2,28 +2,25 @@
 
 import math
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from bandit_abm.charts.style import TITLES, caption, legend, line_style, tidy
+from bandit_abm.charts.source import Source
+from bandit_abm.charts.style import caption, legend, line_style, tidy
 from bandit_abm.config import Config
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.experiments.statistics import critical_value
-from bandit_abm.experiments.tables import ALONE, SHARES
-
-if TYPE_CHECKING:
-    from bandit_abm.experiments.result import Result
+from bandit_abm.metrics import CURVES
 
 MOST_LINES_WITH_GROUPS = 8
 MOST_POINTS = 2000
 
 
-def plot_curves(result: "Result", metric: str | None, ax: Any, logx: bool) -> Figure:
-    if metric is not None and metric not in TITLES:
-        raise InputError(f"unknown metric {metric!r}.{suggestion(str(metric), TITLES)}")
+def plot_curves(result: Source, metric: str | None, ax: Any, logx: bool) -> Figure:
+    if metric is not None and metric not in CURVES:
+        raise InputError(f"unknown metric {metric!r}.{suggestion(str(metric), CURVES)}")
     if ax is not None:
         handles = draw_curves(ax, result, metric or "reward", logx)
         legend(ax, handles, list(lines_of(result)), 50, fontsize="small")
@@ -36,7 +33,7 @@ def plot_curves(result: "Result", metric: str | None, ax: Any, logx: bool) -> Fi
     return curves_figure(result, metric, logx)
 
 
-def curves_figure(result: "Result", metric: str | None = None, logx: bool = False, figure: Any = None) -> Figure:
+def curves_figure(result: Source, metric: str | None = None, logx: bool = False, figure: Any = None) -> Figure:
     """A panel for `metric`, or for each of the three usual ones, over one legend."""
     metrics = [metric] if metric else [readable_reward(result), "optimal", "regret"]
     labels = list(lines_of(result))
@@ -53,27 +50,25 @@ def curves_figure(result: "Result", metric: str | None = None, logx: bool = Fals
     return figure
 
 
-def draw_curves(ax: Any, result: "Result", metric: str, logx: bool = False) -> list[Any]:
+def draw_curves(ax: Any, result: Source, metric: str, logx: bool = False) -> list[Any]:
     """Draw one metric on `ax`. Returns the lines, in the order of `lines_of`."""
     handles, settled, rows = [], [], drawn_rows(result.job.kept_steps, logx)
     steps = result.job.kept_steps[rows]
     for i, (label, group) in enumerate(lines_of(result).values()):
-        curves, style = result.outcomes[label].curves, line_style(i)
-        mean = curves[metric][rows, group] if metric in curves else np.full(len(steps), ALONE[metric])
+        style = line_style(i)
+        mean, reach = (values[rows] for values in result.band(label, group, metric))
         handles += ax.plot(steps, mean, linewidth=1.1, marker="o" if len(steps) == 1 else None, **style)
-        reach = 0.0
-        if result.job.runs > 1 and metric in curves:
-            reach = critical_value(result.job.runs) * curves[f"{metric}_se"][rows, group]
+        if result.job.runs > 1:
             ax.fill_between(steps, mean - reach, mean + reach, color=style["color"], alpha=0.2, linewidth=0)
         settled += [ends[steps >= steps[-1] / 20] for ends in (mean - reach, mean + reach)]
     tidy(ax)
-    ax.set(xlabel="Step", ylabel=TITLES[metric], xscale="log" if logx else "linear")
+    ax.set(xlabel="Step", ylabel=CURVES[metric].title, xscale="log" if logx else "linear")
     ax.margins(x=0)
     if not logx:
         ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=True))
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         ax.set_xlim(left=0)
-    if metric in SHARES:
+    if CURVES[metric].is_share:
         ax.set_ylim(-0.01, 1.01)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     elif metric == "average_reward" and not logx and readable_reward(result) == metric:
@@ -99,7 +94,7 @@ def evenly_spread(steps: np.ndarray, points: int, logx: bool = False) -> np.ndar
     return np.unique(steps.searchsorted(wanted))
 
 
-def lines_of(result: "Result") -> dict[str, tuple[str, int]]:
+def lines_of(result: Source) -> dict[str, tuple[str, int]]:
     """Each line's label, population and group. Groups get lines where there is room."""
     outcomes, lines = result.outcomes, {}
     with_groups = len(outcomes) == 1 or sum(len(o.groups) for o in outcomes.values()) <= MOST_LINES_WITH_GROUPS
@@ -110,7 +105,7 @@ def lines_of(result: "Result") -> dict[str, tuple[str, int]]:
     return lines
 
 
-def readable_reward(result: "Result") -> str:
+def readable_reward(result: Source) -> str:
     return reward_metric(result.job.config, result.outcomes[result.ranking[0]].runs["reward"].mean())
 
 

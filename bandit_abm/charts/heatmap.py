@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from bandit_abm.charts.style import caption
-from bandit_abm.charts.sweep import MOST_PANELS, Measure, Series, label_cells, panel_figure, percent, wrapped
+from bandit_abm.charts.sweep import MOST_PANELS, Scale, Series, label_cells, panel_figure, percent, wrapped
 
 Panel = tuple[str, dict[str, list[Any]], np.ndarray]  # its title, its two axes and its means
 
 
-def heat_maps_figure(series: list[Series], measure: Measure) -> Figure:
+def heat_maps_figure(series: list[Series], measure: Scale) -> Figure:
     """All panels share one scale, on which brighter is better."""
     panels = [panel for each in series for panel in panels_of(each)]
     shown = panels[:MOST_PANELS]

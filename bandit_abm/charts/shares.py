@@ -1,23 +1,19 @@
 """Where the pulls went: each arm's share over the steps, in a panel for each population."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from bandit_abm.charts.source import Source
 from bandit_abm.charts.style import COLORS, caption, legend
 from bandit_abm.charts.sweep import MOST_PANELS, panel_figure, wrapped
-
-if TYPE_CHECKING:
-    from bandit_abm.experiments.result import Result
 
 MOST_ARMS = len(COLORS) - 1  # with a colour of their own; the rest are grey, as one
 # An arm that is named after a colour would mislead in any other.
 NAMED = {"blue": "#0072B2", "red": "#D1402F", "green": "#009E73", "yellow": "#F0C842", "orange": "#E68600"}
 
 
-def shares_figure(result: "Result", logx: bool = False) -> Figure:
+def shares_figure(result: Source, logx: bool = False) -> Figure:
     labels = list(result.outcomes)[:MOST_PANELS]
     figure, places = panel_figure(len(labels), (6.4, 3.7) if len(labels) == 1 else (4.2, 3.2), sharey=True)
     bands = [bands_of(result, label) for label in labels]
@@ -42,7 +38,7 @@ def shares_figure(result: "Result", logx: bool = False) -> Figure:
     return figure
 
 
-def bands_of(result: "Result", label: str) -> dict[tuple[str, str], np.ndarray]:
+def bands_of(result: Source, label: str) -> dict[tuple[str, str], np.ndarray]:
     """Shares by step, under each band's name and colour. The most pulled arms get bands of their own."""
     shares, arms = result.outcomes[label].pulls[:, 0], result.jobs[label].config.arms.values
     own = np.sort(np.argsort(-shares.sum(0), kind="stable")[:MOST_ARMS])

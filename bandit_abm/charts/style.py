@@ -10,14 +10,6 @@ from matplotlib.figure import Figure
 # Okabe and Ito's palette, without the yellow that is lost on white.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", "--", ":", "-.")
-TITLES = {
-    "reward": "Reward per pull",
-    "average_reward": "Average reward so far",
-    "optimal": "Optimal pulls",
-    "regret": "Cumulative regret",
-    "consensus": "Agents on the most pulled arm",
-    "collision_rate": "Pulls that collide",
-}
 
 
 def line_style(index: int) -> dict[str, str]:

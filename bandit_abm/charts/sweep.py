@@ -28,14 +28,14 @@ class Series:
 
 
 @dataclass
-class Measure:
+class Scale:
     title: str
     is_share: bool
     less_is_better: bool
     runs: int
 
 
-def sweep_figure(series: list[Series], measure: Measure) -> Figure:
+def sweep_figure(series: list[Series], measure: Scale) -> Figure:
     """Each series has one swept name, or none: then it is a level line."""
     axes = {name: values for each in series for name, values in each.axes.items()}
     # Values that step by ratios can share an axis, whatever they are values of.

@@ -81,7 +81,7 @@ def carry_out(
     terminal.print_table(result.table())
     terminal.say(result.verdict())
 
-    from bandit_abm.charts.files import file_of
+    from bandit_abm.experiments.files import file_of
 
     files = {name: file_of(result, name) for name in names + ["gains.csv"] * (not result.gains().empty)}
     command = repeat.command("compare", populations, settings | {"figure": figure, "agents": agents})

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from bandit_abm.charts.files import file_of
 from bandit_abm.dashboard.choice import Choice
 from bandit_abm.dashboard.commands import command
 from bandit_abm.dashboard.comparison import Comparison, Question
@@ -15,6 +14,7 @@ from bandit_abm.dashboard.setup import Setup
 from bandit_abm.dashboard.sources import Upload
 from bandit_abm.dashboard.watch import Watch
 from bandit_abm.errors import InputError
+from bandit_abm.experiments.files import file_of
 from bandit_abm.model import TestbedModel
 
 Views = dict[str, Any]

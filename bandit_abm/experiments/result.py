@@ -1,86 +1,20 @@
-"""What a comparison found."""
+"""What `compare` returns: its findings, in words and figures too."""
 
-from collections.abc import Callable, Iterable
-from functools import cached_property
-from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from bandit_abm.agents import ExploreThenCommitAgent, RandomAgent
-from bandit_abm.engine.job import Job
-from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.experiments import tables, verdict
-from bandit_abm.experiments.statistics import paired
+from bandit_abm.experiments import verdict
+from bandit_abm.experiments.findings import Findings
 from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-DIFFERENCES = ["a", "b", "difference", "low", "high", "p_a_wins", "range_low", "range_high"]
-GAINS = ["population", "baseline", "gain", "low", "high", "range_low", "range_high", "ended_on_best"]
 
-
-class Result:
-    """Tables are made when first asked for, with the populations ranked by final regret."""
-
-    def __init__(self, jobs: dict[str, Job], outcomes: dict[str, Outcome]) -> None:
-        self.jobs, self.outcomes = jobs, outcomes
-        self.job = next(iter(jobs.values()))  # for what all of them share
-        self.ranking = sorted(jobs, key=lambda label: self.regrets(label).mean())
-
-    @cached_property
-    def summary(self) -> pd.DataFrame:
-        """A row for each population and group: means over runs, with 95% intervals as _low and _high."""
-        return self._table(tables.summary)
-
-    @cached_property
-    def curves(self) -> pd.DataFrame:
-        """A row for each population, group and step: means over runs, with standard errors as _se."""
-        return self._table(tables.curves)
-
-    @cached_property
-    def runs(self) -> pd.DataFrame:
-        """A row for each population, group and run."""
-        return self._table(tables.runs)
-
-    @cached_property
-    def pulls(self) -> pd.DataFrame:
-        """Each arm's share of the pulls, by population, group and step."""
-        return self._table(tables.pulls)
-
-    @cached_property
-    def agents(self) -> pd.DataFrame | None:
-        """With `keep_agents=True`, a row for each run and agent, with its drawn parameters. Otherwise None."""
-        if not self.job.keep_agents:
-            return None
-        return tables.stacked((label, tables.agents(self.jobs[label], self.outcomes[label])) for label in self.ranking)
-
-    def differences(self) -> pd.DataFrame:
-        """Final regret of a minus b, paired by run. The intervals of all pairs hold together 95% of the time."""
-        return self.differences_of(combinations(self.ranking, 2))
-
-    def differences_of(self, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
-        rows = [{"a": a, "b": b} | paired(self.regrets(a), self.regrets(b), self.num_pairs) for a, b in pairs]
-        return pd.DataFrame(rows, columns=DIFFERENCES)
-
-    def gains(self) -> pd.DataFrame:
-        """The successes (or reward) that an agent earns in a run beyond `random` and `explore_then_commit`."""
-        rows, trials = [], self.job.config.payout.trials
-        for baseline in filter(self._is_ab_test, self.jobs):
-            for label in self.ranking:
-                plan = self.jobs[label].config
-                # With collisions, populations of different sizes measure regret from different bests.
-                alike = not plan.collisions or plan.num_agents == self.jobs[baseline].config.num_agents
-                if label != baseline and alike:
-                    gain = paired(trials * self.regrets(baseline), trials * self.regrets(label), self.num_pairs)
-                    ended = self.ended_on_best(label)
-                    rows.append((label, baseline, gain["difference"], *(gain[c] for c in GAINS[3:-1]), ended))
-        return pd.DataFrame(rows, columns=GAINS)
-
+class Result(Findings):
     def verdict(self) -> str:
         """What can be concluded, in plain words."""
         return verdict.verdict(self)
@@ -104,23 +38,5 @@ class Result:
         run = limits.whole("run", run, 0, job.runs - 1)
         return TestbedModel(**job.config.arguments, rng=job.seed, run=run)
 
-    def regrets(self, label: str) -> np.ndarray:
-        """A population's final regret in each run."""
-        return self.outcomes[label].runs["regret"][:, 0]
-
-    def ended_on_best(self, label: str) -> float:
-        """The share of runs in which all of a population's last pulls were optimal."""
-        return float(self.outcomes[label].runs["all_found_best"][:, 0].mean())
-
-    @property
-    def num_pairs(self) -> int:
-        return len(self.jobs) * (len(self.jobs) - 1) // 2
-
     def __repr__(self) -> str:
         return f"{verdict.aligned(self.table())}\n\n{self.verdict()}"
-
-    def _table(self, columns: Callable[[Outcome], tables.Columns]) -> pd.DataFrame:
-        return tables.stacked((label, columns(self.outcomes[label])) for label in self.ranking)
-
-    def _is_ab_test(self, label: str) -> bool:
-        return all(part.cls in (RandomAgent, ExploreThenCommitAgent) for part in self.jobs[label].config.agents)

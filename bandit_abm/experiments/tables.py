@@ -9,20 +9,18 @@ import pandas as pd
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.experiments.statistics import mean_interval, share_interval
+from bandit_abm.metrics import MEASURES
 
 Columns = dict[str, Any]
-SHARES = ("optimal", "consensus", "collision_rate", "inequality")
-# What the measures of a society are for a lone agent, where it shares a table with crowds.
-ALONE = {"consensus": 1.0, "collision_rate": 0.0, "inequality": 0.0}
 
 
 def summary(outcome: Outcome) -> Columns:
     columns: Columns = {"group": np.array(outcome.groups, object)}
     for name, values in outcome.runs.items():
-        interval = share_interval if name == "all_found_best" else mean_interval
+        interval = share_interval if MEASURES[name].is_flag else mean_interval
         ends = np.array([interval(group) for group in values.T]).T
         names = (name, f"{name}_low", f"{name}_high")
-        columns |= zip(names, ends.clip(0, 1) if name in SHARES else ends, strict=True)
+        columns |= zip(names, ends.clip(0, 1) if MEASURES[name].is_share else ends, strict=True)
     return columns
 
 
@@ -63,13 +61,21 @@ def product(**axes: Any) -> Columns:
     return {name: grid.ravel() for name, grid in zip(axes, np.meshgrid(*arrays, indexing="ij"), strict=True)}
 
 
+def stand_in(column: str) -> float:
+    """What fills a column that a population lacks, as where a lone agent shares a table with crowds."""
+    if column.endswith("_se"):
+        return 0.0
+    measure = MEASURES.get(column.removesuffix("_low").removesuffix("_high"))
+    return np.nan if measure is None or measure.alone is None else measure.alone
+
+
 def stacked(tables: Iterable[tuple[str, Columns]]) -> pd.DataFrame:
     """The populations' columns, one under another."""
     labels, parts = zip(*tables, strict=True)
     lengths = [len(part["group"]) for part in parts]
     columns = {"population": np.repeat(np.array(labels, object), lengths)}
     for name in dict.fromkeys(name for part in parts for name in part):
-        missing = 0.0 if name.endswith("_se") else ALONE.get(name.removesuffix("_low").removesuffix("_high"), np.nan)
+        missing = stand_in(name)
         pieces = [part[name] if name in part else np.full(n, missing) for part, n in zip(parts, lengths, strict=True)]
         columns[name] = np.concatenate(pieces)
     return pd.DataFrame(columns, copy=False)

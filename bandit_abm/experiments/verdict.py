@@ -1,40 +1,32 @@
 """A result as people read it: the ranked table and the verdict."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
+from bandit_abm.experiments.findings import Findings
+from bandit_abm.metrics import COLLISION_RATE, MEASURES, USUAL
 from bandit_abm.population import ALL
 
-if TYPE_CHECKING:
-    from bandit_abm.experiments.result import Result
 
-HEADINGS = {"reward": "reward", "optimal": "optimal pulls", "regret": "final regret"}
-SOCIAL_HEADINGS = {
-    "all_found_best": "all found best",
-    "consensus": "consensus",
-    "collision_rate": "collision rate",
-    "inequality": "inequality",
-}
-PERCENTAGES = ("optimal", "all_found_best", "consensus", "collision_rate")
-
-
-def ranked_table(result: "Result") -> pd.DataFrame:
+def ranked_table(result: Findings) -> pd.DataFrame:
     plan, rows = result.job.config, []
-    is_society = plan.agents_meet and "consensus" in result.summary
-    headings = HEADINGS | (SOCIAL_HEADINGS if is_society else {})
-    if not plan.collisions:  # sharing an arm then costs nothing
-        headings.pop("collision_rate", None)
+    social = [each for each in MEASURES.values() if each.of_society and plan.agents_meet]
+    if not all(each.name in result.summary for each in social):  # every population is a lone agent
+        social = []
+    # Without collisions, sharing an arm costs nothing.
+    shown = [each for each in (*USUAL, *social) if plan.collisions or each is not COLLISION_RATE]
     for row in result.summary.to_dict("records"):
         whole = row["group"] == ALL
         cells = {
             "rank": str(result.ranking.index(row["population"]) + 1) if whole else "",
             "population": row["population"] if whole else f"  └ {row['group']}",
         }
-        for name, heading in headings.items():
-            cells[heading] = estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], name in PERCENTAGES)
+        for each in shown:
+            mean, low, high = (row[each.name + end] for end in ("", "_low", "_high"))
+            cells[each.heading] = estimate(mean, low, high, each.is_percent)
         rows.append(cells)
     return pd.DataFrame(rows)
 
@@ -70,7 +62,7 @@ def rounded(mean: float, low: float, high: float, percent: bool = False) -> list
     return [format(x, form) + "%" * percent for x in numbers]
 
 
-def verdict(result: "Result") -> str:
+def verdict(result: Findings) -> str:
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
     best, *others = result.ranking
@@ -112,7 +104,7 @@ def from_data(best: str, rivals: list[Any]) -> list[str]:
     return lines
 
 
-def gains(result: "Result") -> list[str]:
+def gains(result: Findings) -> list[str]:
     plan, lines = result.job.config, []
     unit = "successes" if plan.payout.family == "bernoulli" else "reward"
     span = f"{result.job.steps:,} {'visitors' if plan.arms_spec.cls.reads_files else 'steps'}"

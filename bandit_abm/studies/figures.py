@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bandit_abm.experiments.verdict import PERCENTAGES
+from bandit_abm.metrics import MEASURES
 from bandit_abm.population import ALL
 from bandit_abm.studies.settings import Grid
-from bandit_abm.studies.tables import LESS_IS_BETTER
 from bandit_abm.studies.writeup import WriteUp
 
 MOST_LINES = 8  # in a figure of all the settings of a sweep
@@ -48,7 +47,7 @@ def varied(grid: Grid, population: str) -> dict[str, list[Any]]:
 
 def draw_sweep(as_heat_maps: bool, write_up: WriteUp) -> Any:
     from bandit_abm.charts.heatmap import heat_maps_figure
-    from bandit_abm.charts.sweep import Measure, Series, sweep_figure
+    from bandit_abm.charts.sweep import Scale, Series, sweep_figure
 
     grid, summary, metric = write_up.grid, write_up.result.summary, write_up.grid.design.metric
     series = []
@@ -59,8 +58,8 @@ def draw_sweep(as_heat_maps: bool, write_up: WriteUp) -> Any:
         series.append(
             Series(name, axes, *(rows[metric + end].to_numpy().reshape(shape) for end in ("", "_low", "_high")))
         )
-    title = write_up.metric_title
-    measure = Measure(title[0].upper() + title[1:], metric in PERCENTAGES, metric in LESS_IS_BETTER, grid.design.runs)
+    title, declared = write_up.metric_title, MEASURES[metric]
+    measure = Scale(title[0].upper() + title[1:], declared.is_percent, declared.less_is_better, grid.design.runs)
     if as_heat_maps:
         return heat_maps_figure([each for each in series if len(each.axes) > 1], measure)
     return sweep_figure([each for each in series if len(each.axes) <= 1], measure)

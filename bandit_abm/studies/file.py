@@ -11,14 +11,13 @@ import pydantic
 
 from bandit_abm.config import ARGUMENTS
 from bandit_abm.errors import InputError, suggestion
+from bandit_abm.metrics import CURVES, MEASURES
 from bandit_abm.spec.notation import blaming, brief, plain
 
 SHIPPED = Path(__file__).parent / "shipped"
 MODEL_KEYS = tuple(name for name in ARGUMENTS if name != "population")
-Metric = Literal[
-    "regret", "reward", "total_reward", "optimal", "all_found_best", "consensus", "collision_rate", "inequality"
-]
-Curve = Literal["reward", "average_reward", "optimal", "regret", "consensus", "collision_rate"]
+Metric: Any = Literal[*(name for name, measure in MEASURES.items() if measure.over_run)]
+Curve: Any = Literal[*CURVES]
 
 
 def as_list(values: Any) -> Any:

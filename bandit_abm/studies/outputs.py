@@ -8,9 +8,9 @@ import pandas as pd
 from pydantic_core import to_json
 
 from bandit_abm.experiments.export import csv_bytes
+from bandit_abm.metrics import MEASURES
 from bandit_abm.studies.figures import MOST_SECTIONS, pictures
 from bandit_abm.studies.settings import Grid
-from bandit_abm.studies.tables import LESS_IS_BETTER
 from bandit_abm.studies.writeup import WriteUp
 
 REPORT = "report.html"
@@ -69,7 +69,7 @@ def report(write_up: WriteUp, images: dict[str, bytes]) -> str:
         study=write_up,
         design=grid.design,
         record=write_up.result.record,
-        direction="less" if grid.design.metric in LESS_IS_BETTER else "more",
+        direction="less" if MEASURES[grid.design.metric].less_is_better else "more",
         pictures=pictures(grid),
         images={name: base64.b64encode(content).decode() for name, content in images.items()},
         most_sections=MOST_SECTIONS,

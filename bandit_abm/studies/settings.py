@@ -12,7 +12,7 @@ from bandit_abm.config import is_none
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments.compare import plan
-from bandit_abm.experiments.tables import ALONE
+from bandit_abm.metrics import MEASURES
 from bandit_abm.population import Population, check_labels
 from bandit_abm.spec import limits
 from bandit_abm.spec.notation import blaming, parse
@@ -121,7 +121,7 @@ class Grid:
 
     def _check_size(self) -> None:
         jobs, fresh = [setting.job for setting in self.settings], self.candidates()
-        if self.design.metric in ALONE and all(job.config.num_agents == 1 for job in jobs):
+        if MEASURES[self.design.metric].alone is not None and all(job.config.num_agents == 1 for job in jobs):
             raise InputError(f"the metric {self.design.metric!r} needs a population of several agents.")
         self.pulls = sum(job.pulls for job in jobs) + sum(max(s.job.pulls for s in own) for own in fresh)
         limits.at_most("the number of pulls (settings x runs x steps x agents)", self.pulls, limits.PULLS)

@@ -12,13 +12,12 @@ import pandas as pd
 from bandit_abm.engine.job import thinned
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError
-from bandit_abm.experiments import tables, verdict
+from bandit_abm.experiments import tables
+from bandit_abm.metrics import MEASURES
 from bandit_abm.population import ALL
 from bandit_abm.studies.store import PARTS, Parts, read_record
 
-HEADINGS = verdict.HEADINGS | verdict.SOCIAL_HEADINGS | {"total_reward": "total reward"}
-LESS_IS_BETTER = ("regret", "collision_rate", "inequality")
-COLUMNS = ("population", "setting", "rank", "group", "run", "step", "arm", "arm_name", "share", "average_reward")
+COLUMNS = ("population", "setting", "rank", "group", "run", "step", "arm", "arm_name", "share")
 
 
 @dataclass
@@ -83,10 +82,10 @@ class StudyResult:
     def _ranked(self, entries: list[Entry]) -> pd.DataFrame:
         table, metric = self._table(tables.summary, entries), self.record["metric"]
         if metric not in table:  # lone agents won, by a measure of crowds
-            table[[metric, f"{metric}_low", f"{metric}_high"]] = tables.ALONE[metric]
+            table[[metric, f"{metric}_low", f"{metric}_high"]] = MEASURES[metric].alone
         scores = table.loc[table["group"] == ALL, metric]
         contests = np.array([entry.contest for entry in entries])
-        ranks = scores.groupby(contests).rank(method="first", ascending=metric in LESS_IS_BETTER).astype(int)
+        ranks = scores.groupby(contests).rank(method="first", ascending=MEASURES[metric].less_is_better).astype(int)
         rows = [len(self.parts[entry.part].groups) for entry in entries]
         table.insert(0, "setting", np.repeat([entry.label for entry in entries], rows))
         table.insert(0, "rank", np.repeat(ranks.to_numpy(), rows))
@@ -128,4 +127,4 @@ def cell(value: Any) -> Any:
 
 def is_column(name: str) -> bool:
     """Whether the tables have a column of their own with that name."""
-    return name.removesuffix("_low").removesuffix("_high").removesuffix("_se") in (*COLUMNS, *HEADINGS)
+    return name.removesuffix("_low").removesuffix("_high").removesuffix("_se") in (*COLUMNS, *MEASURES)

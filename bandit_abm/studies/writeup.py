@@ -8,9 +8,10 @@ import pandas as pd
 from bandit_abm.errors import counted
 from bandit_abm.experiments import verdict
 from bandit_abm.experiments.result import Result
+from bandit_abm.metrics import MEASURES, USUAL
 from bandit_abm.studies.file import Source
 from bandit_abm.studies.settings import Grid, Setting, grouped
-from bandit_abm.studies.tables import HEADINGS, StudyResult
+from bandit_abm.studies.tables import StudyResult
 
 
 @dataclass
@@ -33,7 +34,7 @@ class WriteUp:
     @property
     def metric_title(self) -> str:
         design = self.grid.design
-        return design.metric_title or HEADINGS[design.metric]
+        return design.metric_title or MEASURES[design.metric].heading
 
     @property
     def size(self) -> str:
@@ -82,9 +83,9 @@ class WriteUp:
         rows = summary[summary["setting"].isin(labels)].sort_values("rank", kind="stable")
         comparison.summary = rows.assign(population=rows["setting"].map(labels))
         comparison.ranking = list(comparison.summary["population"].unique())
-        usual = [heading for name, heading in verdict.HEADINGS.items() if name != metric]
+        usual = [measure.heading for measure in USUAL if measure.name != metric]
         table = comparison.table()[["rank", "population", *usual]]
         ends = rows[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy()
-        cells = [verdict.estimate(mean, low, high, metric in verdict.PERCENTAGES) for mean, low, high in ends]
+        cells = [verdict.estimate(mean, low, high, MEASURES[metric].is_percent) for mean, low, high in ends]
         table.insert(2, self.metric_title, cells, allow_duplicates=True)
         return table.rename(columns={"population": "setting"}) if self.grid.design.sweep else table

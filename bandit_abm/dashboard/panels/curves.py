@@ -5,16 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from bandit_abm.charts.curves import evenly_spread, lines_of, readable_reward, reward_metric
-from bandit_abm.charts.style import TITLES
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.experiments.result import Result
-from bandit_abm.experiments.statistics import critical_value
-from bandit_abm.experiments.tables import SHARES
+from bandit_abm.metrics import COLLISION_RATE, CONSENSUS, CURVES, INEQUALITY
 
 POINTS = 300
-SOCIETY = {"consensus": ("consensus", e.INK), "inequality": ("inequality", "#9aa7b5")}
-COLLISIONS = {"collision_rate": ("collisions", "#882255")}
+SOCIETY = {CONSENSUS: e.INK, INEQUALITY: "#9aa7b5"}
+COLLISIONS = {COLLISION_RATE: "#882255"}
 
 
 def live_curves(live: Live) -> list[e.Option]:
@@ -26,7 +24,9 @@ def live_curves(live: Live) -> list[e.Option]:
     def chart(metric: str, read: Callable[[str], np.ndarray], x: e.Option, held: list[float]) -> e.Option:
         curves = [read(f"avg_{metric.removeprefix('average_')}[{label}]") for label in live.spans]
         series = [e.line(label, steps, curves[g], e.look(g)["color"]) for g, label in enumerate(live.spans)]
-        return e.panel(metric, TITLES[metric], "", x, y_axis(metric, steps, curves, held, live.pays_successes), series)
+        return e.panel(
+            metric, CURVES[metric].title, "", x, y_axis(metric, steps, curves, held, live.pays_successes), series
+        )
 
     by_chance_and_best = [float(np.mean(means)), max(means)]
     if reward_metric(plan, max(means)) == "average_reward":
@@ -36,8 +36,8 @@ def live_curves(live: Live) -> list[e.Option]:
     panels = [reward, chart("optimal", history.mean, averaged, []), chart("regret", history.last, x_axis, [0])]
     if plan.agents_meet and plan.num_agents > 1:
         measures = SOCIETY | (COLLISIONS if plan.collisions else {})
-        series = [e.line(label, steps, history.mean(name), color) for name, (label, color) in measures.items()]
-        keys = [{"label": label, "color": color} for label, color in measures.values()]
+        series = [e.line(each.heading, steps, history.mean(each.name), color) for each, color in measures.items()]
+        keys = [{"label": each.heading, "color": color} for each, color in measures.items()]
         panels.append(
             e.panel("society", "The society", "", averaged, e.value_axis([0, 1], True), series) | {"keys": keys}
         )
@@ -47,8 +47,8 @@ def live_curves(live: Live) -> list[e.Option]:
 def result_curves(result: Result) -> list[e.Option]:
     plan = result.job.config
     metrics = [readable_reward(result), "optimal", "regret"]
-    if plan.agents_meet and any("consensus" in o.curves for o in result.outcomes.values()):
-        metrics.append("collision_rate" if plan.collisions else "consensus")
+    if plan.agents_meet and any(CONSENSUS.name in o.curves for o in result.outcomes.values()):
+        metrics.append((COLLISION_RATE if plan.collisions else CONSENSUS).name)
     return [banded(result, metric) for metric in metrics]
 
 
@@ -60,21 +60,20 @@ def banded(result: Result, metric: str) -> e.Option:
         curves, look = result.outcomes[label].curves, e.look(i)
         if metric not in curves:  # a lone agent is no society
             continue
-        mean = curves[metric][rows, group]
-        reach = critical_value(job.runs) * curves[f"{metric}_se"][rows, group] if job.runs > 1 else 0
+        mean, reach = (values[rows] for values in result.band(label, group, metric))
         series.append(e.line(name, steps, mean, look["color"], look["dashed"]))
         around = np.append(steps, steps[::-1]), np.append(mean + reach, (mean - reach)[::-1])
         bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
         ends += [mean - reach, mean + reach]
     y = y_axis(metric, steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli")
     return e.panel(
-        metric, TITLES[metric], "", e.step_axis(job.steps) | {"max": job.steps}, y, [e.shapes(bands), *series]
+        metric, CURVES[metric].title, "", e.step_axis(job.steps) | {"max": job.steps}, y, [e.shapes(bands), *series]
     )
 
 
 def y_axis(metric: str, steps: np.ndarray, curves: list[np.ndarray], held: list[float], successes: bool) -> e.Option:
     """An axis for the curves that also holds the values `held`."""
-    if metric in SHARES:
+    if CURVES[metric].is_share:
         return e.value_axis([0, 1], percent=True)
     if metric == "average_reward" and len(steps):
         # The first few steps' noise would flatten the differences that matter.

@@ -1,0 +1,17 @@
+"""What a figure needs of a comparison."""
+
+from typing import Protocol
+
+import numpy as np
+
+from bandit_abm.engine.job import Job
+from bandit_abm.engine.outcome import Outcome
+
+
+class Source(Protocol):
+    job: Job
+    jobs: dict[str, Job]
+    outcomes: dict[str, Outcome]
+    ranking: list[str]
+
+    def band(self, label: str, group: int, metric: str) -> tuple[np.ndarray, np.ndarray]: ...
