@@ -8,9 +8,9 @@ __version__ = "0.1.0"
 # Names load on first use, so that `bandit-abm --help` does not wait for Mesa.
 _EXPORTS = {
     "agents": """BanditAgent BayesGreedyAgent ConformistAgent EpsilonGreedyAgent Exp3Agent
-        ExploreThenCommitAgent GradientAgent GreedyAgent KLUCBAgent MOSSAgent RandomAgent SoftmaxAgent
-        ThompsonAgent UCBAgent UCBTunedAgent""",
-    "world": "Arms BernoulliArms BinomialArms GaussianArms",
+        ExploreThenCommitAgent GradientAgent GreedyAgent IndexAgent KLUCBAgent MOSSAgent RandomAgent
+        SoftmaxAgent ThompsonAgent UCBAgent UCBTunedAgent""",
+    "world": "Arms BernoulliArms BinomialArms Drift GaussianArms",
     "errors": "InputError",
     "spec.fields": "NonNegative PerArm Positive Probability State Uniform",
     "spec.notation": "Spec",

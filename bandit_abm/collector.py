@@ -1,43 +1,51 @@
-"""The model's `DataCollector`."""
+"""The columns of the model's `DataCollector`."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
-from operator import attrgetter
 from typing import Any
 
-import mesa
+from mesa import DataCollector
 
-# Unlike lambdas and attribute names, these reporters can be pickled.
-AGENT_PATHS = {"group": "group"} | {
-    name: f"_seat.{name}" for name in ("arm", "reward", "optimal", "regret", "total_reward")
-}
+from bandit_abm.metrics import SOCIAL, columns_of
 
-
-class Collector(mesa.DataCollector):
-    """Mesa's collector, with a column for each of `model.measures`."""
-
-    def __init__(self, measures: Iterable[str], collect_agents: bool) -> None:
-        by_model = {name: partial(read, name) for name in measures}
-        by_agent = {name: attrgetter(path) for name, path in AGENT_PATHS.items()} if collect_agents else {}
-        super().__init__(by_model, by_agent)
-        self._usual: tuple[Any, ...] = (by_model, by_agent, {})
-
-    def collect(self, model: Any) -> None:
-        """Store what Mesa would, in a quarter of the time, unless the user has changed the reporters."""
-        if (self.model_reporters, self.agent_reporters, self.agenttype_reporters) != self._usual:
-            super().collect(model)
-            return
-        for name, value in model.measures.items():
-            self.model_vars[name].append(value)
-        time = model.time
-        self._collection_steps.append(time)
-        if self.agent_reporters:
-            self._agent_records[time] = [
-                (time, agent.unique_id, agent.group, s.arm, s.reward, s.optimal, s.regret, s.total_reward)
-                for agent in model.agents
-                for s in [agent._seat]
-            ]
+AGENT_COLUMNS = ("group", "arm", "reward", "optimal", "regret", "total_reward")
 
 
-def read(name: str, model: Any) -> float:
-    return model.measures[name]
+def make(is_society: bool, collect_agents: bool) -> DataCollector:
+    # Unlike lambdas and attribute names, these reporters can be pickled.
+    by_agent = {name: partial(of_agent, name) for name in AGENT_COLUMNS if collect_agents}
+    collector = DataCollector({name: partial(of_model, name) for name in ("step", *columns_of(""))}, by_agent)
+    if is_society:
+        add_society(collector)
+    return collector
+
+
+def of_model(column: str, model: Any) -> float:
+    return model.world.scoreboard.row.get(column, math.nan)
+
+
+def of_agent(column: str, agent: Any) -> Any:
+    try:
+        return getattr(agent.world_seat, column)
+    except AttributeError:  # another kind of Mesa agent
+        return getattr(agent, column, None)
+
+
+def add_society(collector: DataCollector) -> None:
+    add_columns(collector, (measure.name for measure in SOCIAL))
+
+
+def add_columns(collector: DataCollector, columns: Iterable[str]) -> None:
+    """Add model columns, empty for the steps so far. A collector that the user made is left alone."""
+    if getattr(collector.model_reporters.get("step"), "func", None) is not of_model:
+        return
+    for name in columns:
+        if name not in collector.model_reporters:
+            collector.model_reporters[name] = partial(of_model, name)
+            collector.model_vars[name] = [math.nan] * len(collector.model_vars["step"])
+
+
+def empty(collector: DataCollector) -> None:
+    reporters = collector.model_reporters, collector.agent_reporters, collector.agenttype_reporters
+    DataCollector.__init__(collector, *reporters, tables=collector.tables)

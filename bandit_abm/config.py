@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -14,12 +15,13 @@ from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_class
 from bandit_abm.spec.fields import Uniform, fields_of
 from bandit_abm.spec.notation import Spec, blaming, parse
-from bandit_abm.spec.parts import Part
-from bandit_abm.spec.registry import is_builtin
+from bandit_abm.spec.parts import Part, zeros
+from bandit_abm.spec.registry import is_ours
 from bandit_abm.world import Arms, Drift, Network, TableArms, streams
 from bandit_abm.world.collisions import Collisions
-from bandit_abm.world.contacts import Contacts, Wiring, parse_network
-from bandit_abm.world.late import Mailbox
+from bandit_abm.world.contacts import Wiring, parse_network
+from bandit_abm.world.delays import Mail
+from bandit_abm.world.seat import Seat
 from bandit_abm.world.world import World
 
 FAMILIES: dict[str, Any] = {"agents": BanditAgent, "arms": Arms, "drifts": Drift, "networks": Network}
@@ -63,10 +65,13 @@ class Config:
         self.drift = self._plan_drift(self.drift_spec)
         self.network_spec = None if is_none(network) else parse_network(network)
         self.wiring = Wiring(self.network_spec, self.num_agents) if self.network_spec else None
-        most_seen = self.num_agents if self.wiring else 1
-        self.conditions = Conditions(self.payout, self.delay, self.batch, most_seen, self.horizon)
-        self.agents = [self._plan_agent(group) for group in self.population.groups]
-        self.world = self._plan_world()
+        # Room for late results is cut to the horizon, so the run must end there.
+        self.last_step = self.horizon if self.horizon and self.delay + self.batch > self.horizon else None
+        waiting, most_seen = self.last_step or self.delay + self.batch, self.num_agents if self.wiring else 1
+        self.conditions = Conditions(self.payout, self.batch, waiting, most_seen, self.horizon)
+        self._parts: dict[tuple[type, str], Part] = {}
+        self.agents = [self.part_of(group.spec) for group in self.population.groups]
+        self.world, self.seat = self._plan_world(), self._plan_seat()
         limits.at_most("the memory of one run, in bytes,", self.run_bytes, limits.RUN_BYTES)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -99,6 +104,10 @@ class Config:
         return self.wiring.num_edges if self.wiring else 0
 
     @property
+    def is_late(self) -> bool:
+        return self.delay > 0 or self.batch > 1
+
+    @property
     def agents_meet(self) -> bool:
         """Whether they see each other, or compete for arms."""
         return bool(self.wiring or self.collisions)
@@ -111,29 +120,50 @@ class Config:
     @property
     def users_classes(self) -> list[type]:
         parts = [*self.agents, self.arms, self.drift]
-        return list(dict.fromkeys(part.cls for part in parts if not is_builtin(part.cls)))
+        return list(dict.fromkeys(part.cls for part in parts if not is_ours(part.cls)))
 
     @property
     def run_bytes(self) -> int:
         groups = zip(self.agents, self.population.groups, strict=True)
         agents = sum(part.size(self.num_arms) * group.count for part, group in groups)
-        return agents + 16 * self.num_edges + self.arms.size(0) + self.world.size(0) + 100 * self.num_agents
+        return agents + 16 * self.num_edges + self.world.size(0) + self.seat.size(0) * self.num_agents
 
-    def check_step(self, step: int) -> None:
-        if self.conditions.ends_at_horizon and step > (self.horizon or 0):
-            raise InputError(
-                f"step {step:,} is past horizon={self.horizon}, which a longer window or delay relies on."
-                " Raise the horizon."
-            )
+    def part_of(self, rule: Spec) -> Part:
+        """The fields that an agent of this rule starts with."""
+        if (key := (rule.cls, rule.text)) not in self._parts:
+            check_class(rule.cls)
+            with blaming(rule.cls.notation_name):
+                values = rule.cls.starting_values(rule.parameters, self.conditions)
+                self._parts[key] = Part.of(rule.cls, self.num_arms, **values | {"horizon": self.horizon})
+        return self._parts[key]
+
+    def members(self, seed: int, run: int) -> Iterator[tuple[Group, dict[str, Any]]]:
+        """Each agent's group, and its `uniform` parameters in this run."""
+        for g, group in enumerate(self.population.groups):
+            drawn = self.drawn_parameters(g, seed, range(run, run + 1))
+            for i in range(group.count):
+                yield group, {name: v[0, i] if v.ndim == 3 else v[0, i].item() for name, v in drawn.items()}
 
     def drawn_parameters(self, group: int, seed: int, runs: range) -> dict[str, np.ndarray]:
         """The group's `uniform` parameters, each by run and agent, and by arm if it is per arm."""
-        part, drawn = self.agents[group], {}
+        count = self.population.groups[group].count
+        return self._draw(
+            self.agents[group],
+            lambda i, shape: streams.uniforms(seed, (streams.PARAMETERS, group, i), runs, (count, *shape)),
+        )
+
+    def drawn_by(self, part: Part, rng: np.random.Generator, drawn: dict[str, Any]) -> dict[str, Any]:
+        """One agent's `uniform` parameters: those that were `drawn` with its population, and any others from `rng`."""
+        missing = Part(part.cls, {name: value for name, value in part.values.items() if name not in drawn})
+        own = self._draw(missing, lambda _, shape: rng.random(shape))
+        return drawn | {name: value if value.ndim else value.item() for name, value in own.items()}
+
+    def _draw(self, part: Part, uniforms: Callable[[int, tuple[int, ...]], Any]) -> dict[str, np.ndarray]:
+        drawn = {}
         for i, (name, value) in enumerate(part.values.items()):
             if isinstance(value, Uniform):
                 kind = fields_of(part.cls)[name].kind
-                shape = (self.population.groups[group].count, *([self.num_arms] * (kind == "per_arm")))
-                u = streams.uniforms(seed, (streams.PARAMETERS, group, i), runs, shape)
+                u = uniforms(i, (self.num_arms,) if kind == "per_arm" else ())
                 if kind == "int":
                     drawn[name] = value.low + (u * (value.high - value.low + 1)).astype(np.int64)
                 else:
@@ -149,33 +179,25 @@ class Config:
         with blaming(spec.cls.notation_name):
             return Part.of(spec.cls, self.num_arms, **spec.cls.starting_values(spec, self.arms, self.payout))
 
-    def _plan_agent(self, group: Group) -> Part:
-        cls = group.spec.cls
-        check_class(cls)
-        with blaming(cls.notation_name):
-            values = cls.starting_values(group.spec.parameters, self.conditions)
-            return Part.of(cls, self.num_arms, **values | {"horizon": self.horizon})
-
     def _plan_world(self) -> Part:
-        k, n = self.num_arms, self.num_agents
-        mailed = bool(self.delay or self.batch > 1 or self.wiring)
-        waiting = self.conditions.steps_to_hold(self.delay + self.batch)
-        bounded = self.payout.family == "bernoulli"
+        k, bounded = self.num_arms, self.payout.family == "bernoulli"
         return Part.of(
             World,
             k,
-            means=np.zeros(k),
-            means_move=self.drift_spec is not None or not is_builtin(self.arms.cls),
+            arms=self.arms,
+            drift=self.drift,
             lowest_reward=0.0 if bounded else -sys.float_info.max,
             highest_reward=1.0 if bounded else sys.float_info.max,
-            crowd=np.zeros(k),
-            colliding=self.collisions is not None,
-            networked=self.wiring is not None,
-            mailed=mailed,
+            crowd=np.zeros(k, int),
+            is_colliding=self.collisions is not None,
             collisions=Collisions.plan(self.collisions, k),
-            contacts=Part.of(Contacts, k),
-            mailbox=Mailbox.plan(self.delay, self.batch, n * waiting if mailed else 0),
+            is_late=self.is_late,
+            mail=Part.of(Mail, k, delay=self.delay, batch=self.batch, size=self.conditions.steps_waiting),
         )
+
+    def _plan_seat(self) -> Part:
+        size = self.conditions.steps_waiting * self.is_late
+        return Part.of(Seat, 0, sent_steps=zeros(size, int), sent_arms=zeros(size, int), sent_rewards=zeros(size))
 
 
 ARGUMENTS = tuple(inspect.signature(Config).parameters)

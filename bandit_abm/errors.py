@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Something that the user gave is wrong. The message says what, and what would be right."""
 
 
+def past_horizon(step: int, horizon: int) -> InputError:
+    return InputError(f"step {step:,} is past horizon={horizon}, which a longer delay relies on. Raise the horizon.")
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence that points from a wrong name to the right one."""
     names = list(choices)

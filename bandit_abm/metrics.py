@@ -1,7 +1,8 @@
 """What is measured. The model and the engine both measure with these functions."""
 
+import math
 import sys
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -48,60 +49,76 @@ INEQUALITY = Measure(
 
 MEASURES = {each.name: each for each in globals().copy().values() if isinstance(each, Measure)}
 CURVES = {name: each for name, each in MEASURES.items() if each.title}
+SOCIAL = tuple(each for each in MEASURES.values() if each.of_society)
 USUAL = (REWARD, OPTIMAL, REGRET)  # shown for every population
 
 
-@dataclass(slots=True)
-class Seat:
-    """One agent's latest pull and running totals, as the world sees them."""
-
-    index: int
-    arm: int = -1
-    reward: float = 0.0
-    optimal: float = 0.0
-    collided: float = 0.0
-    regret: float = 0.0
-    total_reward: float = 0.0
-    total_optimal: float = 0.0
-    total_collided: float = 0.0
+def columns_of(group: str) -> list[str]:
+    """The model's columns for a group, or for all agents if the label is empty."""
+    return [f"avg_{measure.name}[{group}]" if group else f"avg_{measure.name}" for measure in USUAL]
 
 
-def score(seat: Seat, optimal: bool, shortfall: float) -> None:
-    """Add a paid pull to the seat's totals. `shortfall` comes from true means, never from rewards."""
-    seat.optimal = 1.0 if optimal else 0.0
-    seat.regret += shortfall
-    seat.total_reward += seat.reward
-    seat.total_optimal += seat.optimal
+class Standing:
+    """The usual measures of a group whose members may change."""
+
+    def __init__(self, label: str) -> None:
+        self.columns = columns_of(label)
+        self.seats: list[Any] = []
+        self.regret = 0.0
+        self.carried = 0.0  # the regret that the members' own totals do not show, because others incurred it
+
+    def add_step(self, seats: list[Any]) -> tuple[float, float, float]:
+        n, changed, self.seats = len(seats), seats != self.seats, seats
+        if n == 0:
+            return math.nan, math.nan, math.nan
+        reward = optimal = regret = 0.0
+        for seat in seats:
+            reward += seat.reward
+            optimal += seat.optimal
+            regret += seat.regret
+        if changed:
+            self.carried = self.regret - sum(seat.regret - seat.gap for seat in seats) / n
+        self.regret = regret / n + self.carried
+        return reward / n, optimal / n, self.regret
 
 
-def totals(seats: Sequence[Seat], first: int, last: int) -> tuple[float, float, float, float]:
-    """Reward, optimal pulls, regret and total reward, each summed over `seats[first:last]`."""
-    seat = seats[first]
-    reward, optimal, regret, total_reward = seat.reward, seat.optimal, seat.regret, seat.total_reward
-    for i in range(first + 1, last):
-        seat = seats[i]
-        reward += seat.reward
-        optimal += seat.optimal
-        regret += seat.regret
-        total_reward += seat.total_reward
-    return reward, optimal, regret, total_reward
+class Scoreboard:
+    """The latest step's measures, of all agents and of each group."""
+
+    def __init__(self) -> None:
+        self.everyone = Standing("")
+        self.groups: dict[str, Standing] = {}
+        self.row: dict[str, float] = {}
+
+    def add_group(self, label: str) -> list[str]:
+        self.groups[label] = Standing(label)
+        return self.groups[label].columns
+
+    def add_step(self, t: int, seats: list[Any]) -> None:
+        self.row = {"step": t} | social_measures(seats)
+        members: dict[str, list[Any]] = {label: [] for label in self.groups}
+        for seat in seats:
+            members[seat.group].append(seat)
+        for standing, own in zip((self.everyone, *self.groups.values()), (seats, *members.values()), strict=True):
+            self.row.update(zip(standing.columns, standing.add_step(own), strict=True))
+
+    def measures_of(self, standing: Standing) -> dict[str, float]:
+        usual = {measure.name: self.row[column] for measure, column in zip(USUAL, standing.columns, strict=True)}
+        if len(standing.seats) == len(self.everyone.seats):
+            return usual | {measure.name: self.row[measure.name] for measure in SOCIAL}
+        return usual | social_measures(standing.seats)
 
 
-def crowding(seats: Sequence[Seat], first: int, last: int, tally: list[int]) -> tuple[float, float]:
-    """How many of `seats[first:last]` are on their most pulled arm, and how many share an arm with anyone.
-
-    `tally` is a zero for each arm, and is left so.
-    """
-    most, collided = 0, 0.0
-    for i in range(first, last):
-        seat = seats[i]
-        tally[seat.arm] += 1
-        collided += seat.collided
-    for i in range(first, last):
-        arm = seats[i].arm
-        most = tally[arm] if tally[arm] > most else most
-        tally[arm] = 0
-    return float(most), collided
+def social_measures(seats: list[Any]) -> dict[str, float]:
+    if not (n := len(seats)):
+        return {}
+    arms = [seat.arm for seat in seats]
+    return {
+        ALL_FOUND_BEST.name: all(seat.optimal for seat in seats),
+        CONSENSUS.name: max(Counter(arms).values()) / n if n > 1 else 1.0,
+        COLLISION_RATE.name: sum([seat.collided for seat in seats]) / n,
+        INEQUALITY.name: inequality(sorted([seat.total_reward for seat in seats])) if n > 1 else 0.0,
+    }
 
 
 def inequality(ranked: Any) -> Any:

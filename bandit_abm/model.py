@@ -1,25 +1,27 @@
 """The Mesa model."""
 
-import secrets
-from collections.abc import Iterator
 from typing import Any
 
 import mesa
 import networkx as nx
 from mesa.discrete_space import Network
 
-from bandit_abm import metrics
+from bandit_abm import collector
 from bandit_abm.agents import BanditAgent
-from bandit_abm.collector import Collector
 from bandit_abm.config import Config
-from bandit_abm.errors import InputError
-from bandit_abm.metrics import Seat
+from bandit_abm.population import check_label
 from bandit_abm.spec import limits
-from bandit_abm.spec.parts import Part
-from bandit_abm.world import BernoulliArms, GaussianArms, streams
-from bandit_abm.world.contacts import Wiring, by_agent
+from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.parts import Commons
+from bandit_abm.spec.registry import watched
+from bandit_abm.world import Arms, Drift
+from bandit_abm.world.contacts import Wiring
+from bandit_abm.world.open_world import OpenWorld
+from bandit_abm.world.seat import Seat
+from bandit_abm.world.streams import RunStreams
 
 
+@watched
 class TestbedModel(mesa.Model):
     """A population of agents on a multi-armed bandit.
 
@@ -36,7 +38,7 @@ class TestbedModel(mesa.Model):
         network: who sees whose pulls: a name such as "cycle", or a networkx graph.
         collisions: what a shared arm pays: "zero", "split" or "lottery".
         horizon: the number of steps, for rules that need it. `batch_run` and `run_model` stop there.
-        rng: an integer seed. The one used is kept as `seed`.
+        rng: a seed, or anything else that Mesa takes. The integer that repeats the run is kept as `seed`.
         run: which run of that seed this is.
         collect_agents: false collects the model's columns only, which takes far less memory.
     """
@@ -58,105 +60,83 @@ class TestbedModel(mesa.Model):
         network: Any = None,
         collisions: str | None = None,
         horizon: int | None = None,
-        rng: int | None = None,
+        rng: Any = None,
         run: int = 0,
         collect_agents: bool = True,
     ) -> None:
-        self.seed = secrets.randbits(48) if rng is None else limits.whole("rng", rng, 0, limits.SEED)
-        self.run = limits.whole("run", run, 0, limits.SEED)
-        # Mesa's own generators, which an agent may use, must differ between runs too.
-        super().__init__(rng=self.seed + self.run * (limits.SEED + 1))
-        self.config = plan = Config(
+        self.config = config = Config(
             num_arms, mean_reward, std_dev, num_agents, population, arms, drift, delay, batch, network,
             collisions, horizon,
         )  # fmt: skip
-        self.num_arms, self.num_agents, self.horizon = plan.num_arms, plan.num_agents, plan.horizon
-        self.t = 0
-        self.arms, self.drift = plan.arms.build(), plan.drift.build()
-        # A user may change `arms.means` between steps, so the world reads them at every step.
-        self.world = plan.world.build(seats=[], means_move=True, **streams.generators(self.seed, self.run))
-        if plan.arms.cls in (GaussianArms, BernoulliArms) and plan.collisions != "lottery":
-            self.world.rewards_rng = streams.Batched(self.world.rewards_rng)
-        self.world.draw(self.arms)
-        self._admitting: tuple[str, Part, dict[str, Any]] | None = None
-        self._create_agents()
-        if plan.wiring:
-            self._place_agents(plan.wiring)
-        for agent in self._players:
-            self.world.start(agent)
-        self.measures = self._measure()
-        self.datacollector = Collector(self.measures, collect_agents)
+        self.streams = RunStreams(rng, run, config.num_agents)
+        super().__init__(rng=self.streams.for_mesa)
+        self.seed, self.run = self.streams.seed, self.streams.run
+        self.num_arms, self.num_agents, self.horizon = config.num_arms, config.num_agents, config.horizon
+
+        self.commons = Commons()
+        self.world: OpenWorld = config.world.build(self.commons, OpenWorld, **self.streams.for_world())
+        self.world.open(config.last_step)
+        self.datacollector = collector.make(config.num_agents > 1, collect_agents)
+
+        players = [
+            group.spec.cls.from_population(self, group.spec, group.label, drawn)
+            for group, drawn in config.members(self.seed, self.run)
+        ]
+        if config.wiring:
+            self.place(players, config.wiring)
+        for agent in players:
+            self.world.start(agent, agent.world_seat)
 
     def step(self) -> None:
-        self.config.check_step(self.t + 1)
-        self.t += 1
-        for agent in self._players:
-            agent.step()
-        self.world.pay(self.arms, self.t)
-        self.world.settle(self.t)
-        for agent in self._players:
-            agent.advance()
-        self.measures = self._measure()
+        self.agents.do("step")  # everyone chooses
+        self.world.pay()
+        self.agents.do("advance")  # everyone learns
         self.datacollector.collect(self)
-        self.world.move(self.arms, self.drift, self.t)
+        self.world.move()
         if self.t == self.horizon:
             self.running = False
+
+    @property
+    def t(self) -> int:
+        """The current step, from 1."""
+        return self.steps
+
+    @property
+    def arms(self) -> Arms:
+        return self.world.arms
+
+    @property
+    def drift(self) -> Drift:
+        return self.world.drift
+
+    @property
+    def measures(self) -> dict[str, float]:
+        """The latest step's row of the model's columns."""
+        return self.world.scoreboard.row
 
     def get_reward(self, arm: int) -> float:
         """A sample of the arm's reward. It leaves the run's own random numbers alone."""
         return float(self.arms.pay(limits.whole("arm", arm, 0, self.num_arms - 1), self.rng))
 
     def forget_history(self) -> None:
-        """Empty the collector, so that a long run's memory stays bounded."""
-        self.datacollector = Collector(self.measures, bool(self.datacollector.agent_reporters))
+        """Empty the collector, so that a long run's memory stays bounded. It keeps its reporters."""
+        collector.empty(self.datacollector)
 
-    def admit(self, agent: BanditAgent) -> tuple[str, Seat]:
-        """Give a new agent its fields. Returns the label of its group, and its seat."""
-        if self._admitting is None:
-            raise InputError("an agent cannot join a TestbedModel that is built. Put it in the population.")
-        (label, part, drawn), self._admitting = self._admitting, None
-        part.fill(agent, **drawn)
-        self.world.seats.append(Seat(len(self.world.seats)))
-        return label, self.world.seats[-1]
+    def place(self, players: list[BanditAgent], wiring: Wiring) -> None:
+        self.grid = Network(wiring.sight(self.seed, self.run), random=self.random, layout=nx.circular_layout)
+        cells = list(self.grid)
+        for agent, node in zip(players, wiring.places(self.seed, range(self.run, self.run + 1))[0], strict=True):
+            agent.cell = cells[node]
 
-    def _create_agents(self) -> None:
-        self._players: list[BanditAgent] = []
-        for label, part, drawn in self._recruits():
-            self._admitting = label, part, drawn
-            self._players.append(part.cls(self))
-        spans = {"": range(self.num_agents)} | {f"[{label}]": s for label, s in self.config.spans.items()}
-        self._columns = [(s, f"avg_reward{tag}", f"avg_optimal{tag}", f"avg_regret{tag}") for tag, s in spans.items()]
-        self._tally = [0] * self.num_arms
+    def equip(self, agent: BanditAgent, rule: Spec, group: str, drawn: dict[str, Any] | None) -> Seat:
+        """Give a new agent its fields, and return its seat. Its own `__init__` calls this."""
+        part, rng = self.config.part_of(rule), self.streams.for_next_agent()
+        self.add_group(group)
+        part.fill(agent, self.commons, **self.config.drawn_by(part, rng, drawn or {}))
+        return self.config.seat.build(self.commons, agent=agent, group=group, rng=rng)
 
-    def _recruits(self) -> Iterator[tuple[str, Part, dict[str, Any]]]:
-        plan = self.config
-        for g, (group, part) in enumerate(zip(plan.population.groups, plan.agents, strict=True)):
-            drawn = plan.drawn_parameters(g, self.seed, range(self.run, self.run + 1))
-            for i in range(group.count):
-                own = {name: v[0, i] if v.ndim == 3 else v[0, i].item() for name, v in drawn.items()}
-                yield group.label, part, own
-
-    def _place_agents(self, wiring: Wiring) -> None:
-        graph, links = wiring.graph(self.seed, self.run)
-        places = wiring.places(self.seed, range(self.run, self.run + 1))
-        starts, seen = by_agent([links], places)
-        self.world.contacts.starts, self.world.contacts.seen = starts[0].tolist(), seen.tolist()
-        # In Mesa a cell's neighbours are its successors, and they should be those that it sees.
-        sight = graph.reverse() if graph.is_directed() else graph
-        self.grid = Network(sight, capacity=1, random=self.random, layout=nx.circular_layout)
-        nodes = list(graph)
-        for agent, node in zip(self._players, places[0], strict=True):
-            agent.cell = self.grid[nodes[node]]
-
-    def _measure(self) -> dict[str, float]:
-        seats, n = self.world.seats, self.num_agents
-        measures: dict[str, float] = {"step": self.t}
-        for span, reward, optimal, regret in self._columns:
-            sums, size = metrics.totals(seats, span.start, span.stop), len(span)
-            measures[reward], measures[optimal], measures[regret] = sums[0] / size, sums[1] / size, sums[2] / size
-        if n > 1:
-            agreeing, collided = metrics.crowding(seats, 0, n, self._tally)
-            measures["consensus"], measures["collision_rate"] = agreeing / n, collided / n
-            measures["inequality"] = metrics.inequality(sorted([seat.total_reward for seat in seats]))
-            measures["all_found_best"] = measures["avg_optimal"] == 1
-        return measures
+    def add_group(self, label: str) -> None:
+        if label not in self.world.scoreboard.groups:
+            collector.add_columns(self.datacollector, self.world.scoreboard.add_group(check_label(label)))
+        if len(self.agents) > 0:
+            collector.add_society(self.datacollector)

@@ -9,7 +9,7 @@ import bandit_abm
 PACKAGE = Path(bandit_abm.__file__).parent
 # A module may import its own layer and those before it.
 LAYERS = [
-    "errors primitives metrics",
+    "errors metrics",
     "spec",
     "data",
     "world",

@@ -22,7 +22,7 @@ def zero(self, rng):
         (UCBAgent, {"epsilom": 0.5}, "Did you mean 'epsilon'"),
         (UCBAgent, {"__annotations__": {"t": float}, "t": 1.0}, "declares 't'"),
         (UCBAgent, {"__annotations__": {"best": State[int]}}, "declares 'best'"),
-        (UCBAgent, {"__annotations__": {"num_results": State[float]}}, "declares 'num_results'"),
+        (UCBAgent, {"__annotations__": {"recent_results": State[float]}}, "declares 'recent_results'"),
         (UCBAgent, {"__annotations__": {"notes": State[dict]}}, "needs a value to start from"),
     ],
 )

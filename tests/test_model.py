@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bandit_abm import BanditAgent, InputError, TestbedModel, UCBAgent, compare
+from bandit_abm import BanditAgent, TestbedModel, compare
 
 MIXED = "2*epsilon_greedy(epsilon=uniform(0, 0.3)) + 2*ucb(c=2) + thompson(window=9)"
 
@@ -36,12 +36,6 @@ def test_the_collector_has_a_row_for_each_step(played):
         assert list(steps[f"avg_{metric}"]) == pytest.approx(list(agents[metric].groupby("Step").mean()))
         own = agents[agents.group == "ucb(c=2)"][metric].groupby("Step").mean()
         assert list(steps[f"avg_{metric}[ucb(c=2)]"]) == pytest.approx(list(own))
-
-
-def test_the_quick_collector_stores_what_mesas_does(played):
-    plain = TestbedModel(population=MIXED, rng=0)
-    plain.datacollector = mesa.DataCollector(plain.datacollector.model_reporters, plain.datacollector.agent_reporters)
-    assert_same_tables(played(7, plain), played(7, population=MIXED))
 
 
 def test_a_reporter_that_a_user_adds_is_collected(played):
@@ -109,15 +103,6 @@ def test_a_model_runs_to_its_horizon():
     model = TestbedModel(horizon=12)
     model.run_model()
     assert model.t == 12
-
-
-def test_agents_cannot_join_or_leave():
-    model = TestbedModel()
-    with pytest.raises(InputError, match="cannot join"):
-        UCBAgent(model, c=1)
-    with pytest.raises(InputError, match="cannot leave"):
-        next(iter(model.agents)).remove()
-    assert len(model.agents) == 3
 
 
 @pytest.mark.parametrize(("period", "steps"), [(-1, [15]), (1, range(1, 16)), (7, [1, 8, 15])])

@@ -1,13 +1,17 @@
 """The rules by which agents choose and learn. Defining a subclass of `BanditAgent` registers it."""
 
+# The manual and the page list the rules in this order.
+# isort: off
 from bandit_abm.agents.base import BanditAgent, Conditions
 from bandit_abm.agents.greedy import EpsilonGreedyAgent, GreedyAgent
+from bandit_abm.agents.ucb import IndexAgent, MOSSAgent, UCBAgent, UCBTunedAgent
 from bandit_abm.agents.kl_ucb import KLUCBAgent
-from bandit_abm.agents.policy import Exp3Agent, GradientAgent
-from bandit_abm.agents.posterior import BayesGreedyAgent, ThompsonAgent
-from bandit_abm.agents.softmax import ConformistAgent, SoftmaxAgent
-from bandit_abm.agents.split import ExploreThenCommitAgent, RandomAgent
-from bandit_abm.agents.ucb import MOSSAgent, UCBAgent, UCBTunedAgent
+from bandit_abm.agents.gradient import Exp3Agent, GradientAgent
+from bandit_abm.agents.thompson import BayesGreedyAgent, ThompsonAgent
+from bandit_abm.agents.softmax import SoftmaxAgent
+from bandit_abm.agents.social import ConformistAgent
+from bandit_abm.agents.ab_test import ExploreThenCommitAgent, RandomAgent
+# isort: on
 
 __all__ = [
     "BanditAgent",
@@ -19,6 +23,7 @@ __all__ = [
     "ExploreThenCommitAgent",
     "GradientAgent",
     "GreedyAgent",
+    "IndexAgent",
     "KLUCBAgent",
     "MOSSAgent",
     "RandomAgent",

@@ -1,9 +1,9 @@
 """Rules that play the arm that looks best."""
 
+import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.agents.base import BanditAgent
-from bandit_abm.primitives import each_arm
 from bandit_abm.spec.fields import NonNegative, PerArm, Probability, Rate
 
 
@@ -30,11 +30,14 @@ class GreedyAgent(AveragingAgent):
     initial_value: PerArm = 0
 
     def before_start(self) -> None:
-        for arm in each_arm(self.values):
-            self.values[arm] = self.initial_value[arm]
+        self.values[:] = self.initial_value
 
     def choose(self, rng: Generator) -> int:
         return self.best(self.values, rng)
+
+    def choice_probabilities(self) -> np.ndarray:
+        leaders = self.values == self.values.max()
+        return leaders / leaders.sum()
 
 
 class EpsilonGreedyAgent(GreedyAgent):
@@ -47,7 +50,14 @@ class EpsilonGreedyAgent(GreedyAgent):
     epsilon: Probability = 0.1
     decay: NonNegative = 0
 
+    def chance_to_explore(self) -> float:
+        return self.epsilon / (1 + self.decay * (self.t - 1))
+
     def choose(self, rng: Generator) -> int:
-        if self.epsilon > 0 and rng.random() * (1 + self.decay * (self.t - 1)) < self.epsilon:
+        if rng.random() < self.chance_to_explore():
             return self.any_arm(rng)
         return self.best(self.values, rng)
+
+    def choice_probabilities(self) -> np.ndarray:
+        epsilon = self.chance_to_explore()
+        return epsilon / len(self.values) + (1 - epsilon) * super().choice_probabilities()

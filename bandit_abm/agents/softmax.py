@@ -1,11 +1,15 @@
-"""Rules that play better-looking arms more often."""
+"""The rule that plays better-looking arms more often."""
 
 import numpy as np
-from numpy.random import Generator
 
 from bandit_abm.agents.greedy import AveragingAgent
-from bandit_abm.primitives import each_arm, pick, softmax
-from bandit_abm.spec.fields import PerArm, Positive, Probability, Rate, State
+from bandit_abm.spec.fields import Positive
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Probabilities in proportion to exp(score). Taking off the highest score keeps exp from overflowing."""
+    weights = np.exp(scores - scores.max())
+    return weights / weights.sum()
 
 
 class SoftmaxAgent(AveragingAgent):
@@ -16,33 +20,6 @@ class SoftmaxAgent(AveragingAgent):
     """
 
     temperature: Positive = 0.1
-    probabilities: State[PerArm]
 
-    def choose(self, rng: Generator) -> int:
-        softmax(self.values, self.temperature, self.probabilities)
-        return pick(self.probabilities, rng)
-
-
-class ConformistAgent(SoftmaxAgent):
-    """Sometimes copies the crowd. It sees its neighbours' choices, but not their rewards.
-
-    Rule: with probability `copy_rate`, an arm in proportion to (0.1 + neighbours on it) ^ conformity;
-    else as `softmax`.
-    Source: Toyokawa, Whalen and Laland (2019).
-    """
-
-    copy_rate: Probability = 0.3
-    conformity: float = 1
-    temperature: Positive = 0.1
-    step_size: Rate | None = 0.3
-
-    def choose(self, rng: Generator) -> int:
-        if rng.random() >= self.copy_rate:
-            return super().choose(rng)
-        for arm in each_arm(self.probabilities):
-            self.probabilities[arm] = self.conformity * np.log(0.1 + self.neighbor_counts[arm])
-        softmax(self.probabilities, 1.0, self.probabilities)
-        return pick(self.probabilities, rng)
-
-    def observe(self, arm: int, reward: float) -> None:
-        pass
+    def choice_probabilities(self) -> np.ndarray:
+        return softmax(self.values / self.temperature)

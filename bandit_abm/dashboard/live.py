@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.agents.chances import are_exact
 from bandit_abm.dashboard.history import History
 from bandit_abm.dashboard.inputs import explained
 from bandit_abm.model import TestbedModel
@@ -23,6 +24,7 @@ class Live:
         self.pulls = [[0] * model.num_arms for _ in self.spans]
         self.chosen = chosen if chosen < len(self.agents) else 0
         self.believed: dict[int, tuple[str, np.ndarray, np.ndarray, np.ndarray]] = {}  # before the last step
+        self.chances: dict[int, np.ndarray] = {}
         self.error = ""
 
     @property
@@ -44,6 +46,8 @@ class Live:
                 steps -= 1
             noted = range(len(self.agents)) if len(self.agents) <= FEW_AGENTS else [self.chosen]
             self.believed = {i: self.agents[i].beliefs() for i in noted}
+            exact = [i for i in noted if are_exact(type(self.agents[i]))]
+            self.chances = {i: self.agents[i].choice_probabilities() for i in exact}
             self._step()
         except Exception as error:
             self.believed = {}

@@ -1,55 +1,69 @@
-"""Compiles the kernel and its units once. Only our own classes are kept on disk."""
+"""Compiles each unit once. Those of our own classes are kept on disk, and then numba is not even imported."""
 
+import hashlib
+import io
+import os
+import sys
+import tempfile
+import zipfile
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from importlib.metadata import version
+from pathlib import Path
 
-import numba
-from numba import types
+import platformdirs
 
-from bandit_abm.engine import kernel
-from bandit_abm.engine.functions import OURS, twin_of
-from bandit_abm.engine.layout import SEAT_TYPE, Layout
+from bandit_abm.engine import machine
+from bandit_abm.engine.layout import Layout
 from bandit_abm.spec.fingerprint import package_digest
 
-ALIVE: list[Any] = []  # a unit is known by its address alone
+LIBRARIES = ("numpy", "scipy", "numba", "llvmlite")
+LOADED: dict[str, list[int]] = {}
+
+
+def addresses(names: tuple[str, ...], layout: Layout) -> list[int]:
+    """These functions of the kernel, compiled for records of `layout`."""
+    if (key := repr((names, layout.key))) not in LOADED:
+        file = folder() / f"{hashlib.sha256((software() + key).encode()).hexdigest()[:32]}.zip"
+        code = read(file) if layout.is_ours else None
+        if code is None:
+            from bandit_abm.engine import kernel
+            from bandit_abm.engine.compiler import units
+
+            code = units.build([getattr(kernel, name) for name in names], layout)
+            if layout.is_ours:
+                write(file, code)
+        LOADED[key] = machine.load(code, list(names))
+    return LOADED[key]
 
 
 @cache
-def agent_unit(agent: Layout) -> int:
-    return address_of(entry(kernel.agent_unit, kernel.UNIT, OURS, AGENT=agent))
+def software() -> str:
+    """All that machine code depends on, besides the classes."""
+    return repr((package_digest(), sys.version, list(map(version, LIBRARIES)), machine.processor()))
 
 
-@cache
-def arms_unit(arms: Layout, drift: Layout) -> int:
-    return address_of(entry(kernel.arms_unit, kernel.UNIT, OURS, ARMS=arms, DRIFT=drift))
+def folder() -> Path:
+    moved = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(moved, "bandit_abm") if moved else platformdirs.user_cache_path("bandit_abm")
 
 
-@cache
-def play() -> Any:
-    i, f = types.int64, types.float64
-    signature = types.none(
-        i[:, ::1], i[::1], types.boolean, types.boolean, i, i, i, i[::1], i[::1],
-        SEAT_TYPE[:, ::1], i[:, ::1], f[:, :, :, ::1], i[:, :, ::1], f[:, ::1], i[::1],
-    )  # fmt: skip
-    return entry(kernel.play, signature, OURS | {"no_cpython_wrapper": False, "nogil": True})
+def read(file: Path) -> machine.Code | None:
+    """None if the file is absent or damaged. A zip file has a checksum."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return machine.Code(archive.read("code.o"), archive.read("needs").decode().splitlines())
+    except Exception:  # zipfile has many kinds for damage
+        return None
 
 
-def entry(function: Any, signature: Any, options: dict[str, Any], **layouts: Layout) -> Any:
-    twin = twin_of(function, kernel.WORLD.layout)
-    twin.__globals__.update({name: layout.ref for name, layout in layouts.items()})
-    # numba names cache files after the function, and watches only the file that defines it.
-    twin.__qualname__ = "_".join([twin.__name__, *(each.ref.name for each in layouts.values()), package_digest()])
-    dispatcher = numba.njit(**options)(twin)
-    if not any(layout.is_users for layout in layouts.values()):
-        with suppress(RuntimeError):  # no folder that can be written
-            dispatcher.enable_caching()
-    with suppress(OSError):  # a full disk, which is met only after compiling
-        dispatcher.compile(signature)
-    ALIVE.append(dispatcher)
-    return dispatcher
-
-
-def address_of(dispatcher: Any) -> int:
-    (result,) = dispatcher.overloads.values()
-    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+def write(file: Path, code: machine.Code) -> None:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("code.o", code.object_file)
+        archive.writestr("needs", "\n".join(code.needs))
+    with suppress(OSError):  # the next process compiles again
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=file.parent) as staging:
+            Path(staging, "whole").write_bytes(content.getvalue())
+            Path(staging, "whole").replace(file)

@@ -1,12 +1,15 @@
 """Many runs of one population, and the steps at which they are measured."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from bandit_abm.config import Config
-from bandit_abm.errors import InputError, counted
+from bandit_abm.errors import InputError, counted, past_horizon
+from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
 
 KEPT_STEPS = 10_000
@@ -21,15 +24,27 @@ class Job:
     seed: int = 0
     measure_from: int = 1
     keep_agents: bool = False
+    model: Callable[..., TestbedModel] | None = None  # a subclass, with all its arguments but the run's own
 
     def __post_init__(self) -> None:
         self.runs = limits.whole("runs", self.runs, 1, limits.RUNS)
         self.steps = limits.whole("steps", self.steps, 1, limits.STEPS)
         self.seed = limits.whole("seed", self.seed, 0, limits.SEED)
         self.measure_from = limits.whole("measure_from", self.measure_from, 1, limits.STEPS)
-        self.config.check_step(self.steps)
+        if self.config.last_step and self.steps > self.config.last_step:
+            raise past_horizon(self.steps, self.config.last_step)
         if self.measure_from > self.steps:
             raise InputError(f"measure_from is {self.measure_from}, after the last step, {self.steps}.")
+
+    def make_model(self, run: int, **more: Any) -> TestbedModel:
+        make = self.model or partial(TestbedModel, **self.config.arguments)
+        return make(rng=self.seed, run=run, **more)
+
+    def step(self, model: TestbedModel, t: int) -> None:
+        """Take a model through step `t`."""
+        if not model.running and t <= (model.horizon or t):
+            raise InputError(f"{type(model).__name__} stopped after step {t - 1:,}, and each run needs {self.steps:,}.")
+        model.step()
 
     def describe(self) -> str:
         plan = self.config
@@ -40,6 +55,11 @@ class Job:
     @property
     def pulls(self) -> int:
         return self.runs * self.steps * self.config.num_agents
+
+    @property
+    def work_per_step(self) -> int:
+        """A rough count of the nanoseconds that one step of one run takes, compiled."""
+        return self.config.num_agents * (self.config.num_arms + 10) + 10 * self.config.num_edges
 
     @property
     def rows(self) -> int:
@@ -60,8 +80,8 @@ class Job:
 
     @cached_property
     def pull_rows(self) -> np.ndarray:
-        """For each kept step, its index in `pull_steps`, or -1."""
-        rows = np.full(len(self.kept_steps), -1)
+        """For each kept step, its index in `pull_steps`, or their number if it is not one."""
+        rows = np.full(len(self.kept_steps), len(self.pull_steps))
         rows[self.kept_steps.searchsorted(self.pull_steps)] = np.arange(len(self.pull_steps))
         return rows
 

@@ -1,125 +1,150 @@
 """The compiled twin of `TestbedModel.step`.
 
-Each agent class, and each pair of arms and drift, compiles to a unit: one function that takes a phase
-and a stretch of records. The kernel calls units by address, so it compiles once, and a new mix of
-classes compiles nothing. It steps several runs side by side, which spreads the cost of those calls and
-gives the processor independent work.
+Each agent class, and each pair of arms and drift, compiles to a unit: a few functions, each of which takes some
+seats or worlds through one phase. `play` calls units by address, so it compiles once, and a new mix of classes compiles
+nothing. It steps several runs side by side, which spreads the cost of those calls and gives the processor
+independent work.
 """
 
 from typing import Any
 
-import numpy as np
-from numba import types
-from numba.extending import intrinsic
-
-from bandit_abm.engine.layout import SEAT_TYPE, layout_of
-from bandit_abm.engine.memory import HEADER
-from bandit_abm.engine.records import at
-from bandit_abm.engine.tallies import record
-from bandit_abm.world.world import World
-
-LANES = 16
-START, CHOOSE, PAY, LEARN, MOVE = range(5)
-UNIT = types.none(*[types.int64] * 5)
-
-WORLD = layout_of(World).ref
-WORDS = types.CPointer(types.int64)
-RECORD = 8 * HEADER
-AGENT = ARMS = DRIFT = None  # each compiled unit gets its own
+from bandit_abm.engine.compiler.forms.vectors import load, minus, plus, store, times, with_item
+from bandit_abm.engine.compiler.keeping import address_of, call_unit, seat_numbers, tidy
+from bandit_abm.engine.stage import CHOOSE, DRAW, FIND_BEST, LANES, LEARN, MOVE, PAY, START
+from bandit_abm.engine.tallies import AGREEING, ORIGIN, SQUARES, SUM
 
 
-def agent_unit(phase: int, first: int, stride: int, count: int, t: int) -> None:
-    if phase == CHOOSE:
-        for i in range(count):
-            world, agent, seat = unpack(AGENT, first + i * stride)
-            world.ask(agent, at(SEAT_TYPE, seat), t)
-    elif phase == LEARN:
-        for i in range(count):
-            world, agent, seat = unpack(AGENT, first + i * stride)
-            world.inform(agent, at(SEAT_TYPE, seat))
-    else:
-        for i in range(count):
-            world, agent, _ = unpack(AGENT, first + i * stride)
-            world.start(agent)
-
-
-def arms_unit(phase: int, first: int, stride: int, count: int, t: int) -> None:
-    if phase == PAY:
-        for i in range(count):
-            world, arms, _ = unpack(ARMS, first + i * stride)
-            world.pay(arms, t)
-        return
+def start(seats: Any, count: int) -> None:
     for i in range(count):
-        world, arms, drift = unpack(ARMS, first + i * stride)
-        if phase == MOVE:
-            world.move(arms, at(DRIFT, drift), t)
-        else:
-            world.draw(arms)
+        seats[i].world.start(seats[i].agent, seats[i])
+        tidy()
 
 
-def unpack(ref: Any, row: int) -> tuple[Any, Any, int]:
-    header = at(WORDS, row)
-    return at(WORLD, header[0]), at(ref, row + RECORD), header[1]
+def choose(seats: Any, count: int) -> None:
+    for i in range(count):
+        seat = seats[i]
+        seat.world.ask(seat.agent, seat)
+        tidy()
 
 
-def play(
-    units: np.ndarray,
-    worlds: np.ndarray,
-    drifts: bool,
-    settles: bool,
-    first_step: int,
-    last_step: int,
-    first_row: int,
-    kept_steps: np.ndarray,
-    pull_rows: np.ndarray,
-    seats: Any,
-    spans: np.ndarray,
-    moments: np.ndarray,
-    pulls: np.ndarray,
-    consensus: np.ndarray,
-    scratch: Any,
-) -> None:
-    """Take every run of a block through some steps. `units` has the arms first, then each group."""
-    arms, agents = units[:1], units[1:]
-    for first in range(0, len(worlds), LANES):
-        last = min(first + LANES, len(worlds))
-        row = first_row
-        if first_step == 1:
-            do(units, START, first, last, 0)
-        for t in range(first_step, last_step + 1):
-            do(agents, CHOOSE, first, last, t)
-            do(arms, PAY, first, last, t)
-            for run in range(first, last if settles else first):
-                at(WORLD, worlds[run]).settle(t)
-            do(agents, LEARN, first, last, t)
-            if t == kept_steps[row]:
-                pull_row = pull_rows[row]
-                record(
-                    seats[first:last], spans, moments[:, row], pulls[max(pull_row, 0)], consensus[first:last], scratch,
-                    first == 0, pull_row >= 0,
-                )  # fmt: skip
+def learn(seats: Any, count: int) -> None:
+    for i in range(count):
+        seat = seats[i]
+        seat.world.inform(seat.agent, seat, seat.seen)
+        tidy()
+
+
+def draw(worlds: Any, count: int) -> None:
+    for i in range(count):
+        worlds[i].draw()
+        tidy()
+
+
+def find_best(worlds: Any, count: int) -> None:
+    for i in range(count):
+        worlds[i].find_best()
+        tidy()
+
+
+def pay(worlds: Any, count: int) -> None:
+    for i in range(count):
+        worlds[i].pay_pulls()
+        tidy()
+
+
+def move(worlds: Any, count: int) -> None:
+    for i in range(count):
+        worlds[i].move()
+        tidy()
+
+
+def play(stages: Any, count: int) -> None:
+    """Take every run of a block through some steps."""
+    stage = stages[0]
+    for first in range(0, len(stage.worlds), LANES):
+        worlds, row = stage.worlds[first : first + LANES], stage.first_row
+        muster(stage, worlds)
+        if stage.first_step == 1:
+            call_unit(stage.world_unit[DRAW], address_of(worlds), len(worlds))
+            for_agents(stage, START)
+        for t in range(stage.first_step, stage.last_step + 1):
+            for_agents(stage, CHOOSE)
+            if stage.means_move or t == 1:
+                call_unit(stage.world_unit[FIND_BEST], address_of(worlds), len(worlds))
+            call_unit(stage.world_unit[PAY], address_of(worlds), len(worlds))
+            if stage.settles:
+                for world in worlds:
+                    world.settle()
+            for_agents(stage, LEARN)
+            if t == stage.kept_steps[row]:
+                record(stage, first, len(worlds), row)
                 row += 1
-            if drifts:
-                do(arms, MOVE, first, last, t)
+            if stage.drifts:
+                call_unit(stage.world_unit[MOVE], address_of(worlds), len(worlds))
 
 
-def do(units: np.ndarray, phase: int, first: int, last: int, t: int) -> None:
-    """One phase, for the runs from `first` to `last`."""
-    for i in range(len(units)):
-        function, rows, stride, per_run = units[i, 0], units[i, 1], units[i, 2], units[i, 3]
-        call(function, phase, rows + first * per_run * stride, stride, (last - first) * per_run, t)
+def muster(stage: Any, worlds: Any) -> None:
+    """List the seats by group, and within it by run. A seat's agent may be of any group."""
+    starts = stage.starts
+    for i in range(len(starts)):
+        starts[i] = 0
+    for lane in range(len(worlds)):
+        for seat in worlds[lane].seats:
+            starts[seat.kind * LANES + lane + 2] += 1
+    for i in range(1, len(starts)):
+        starts[i] += starts[i - 1]
+    for lane in range(len(worlds)):
+        for seat in worlds[lane].seats:
+            place = seat.kind * LANES + lane + 1
+            stage.roster_addresses[starts[place]] = address_of(seat)
+            starts[place] += 1
 
 
-@intrinsic
-def call(typing: Any, function: Any, phase: Any, first: Any, stride: Any, count: Any, t: Any) -> Any:
-    """Call the unit at an address, and pass on whatever it raises."""
+def for_agents(stage: Any, phase: int) -> None:
+    for group in range(len(stage.agent_units)):
+        first, last = stage.starts[group * LANES], stage.starts[(group + 1) * LANES]
+        call_unit(stage.agent_units[group, phase], address_of(stage.roster) + 8 * first, last - first)
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        convention = context.call_conv
-        unit = builder.inttoptr(arguments[0], convention.get_function_type(types.none, UNIT.args).as_pointer())
-        status, _ = convention.call_function(builder, unit, types.none, UNIT.args, arguments[1:])
-        with builder.if_then(status.is_error, likely=False):
-            convention.return_status_propagate(builder, status)
-        return context.get_dummy_value()
 
-    return types.none(types.int64, *UNIT.args), emit
+def record(stage: Any, first: int, lanes: int, row: int) -> None:
+    """Add one step to the sums over runs: for all agents, and then for each group if there are several."""
+    roster, starts, pull_row = stage.roster, stage.starts, stage.pull_rows[row]
+    for group in range(stage.moments.shape[1]):
+        moments, pulls = stage.moments[row, group], stage.pulls[pull_row, group]
+        origin, sums, squares = load(moments, ORIGIN), load(moments, SUM), load(moments, SQUARES)
+        for lane in range(lanes):
+            if stage.is_alone:
+                numbers = seat_numbers(roster[lane])
+                pulls[roster[lane].arm] += 1
+            else:
+                at = (group - 1) * LANES + lane
+                seats = roster[starts[at] : starts[at + 1]] if group else stage.worlds[first + lane].seats
+                numbers = add_up(seats, pulls, stage.tally)
+                stage.agreeing[first + lane, group] = agreeing = most_on_one_arm(seats, stage.tally)
+                numbers = with_item(numbers, AGREEING, agreeing)
+            if first + lane == 0:
+                origin = numbers
+            gap = minus(numbers, origin)
+            sums, squares = plus(sums, gap), plus(squares, times(gap, gap))
+        store(moments, ORIGIN, origin)
+        store(moments, SUM, sums)
+        store(moments, SQUARES, squares)
+
+
+def add_up(seats: Any, pulls: Any, tally: Any) -> Any:
+    numbers = seat_numbers(seats[0])
+    for i in range(1, len(seats)):
+        numbers = plus(numbers, seat_numbers(seats[i]))
+    for seat in seats:
+        pulls[seat.arm] += 1
+        tally[seat.arm] += 1
+    return numbers
+
+
+def most_on_one_arm(seats: Any, tally: Any) -> float:
+    """It leaves `tally` empty."""
+    most = 0
+    for seat in seats:
+        most = max(most, tally[seat.arm])
+        tally[seat.arm] = 0
+    return most * 1.0

@@ -1,82 +1,132 @@
 """Where each of a class's fields lies in its record. A record is a row of 8-byte words."""
 
-import dataclasses
+import linecache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
-from numba import types
 from numpy.random import Generator
 
-from bandit_abm.engine import rng
-from bandit_abm.metrics import Seat
-from bandit_abm.spec.fields import Field, fields_of
-from bandit_abm.spec.fingerprint import fingerprint
-from bandit_abm.spec.registry import is_builtin
+from bandit_abm.spec.fields import Field, fields_of, own_hints
+from bandit_abm.spec.parts import Part
+from bandit_abm.spec.registry import code_digest, is_ours
 
-SEAT = np.dtype([(field.name, field.type) for field in dataclasses.fields(Seat)])
-SEAT_TYPE = numba.from_dtype(SEAT)
-SCALARS = {"float": types.float64, "int": types.int64, "bool": types.boolean}
-ARRAYS = {"per_arm": types.float64[::1], "floats": types.float64[::1], "ints": types.int64[::1]}
-LAYOUTS: dict[str, "Layout"] = {}
+NUM_ARMS = 0  # the first word of every record
+DATA, HOME, ROOM, SHAPE = range(4)  # an array's words: where it is now, where it is kept, the bytes there, its lengths
+GENERATOR_WORDS = 5  # SFC64's four, and the unused half of a 64-bit draw
+DTYPES = (np.dtype(bool), np.dtype(np.int64), np.dtype(float))
+NUMBERS = {"bool": "bool", "int": "int64", "float": "float64"}
 
 
 class Uncompilable(Exception):
-    """A user's class would not compile, or would mean something else. The message ends "..., because it"."""
+    """A class would not compile, or would mean something else. The message ends "..., because it"."""
+
+    def __init__(self, reason: str, line: str = "") -> None:
+        super().__init__(reason)
+        self.line = line  # as "file:number"
+
+    def __reduce__(self) -> Any:
+        return Uncompilable, (str(self), self.line)
+
+    def explain(self) -> str:
+        file, _, number = self.line.rpartition(":")
+        if not file:
+            return f"it {self}."
+        text = linecache.getline(file, int(number)).strip()
+        return f"it {self}. See line {number} of {Path(file).name}{f': {text}' if text else '.'}"
 
 
-class Ref(types.Type):
-    """The numba type of a pointer to a record."""
+@dataclass(frozen=True)
+class Slot:
+    """Where a field lies, and what it holds."""
+
+    offset: int
+    kind: str  # number, optional, generator, per_arm, array, shared (a read-only array), part or parts
+    dtype: str = ""
+    ndim: int = 0
+    layout: "Layout | None" = None
+    starts_as_none: bool = False
 
     @property
-    def layout(self) -> "Layout":
-        return LAYOUTS[self.name]
+    def words(self) -> int:
+        return SHAPE + self.ndim if self.ndim else {"optional": 2, "generator": GENERATOR_WORDS}.get(self.kind, 1)
 
 
 class Layout:
-    """An array is two words, its address and length, so that its size never calls for a new compile.
+    """An array is held as an address and a shape, so that its size never calls for a new compile.
 
-    An optional number is two words too, the second saying whether it is there. Generators and nested
-    parts lie in line. Any other field is left out, and a method that reads it does not compile.
+    A class's own fields come after those that it inherits, so code for the parent can use a record of the child.
+    `links` gives the layouts of the records that fields point to, or None to hide them. `arrays` gives the type
+    and axes of the arrays that the class sets up itself.
     """
 
-    def __init__(self, cls: type, name: str) -> None:
-        self.cls, self.ref = cls, Ref(name)
-        self.is_users = not is_builtin(cls)
-        self.fields: dict[str, tuple[int, types.Type]] = {}
-        self.words = 0
-        self.compiled: dict[Any, Any] = {}
-        for field in fields_of(cls).values():
-            if kind := numba_type(field):
-                self.fields[field.name] = (self.words, kind)
-                self.words += words_in(kind)
+    def __init__(
+        self,
+        part: Part,
+        links: dict[str, "Layout | None"] | None = None,
+        arrays: dict[str, tuple[str, int]] | None = None,
+    ) -> None:
+        self.cls, self.words = part.cls, NUM_ARMS + 1
+        self.slots: dict[str, Slot] = {}
+        self.left_out: set[str] = set()
+        links = links or {}
+        for field in inherited_first(part.cls):
+            name, value = field.name, part.values[field.name]
+            if name in links or isinstance(value, Part):
+                is_list = getattr(field.type, "__origin__", None) is list
+                linked = links[name] if name in links else Layout(value)
+                slot: Slot | None = Slot(self.words, "parts" if is_list else "part", ndim=int(is_list), layout=linked)
+            else:
+                slot = slot_of(field, value, self.words, (arrays or {}).get(name))
+            self.words += slot.words if slot else 0
+            if slot and (name not in links or links[name]):
+                self.slots[name] = slot
+            else:
+                self.left_out.add(name)
+
+    @cached_property
+    def is_ours(self) -> bool:
+        return is_ours(self.cls) and all(slot.layout.is_ours for slot in self.slots.values() if slot.layout)
+
+    @cached_property
+    def key(self) -> str:
+        """It changes with anything that compiled code depends on, such as a global that a user's method reads."""
+        slots = [
+            (n, s.offset, s.kind, s.dtype, s.ndim, s.starts_as_none, s.layout and s.layout.key)
+            for n, s in self.slots.items()
+        ]
+        code = "" if is_ours(self.cls) else code_digest(self.cls)
+        return f"{self.cls.__module__}.{self.cls.__qualname__} {code} {slots}"
 
 
-def layout_of(cls: type) -> Layout:
-    """A user's class gets a new layout, and so is compiled anew, whenever anything that it reads has changed."""
-    name = cls.__name__ if is_builtin(cls) else f"{cls.__name__}_{id(cls)}_{fingerprint(cls)}"
-    if name not in LAYOUTS:
-        LAYOUTS[name] = Layout(cls, name)
-    return LAYOUTS[name]
+@cache
+def inherited_first(cls: type) -> list[Field]:
+    names = dict.fromkeys(name for owner in cls.__mro__[::-1] for name in own_hints(owner))
+    return [fields_of(cls)[name] for name in names]
 
 
-def numba_type(field: Field) -> types.Type | None:
-    if field.kind in SCALARS:
-        return types.Optional(SCALARS[field.kind]) if field.optional else SCALARS[field.kind]
-    if field.kind in ARRAYS:
-        return ARRAYS[field.kind]
+def slot_of(field: Field, value: Any, offset: int, form: tuple[str, int] | None) -> Slot | None:
+    """None for a field that compiled code cannot hold."""
+    if field.kind in NUMBERS:
+        return Slot(offset, "optional" if field.optional else "number", NUMBERS[field.kind])
     if field.type is Generator:
-        return rng.rng_type
-    if field.type == list[Seat]:
-        return SEAT_TYPE[::1]
-    if isinstance(field.type, type) and is_builtin(field.type):
-        return layout_of(field.type).ref
-    return None
+        return Slot(offset, "generator")
+    if field.kind == "per_arm" and value is not None and form in (None, ("float64", 1)):
+        return Slot(offset, "per_arm", "float64", 1)
+    if isinstance(value, np.ndarray) and value.ndim and value.dtype in DTYPES and form in (None, form_of(value)):
+        return Slot(offset, "array" if value.flags.writeable else "shared", *form_of(value))
+    return Slot(offset, "array", *form, starts_as_none=True) if form else None
 
 
-def words_in(kind: types.Type) -> int:
-    if isinstance(kind, Ref):
-        return kind.layout.words
-    if kind == rng.rng_type:
-        return rng.WORDS
-    return 2 if isinstance(kind, types.Array | types.Optional) else 1
+def form_of(array: np.ndarray) -> tuple[str, int]:
+    return array.dtype.name, array.ndim
+
+
+def arrays_of(instance: Any) -> Iterator[tuple[str, tuple[str, int]]]:
+    """The type and axes of each array that an object of the Mesa model holds."""
+    for name, value in vars(instance).items():
+        if type(value) is np.ndarray and value.ndim and value.dtype in DTYPES:
+            yield name, form_of(value)

@@ -1,85 +1,100 @@
-"""Lays out many copies of a part as rows of words: a header, the record, then the record's own arrays."""
+"""Lays out many copies of a part as rows of words: the record, the records of its parts, and their arrays."""
+
+from typing import Any
 
 import numpy as np
-from numba import types
 
-from bandit_abm.engine.layout import Layout, Ref, Uncompilable, layout_of
+from bandit_abm.engine import scratch
+from bandit_abm.engine.layout import DATA, HOME, NUM_ARMS, ROOM, SHAPE, Layout, Slot, Uncompilable
 from bandit_abm.spec.fields import Uniform
 from bandit_abm.spec.parts import Part
 
-HEADER = 2  # the address of the run's world, and one word for the kernel's own use
-
 
 class Template:
-    """One row, as a run starts. A nested field's name is dotted, as in "contacts.seen"."""
+    """One row, as a run starts. Everything in it starts on a vector's boundary."""
 
-    def __init__(self, part: Part, num_arms: int) -> None:
-        self.layout = layout_of(part.cls)
-        self.record = np.zeros(HEADER + self.layout.words, np.int64)
-        self.offsets: dict[str, int] = {}
-        self.own_arrays: dict[str, slice] = {}
-        self._pieces = [self.record]
-        self._write(part, self.layout, HEADER, "", num_arms)
-        self.row = np.concatenate(self._pieces)
-        self.pointers = [self.offsets[name] for name in self.own_arrays]
+    def __init__(self, part: Part, layout: Layout, num_arms: int) -> None:
+        self.layout, self.num_arms = layout, num_arms
+        self.pointers: list[int] = []  # the words that hold an address within the row
+        self.pieces: list[np.ndarray] = []
+        self.shared: list[np.ndarray] = []
+        self.size = 0
+        self.add_record(part, layout)
+        self.row = np.concatenate(self.pieces)
+        self.pieces.clear()
 
-    def _write(self, part: Part, layout: Layout, start: int, prefix: str, num_arms: int) -> None:
-        for name, (offset, kind) in layout.fields.items():
-            value, at = part.values[name], start + offset
-            self.offsets[prefix + name] = at
+    def add(self, words: int) -> tuple[int, np.ndarray]:
+        start, piece = self.size, np.zeros(-(-words // scratch.WIDTH) * scratch.WIDTH, np.int64)
+        self.pieces.append(piece)
+        self.size += len(piece)
+        return start, piece
+
+    def add_record(self, part: Part, layout: Layout) -> int:
+        start, record = self.add(layout.words)
+        record[NUM_ARMS] = self.num_arms
+        for name, slot in layout.slots.items():
+            value, words = part.values[name], record[slot.offset :]
             if isinstance(value, Uniform):
-                value = np.zeros(num_arms) if isinstance(kind, types.Array) else value.low
-            if isinstance(kind, Ref):
-                self._write(value, kind.layout, at, f"{prefix}{name}.", num_arms)
-            elif isinstance(value, np.ndarray):
-                self._write_array(prefix + name, value)
-            elif isinstance(kind, types.Optional):
-                if value is not None:
-                    self.record[at : at + 2] = as_word(name, value, kind.type), 1
-            elif isinstance(kind, types.Number | types.Boolean):
-                self.record[at] = as_word(name, value, kind)
-            elif layout.is_users:
-                raise Uncompilable(f"has None for {name}, which is one number for each arm")
+                value = np.zeros(self.num_arms) if slot.ndim else value.low
+            if isinstance(value, Part) and slot.layout:
+                words[0] = 8 * self.add_record(value, slot.layout)
+                self.pointers.append(start + slot.offset)
+            elif slot.ndim and slot.dtype and not slot.starts_as_none:
+                self.add_array(value, words, start + slot.offset)
+            elif slot.kind in ("number", "optional") and value is not None:
+                words[0] = as_word(name, value, slot)
+                words[1 : slot.words] = 1
+        return start
 
-    def _write_array(self, name: str, array: np.ndarray) -> None:
-        address = array.ctypes.data
-        if array.flags.writeable:
-            first = sum(map(len, self._pieces))
-            self._pieces.append(array.view(np.int64))
-            self.own_arrays[name], address = slice(first, first + len(array)), 8 * first
-        self.record[self.offsets[name] : self.offsets[name] + 2] = address, len(array)
+    def add_array(self, array: np.ndarray, words: np.ndarray, at: int) -> None:
+        words[SHAPE : SHAPE + array.ndim] = array.shape
+        if not array.flags.writeable:
+            self.shared.append(scratch.padded(array))
+            words[DATA] = self.shared[-1].ctypes.data
+            return
+        start, piece = self.add(-(-array.nbytes // 8))
+        piece.view(array.dtype)[: array.size] = array.ravel()
+        words[DATA], words[HOME], words[ROOM] = 8 * start, 8 * start, array.nbytes
+        self.pointers += [at + DATA, at + HOME]
 
 
 class Records:
-    """`count` fresh copies of a template."""
+    """Fresh copies of a template, in an array of any shape."""
 
-    def __init__(self, template: Template, count: int) -> None:
-        self.template = template
-        self.rows = np.tile(template.row, (count, 1))
-        self.addresses = addresses_of(self.rows)
-        self.rows[:, template.pointers] += self.addresses[:, None]
-        self._borrowed: list[object] = []
+    def __init__(self, template: Template, *shape: int) -> None:
+        self.template, self.slots = template, template.layout.slots
+        self.rows = scratch.aligned(int(np.prod(shape)) * template.size, fill=False).reshape(*shape, template.size)
+        self.rows[...] = template.row
+        self.addresses = self.rows.ctypes.data + 8 * template.size * np.arange(np.prod(shape)).reshape(shape)
+        self.rows[..., template.pointers] += self.addresses[..., None]
+        self.borrowed: list[object] = []
 
-    def set(self, name: str, values: np.ndarray) -> None:
-        """Give each record its own value, or row of values, for a field."""
-        words = np.ascontiguousarray(values).reshape(len(self.rows), -1).view(np.int64)
-        at = self.template.offsets[name]
-        self.rows[:, self.template.own_arrays.get(name, slice(at, at + words.shape[1]))] = words
+    def __getitem__(self, name: str) -> np.ndarray:
+        """Each record's value of a number, as a view."""
+        slot = self.slots[name]
+        return self.rows[..., slot.offset].view(float if slot.dtype == "float64" else np.int64)
 
-    def point(self, name: str, arrays: np.ndarray) -> None:
-        """Make an array field refer to `arrays`, which has a row for each record."""
-        self._borrowed.append(arrays)
-        at = self.template.offsets[name]
-        self.rows[:, at], self.rows[:, at + 1] = addresses_of(arrays), arrays.shape[1]
+    def set(self, name: str, values: Any) -> None:
+        """Give each record its own number, link, generator's state or value for each arm."""
+        slot, values = self.slots[name], np.asarray(values)
+        if values.ndim < self.rows.ndim:
+            self[name][...] = values
+        else:
+            start = self.template.row[slot.offset + HOME] // 8 if slot.ndim else slot.offset
+            self.rows[..., start : start + values.shape[-1]] = values.view(np.int64)
+
+    def point(self, name: str, array: np.ndarray, starts: Any, *shape: Any) -> None:
+        """Make an array field refer to a stretch of `array` for each record."""
+        self.borrowed.append(array)
+        at = self.slots[name].offset
+        self.rows[..., at + DATA] = array.ctypes.data + array.itemsize * starts
+        for axis, length in enumerate(shape):
+            self.rows[..., at + SHAPE + axis] = length
 
 
-def addresses_of(rows: np.ndarray) -> np.ndarray:
-    return rows.ctypes.data + rows.strides[0] * np.arange(len(rows))
-
-
-def as_word(name: str, value: float, kind: types.Type) -> int:
-    if kind == types.float64:
-        return int(np.float64(value).view(np.int64))
-    if value != int(value):
-        raise Uncompilable(f"starts {name}, declared {kind}, at {value}")
-    return int(value)
+def as_word(name: str, value: Any, slot: Slot) -> int:
+    if not isinstance(value, int | float | np.number | np.bool) or (
+        np.dtype(slot.dtype).type(value) != value and value == value
+    ):
+        raise Uncompilable(f"starts {name}, which is declared {slot.dtype}, at {value!r}")
+    return int(np.float64(value).view(np.int64) if slot.dtype == "float64" else value)

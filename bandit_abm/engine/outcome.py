@@ -16,5 +16,5 @@ class Outcome:
     pull_steps: np.ndarray
     pulls: np.ndarray  # shares, by pull step, group and arm
     runs: dict[str, np.ndarray]  # by run and group
-    agents: dict[str, np.ndarray]  # by run and agent; empty unless they were kept
+    agents: dict[str, np.ndarray]  # a row for each run and agent; empty unless they were kept
     note: str = ""  # why it ran in the Mesa model, if it did

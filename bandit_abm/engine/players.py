@@ -1,116 +1,157 @@
 """The two ways to play a block of runs: compiled, and in the Mesa model. They give the same tallies."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 
-from bandit_abm.engine import cache
+from bandit_abm import metrics
+from bandit_abm.engine import tallies
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.kernel import RECORD
-from bandit_abm.engine.memory import Records, Template, addresses_of
-from bandit_abm.engine.tallies import Tallies, record
-from bandit_abm.model import TestbedModel
-from bandit_abm.world import streams
-from bandit_abm.world.contacts import by_agent
+from bandit_abm.engine.program import Program, Runs
+from bandit_abm.engine.tallies import Tallies
+from bandit_abm.engine.totals import Totals
+from bandit_abm.metrics import ALL_FOUND_BEST, AVERAGE_REWARD, CONSENSUS, CURVES, INEQUALITY, MEASURES, REWARD
+from bandit_abm.population import ALL
 
 Report = Callable[[int], None]  # told of the pulls made; it may raise to stop the work
-WORK_PER_CALL = 20_000_000  # see `work_per_step`; about 20 ms, so that a job stops promptly
+WORK_PER_CALL = 20_000_000  # see `Job.work_per_step`; about 20 ms, so that a job stops promptly
+TOTALS = ("total_reward", "total_optimal", "total_collided")
+OF_RUNS = [name for name, measure in MEASURES.items() if measure.over_run in ("mean", "last")]
 
 
-class CompiledPlayer:
-    def __init__(self, job: Job) -> None:
-        self.job, plan = job, job.config
-        parts = (plan.world, plan.arms, plan.drift, *plan.agents)
-        self.world, self.arms, self.drift, *self.agents = (Template(part, plan.num_arms) for part in parts)
-        self.arms_unit = cache.arms_unit(self.arms.layout, self.drift.layout)
-        self.agent_units = [cache.agent_unit(template.layout) for template in self.agents]
-        self.kernel = cache.play()
-
-    def play(self, runs: range, report: Report) -> Tallies:
-        job, out = self.job, Tallies(self.job, runs)
-        worlds = self._worlds(runs, out.seats)
-        addresses = worlds.addresses + RECORD
-        arms, drifts = Records(self.arms, len(runs)), Records(self.drift, len(runs))
-        arms.rows[:, 0], arms.rows[:, 1] = addresses, drifts.addresses + RECORD
-        everyone = [arms, *self._groups(runs, addresses, out.seats)]
-        units = np.array([
-            (unit, records.addresses[0], records.rows.strides[0], len(records.rows) // len(runs))
-            for unit, records in zip([self.arms_unit, *self.agent_units], everyone, strict=True)
-        ])  # fmt: skip
-        plan = job.config
-        settles = plan.num_agents > 1 or plan.world.values["colliding"] or plan.world.values["mailed"]
-        for first, last in self._stretches(len(runs)):
-            self.kernel(
-                units, addresses, plan.drift_spec is not None, settles, first, last,
-                job.kept_steps.searchsorted(first), job.kept_steps, job.pull_rows,
-                out.seats, out.spans, out.moments, out.pulls, out.consensus, out.scratch,
-            )  # fmt: skip
-            if last == job.measure_from - 1:
-                out.seats_before[:] = out.seats
-            report(out.seats.size * (last + 1 - first))
-        return out
-
-    def _worlds(self, runs: range, seats: np.ndarray) -> Records:
-        worlds, seed = Records(self.world, len(runs)), self.job.seed
-        worlds.point("seats", seats)
-        states = streams.states(seed, runs)
-        for i, name in enumerate(streams.GENERATORS):
-            worlds.set(name, states[:, i])
-        if wiring := self.job.config.wiring:
-            starts, seen = by_agent([wiring.graph(seed, run)[1] for run in runs], wiring.places(seed, runs))
-            worlds.point("contacts.starts", starts)
-            worlds.point("contacts.seen", np.broadcast_to(seen, (len(runs), len(seen))))
-        return worlds
-
-    def _groups(self, runs: range, worlds: np.ndarray, seats: np.ndarray) -> Iterator[Records]:
-        plan = self.job.config
-        for group, span in enumerate(plan.spans.values()):
-            agents = Records(self.agents[group], len(runs) * len(span))
-            by_run = agents.rows.reshape(len(runs), len(span), -1)
-            by_run[..., 0] = worlds[:, None]
-            by_run[..., 1] = addresses_of(seats)[:, None] + seats.itemsize * np.arange(span.start, span.stop)
-            for name, values in plan.drawn_parameters(group, self.job.seed, runs).items():
-                agents.set(name, values)
-            yield agents
-
-    def _stretches(self, runs: int) -> Iterator[tuple[int, int]]:
-        """The first and last step of each call. One ends just before `measure_from`."""
-        length = max(1, WORK_PER_CALL // (runs * work_per_step(self.job)))
-        for start, stop in ((1, self.job.measure_from), (self.job.measure_from, self.job.steps + 1)):
-            for first in range(start, stop, length):
-                yield first, min(first + length, stop) - 1
+def play_compiled(program: Program, runs: range, report: Report) -> Tallies:
+    job, block = program.job, Runs(program, runs)
+    before: dict[str, Any] = dict.fromkeys(TOTALS, 0.0)
+    for first, last in stretches(job, len(runs)):
+        block.play(first, last)
+        if last == job.measure_from - 1:
+            before = {name: block.seats[name].copy() for name in TOTALS}
+        report(len(runs) * job.config.num_agents * (last + 1 - first))
+    agents = by_agent(lambda name: block.seats[name], before, job.steps + 1 - job.measure_from)
+    spans, n = job.config.reported_spans, job.config.num_agents
+    by_group = [
+        by_run({name: values[:, span.start : span.stop] for name, values in agents.items()}) for span in spans.values()
+    ]
+    found = {name: np.array([group[name] for group in by_group]) for name in by_group[0]}
+    found[CONSENSUS.name] = (block.sums.agreeing / [len(span) for span in spans.values()]).T
+    rows: dict[str, np.ndarray] = {}
+    if job.keep_agents:
+        labels = np.array([label for label, span in job.config.spans.items() for _ in span], object)
+        rows = {
+            "group": np.tile(labels, len(runs)),
+            "run": np.repeat(runs, n),
+            "agent": np.tile(np.arange(1, n + 1), len(runs)),
+        }
+        rows |= {name: values.ravel() for name, values in agents.items()}
+    return Tallies(list(spans), *tallies.curves_of(block.sums, job, len(runs)), found, rows, n > 1)
 
 
-class MesaPlayer:
-    def __init__(self, job: Job) -> None:
-        self.job = job
-
-    def play(self, runs: range, report: Report) -> Tallies:
-        job, out = self.job, Tallies(self.job, runs)
-        scratch = out.scratch.tolist()
-        for i, run in enumerate(runs):
-            model = TestbedModel(**job.config.arguments, rng=job.seed, run=run, collect_agents=False)
-            seats, row = model.world.seats, 0
-            for t in range(1, job.steps + 1):
-                model.step()
-                if t == job.kept_steps[row]:
-                    pull_row = job.pull_rows[row]
-                    record(
-                        [seats], out.spans, out.moments[:, row], out.pulls[pull_row], out.consensus[i:], scratch,
-                        i == 0, pull_row >= 0,
-                    )  # fmt: skip
-                    row += 1
-                if t % 1000 == 0:
-                    model.forget_history()
-                if t == job.measure_from - 1:
-                    out.seats_before[i] = list(map(astuple, seats))
-                report(len(seats))
-            out.seats[i] = list(map(astuple, seats))
-        return out
+def stretches(job: Job, runs: int) -> Iterator[tuple[int, int]]:
+    """The first and last step of each call. One ends just before `measure_from`."""
+    length = max(1, WORK_PER_CALL // (runs * job.work_per_step))
+    for start, stop in ((1, job.measure_from), (job.measure_from, job.steps + 1)):
+        for first in range(start, stop, length):
+            yield first, min(first + length, stop) - 1
 
 
-def work_per_step(job: Job) -> int:
-    """A rough count of the nanoseconds that one step of one run takes."""
-    plan = job.config
-    return plan.num_agents * (plan.num_arms + 10) + 10 * plan.num_edges
+def by_agent(seats: Callable[[str], np.ndarray], before: dict[str, Any], steps: Any) -> dict[str, np.ndarray]:
+    """Each agent's measures of a run, from its seat's totals now and `before` the measured steps."""
+    reward, optimal, collided = ((seats(name) - before[name]) / steps for name in TOTALS)
+    return {
+        "reward": reward,
+        "optimal": optimal,
+        "regret": seats("regret").copy(),
+        "total_reward": seats("total_reward").copy(),
+        "found_best": seats("optimal") == 1,
+        "collision_rate": collided,
+    }
+
+
+def by_run(agents: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A group's measures, from its agents'. They are added in order, as in the model, to agree to the last bit."""
+    means = {name: values.cumsum(1)[:, -1] / values.shape[1] for name, values in agents.items() if name in OF_RUNS}
+    ranked = np.sort(agents["total_reward"]).T
+    return means | {ALL_FOUND_BEST.name: agents["found_best"].all(1), INEQUALITY.name: metrics.inequality(ranked)}
+
+
+def play_in_mesa(job: Job, runs: range, report: Report) -> Tallies:
+    totals = Totals(job)
+    for run in runs:
+        totals.add(MesaRun(job, run).play(report))
+    return totals.tallies()
+
+
+class MesaRun:
+    """One run of the model, whose agents and groups may change as it goes."""
+
+    def __init__(self, job: Job, run: int) -> None:
+        self.job, self.run = job, run
+        self.model = job.make_model(run, collect_agents=False)
+        self.curves: dict[str, np.ndarray] = defaultdict(lambda: np.full((len(job.kept_steps), len(CURVES)), np.nan))
+        self.pulls: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(job.pull_steps), job.config.num_arms)))
+        self.whole: dict[str, Counter[str]] = defaultdict(Counter)  # sums over all steps
+        self.measured: dict[str, Counter[str]] = defaultdict(Counter)  # and over those from `measure_from`
+        self.last: dict[str, dict[str, float]] = {}
+        self.before: dict[Any, list[float]] = {}  # each seat's totals and pulls, before `measure_from`
+        self.is_society = False
+
+    def play(self, report: Report) -> Tallies:
+        job, model, row = self.job, self.model, 0
+        for t in range(1, job.steps + 1):
+            job.step(model, t)
+            self.add_step(t, row if t == job.kept_steps[row] else None)
+            row += t == job.kept_steps[row]
+            if t % 1000 == 0:
+                model.forget_history()
+            report(job.config.num_agents)
+        groups = [ALL, *model.world.scoreboard.groups]
+        curves, pulls = (np.array([each[label] for label in groups]) for each in (self.curves, self.pulls))
+        counts = 1 - np.isnan(curves[..., 0])
+        runs = {name: np.array([[self.over_run(label, name)] for label in groups]) for name in OF_RUNS}
+        return Tallies(
+            groups, counts, np.nan_to_num(curves), np.zeros_like(curves), pulls, runs, self.agents(), self.is_society
+        )
+
+    def add_step(self, t: int, row: int | None) -> None:
+        job, board = self.job, self.model.world.scoreboard
+        self.is_society |= len(board.everyone.seats) > 1
+        self.last = {}
+        for label, standing in ({ALL: board.everyone} | board.groups).items():
+            if not standing.seats:
+                continue
+            found = self.last[label] = board.measures_of(standing)
+            self.whole[label].update({"steps": 1, REWARD.name: found[REWARD.name]})
+            if t >= job.measure_from:
+                self.measured[label].update(found, steps=1)
+            if row is not None:
+                found[AVERAGE_REWARD.name] = self.whole[label][REWARD.name] / self.whole[label]["steps"]
+                self.curves[label][row] = [found[name] for name in CURVES]
+                if (pull_row := job.pull_rows[row]) < len(job.pull_steps):
+                    arms = [seat.arm for seat in standing.seats]
+                    self.pulls[label][pull_row] = np.bincount(arms, minlength=job.config.num_arms) / len(arms)
+        for seat in board.everyone.seats if job.keep_agents else ():
+            if t < job.measure_from or seat not in self.before:
+                self.before[seat] = [getattr(seat, name) * (t < job.measure_from) for name in (*TOTALS, "pulls")]
+
+    def over_run(self, label: str, name: str) -> float:
+        if MEASURES[name].over_run == "last":
+            return float(self.last[label][name]) if label in self.last else np.nan
+        return self.measured[label][name] / self.measured[label]["steps"] if self.measured[label] else np.nan
+
+    def agents(self) -> dict[str, np.ndarray]:
+        if not self.job.keep_agents:
+            return {}
+
+        def column(name: str) -> np.ndarray:
+            return np.array([getattr(seat, name) for seat in self.before], object if name == "group" else float)
+
+        *totals, pulls = np.array(list(self.before.values())).T
+        steps = np.where(column("pulls") > pulls, column("pulls") - pulls, np.nan)
+        index = {
+            "group": column("group"),
+            "run": np.full(len(pulls), self.run),
+            "agent": np.array([seat.agent.unique_id for seat in self.before]),
+        }
+        return index | by_agent(column, dict(zip(TOTALS, totals, strict=True)), steps)

@@ -1,88 +1,57 @@
 """What a block of runs adds up as it goes, so that memory does not grow with runs times steps."""
 
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
+from bandit_abm.engine import scratch
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.layout import SEAT
-from bandit_abm.metrics import Seat, crowding, totals
+from bandit_abm.metrics import AVERAGE_REWARD, COLLISION_RATE, CONSENSUS, CURVES, OPTIMAL, REGRET, REWARD
 
-# Sums over a group, by step. The last two are kept only where there are several agents.
-CURVES = ("reward", "optimal", "regret", "average_reward", "consensus", "collision_rate")
+# The kernel adds up a seat's first numbers as one vector, with the agents on the most pulled arm in place of the sixth.
+IN_VECTOR = [measure.name for measure in (REWARD, OPTIMAL, REGRET, AVERAGE_REWARD, COLLISION_RATE, CONSENSUS)]
+AGREEING = IN_VECTOR.index(CONSENSUS.name)
 # Sums are taken from the first run's value, so that a large mean does not swamp the variance.
-ORIGIN, SUM, SQUARES = range(3)
-Running = tuple[float, float, float]
+ORIGIN, SUM, SQUARES = range(0, 3 * scratch.WIDTH, scratch.WIDTH)
 
 
+class Sums:
+    """What the kernel writes to: sums over the agents of each group, and over runs."""
+
+    def __init__(self, job: Job, runs: int) -> None:
+        config, groups = job.config, len(job.config.reported_spans)
+        shape = (len(job.kept_steps), groups, 3 * scratch.WIDTH)
+        self.moments = scratch.aligned(int(np.prod(shape))).view(float).reshape(shape)
+        self.pulls = np.zeros(
+            (len(job.pull_steps) + 1, groups, config.num_arms), np.int64
+        )  # the last row is for other steps
+        self.agreeing = np.ones((runs, groups))
+
+
+@dataclass
 class Tallies:
-    """The output of one block. Compiled code and the Mesa model both fill it through `record`."""
+    """Some runs' measures. The first axis of each array is the group."""
 
-    def __init__(self, job: Job, runs: range) -> None:
-        plan = job.config
-        self.runs = runs
-        self.spans = np.array([(span.start, span.stop) for span in plan.reported_spans.values()])
-        groups, curves = len(self.spans), len(CURVES) if plan.num_agents > 1 else 4
-        self.moments = np.zeros((3, len(job.kept_steps), groups, curves))
-        self.pulls = np.zeros((len(job.pull_steps), groups, plan.num_arms), np.int64)
-        self.consensus = np.ones((len(runs), groups))
-        self.seats = np.zeros((len(runs), plan.num_agents), SEAT)
-        self.seats["index"] = np.arange(plan.num_agents)
-        self.seats_before = np.zeros(self.seats.shape, SEAT)  # as they were before `measure_from`
-        self.scratch = np.zeros(plan.num_arms, np.int64)
+    groups: list[str]
+    counts: np.ndarray  # by step: the runs in which the group had members
+    means: np.ndarray  # by step and curve, in the order of `CURVES`
+    squares: np.ndarray  # of the gaps from those means
+    pulls: np.ndarray  # by pull step and arm: shares, summed over runs
+    runs: dict[str, np.ndarray]  # by run
+    agents: dict[str, np.ndarray]  # a row for each run and agent; empty unless they are kept
+    is_society: bool  # whether there were ever several agents
 
 
-def record(
-    runs: Sequence[Sequence[Seat]],
-    spans: np.ndarray,
-    moments: np.ndarray,
-    pulls: np.ndarray,
-    consensus: np.ndarray,
-    scratch: list[int],
-    is_first: bool,
-    count_pulls: bool,
-) -> None:
-    """Add one step of some runs, each given as its seats."""
-    for group in range(len(spans)):
-        first, last, sums = spans[group, 0], spans[group, 1], moments[:, group]
-        if is_first:
-            sums[ORIGIN, 0], sums[ORIGIN, 1], sums[ORIGIN, 2], sums[ORIGIN, 3] = totals(runs[0], first, last)
-        if sums.shape[1] == 4:  # a lone agent: with constant bounds, the loops over seats compile away
-            add_pulls(runs, 0, 1, sums, pulls[group], count_pulls)
-            continue
-        add_pulls(runs, first, last, sums, pulls[group], count_pulls)
-        for run in range(len(runs)):
-            agreeing, collided = crowding(runs[run], first, last, scratch)
-            consensus[run, group] = agreeing
-            write(sums, 4, plus(read(sums, 4), agreeing))
-            write(sums, 5, plus(read(sums, 5), collided))
-
-
-def add_pulls(runs: Any, first: int, last: int, sums: np.ndarray, pulls: np.ndarray, count_pulls: bool) -> None:
-    # Held in locals, these stay in registers.
-    reward, optimal, regret, earned = read(sums, 0), read(sums, 1), read(sums, 2), read(sums, 3)
-    for run in range(len(runs)):
-        seats = runs[run]
-        a, b, c, d = totals(seats, first, last)
-        reward, optimal, regret, earned = plus(reward, a), plus(optimal, b), plus(regret, c), plus(earned, d)
-        for i in range(first, last):
-            pulls[seats[i].arm] += count_pulls
-    write(sums, 0, reward)
-    write(sums, 1, optimal)
-    write(sums, 2, regret)
-    write(sums, 3, earned)
-
-
-def read(sums: np.ndarray, curve: int) -> Running:
-    return sums[ORIGIN, curve], sums[SUM, curve], sums[SQUARES, curve]
-
-
-def write(sums: np.ndarray, curve: int, running: Running) -> None:
-    _, sums[SUM, curve], sums[SQUARES, curve] = running
-
-
-def plus(running: Running, value: float) -> Running:
-    origin, total, squares = running
-    gap = value - origin
-    return origin, total + gap, squares + gap * gap
+def curves_of(sums: Sums, job: Job, runs: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The counts, means, squares and pulls of `Tallies`."""
+    sizes = np.array([len(span) for span in job.config.reported_spans.values()], float)[:, None, None]
+    by_group, order = sums.moments.swapaxes(0, 1), np.array([IN_VECTOR.index(name) for name in CURVES])
+    origin, total, squares = (by_group[..., first + order] for first in (ORIGIN, SUM, SQUARES))
+    scale = sizes * np.where(np.array(list(CURVES)) == AVERAGE_REWARD.name, job.kept_steps[:, None], 1)
+    spread = np.maximum(squares - total * total / runs, 0) / scale**2
+    return (
+        np.full(origin.shape[:2], runs),
+        (origin + total / runs) / scale,
+        spread,
+        sums.pulls[:-1].swapaxes(0, 1) / sizes,
+    )

@@ -1,91 +1,85 @@
-"""Merges a job's blocks into its outcome."""
+"""Merges a job's blocks of runs into its outcome."""
 
-from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
-from bandit_abm.engine.tallies import CURVES, ORIGIN, SQUARES, SUM, Tallies
-from bandit_abm.metrics import inequality
+from bandit_abm.engine.tallies import Tallies
+from bandit_abm.metrics import CURVES, MEASURES
 
 
 class Totals:
+    """A subclass of the model may bring in groups, so not every block need have them all."""
+
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.spans = job.config.reported_spans
-        self.first: Tallies | None = None
-        self.runs: list[dict[str, np.ndarray]] = []
+        self.so_far: Tallies | None = None
+        self.runs: list[tuple[list[str], dict[str, np.ndarray]]] = []
         self.agents: list[dict[str, np.ndarray]] = []
 
     def add(self, block: Tallies) -> None:
-        by_agent = self._by_agent(block)
-        self.runs.append(self._by_group(by_agent, block.consensus))
-        if self.job.keep_agents:
-            self.agents.append(by_agent)
-        if self.first is None:
-            self.first = block
+        self.runs.append((block.groups, block.runs))
+        self.agents.append(block.agents)
+        if self.so_far is None:
+            self.so_far = block
             return
-        # Move the block's sums to the first block's origin.
-        moments, n = self.first.moments, len(block.runs)
-        shift, sums = block.moments[ORIGIN] - moments[ORIGIN], block.moments[SUM]
-        moments[SQUARES] += block.moments[SQUARES] + shift * (2 * sums + n * shift)
-        moments[SUM] += sums + n * shift
-        self.first.pulls += block.pulls
+        groups = list(dict.fromkeys(self.so_far.groups + block.groups))
+        a, b = for_groups(self.so_far, groups), for_groups(block, groups)
+        counts, gap = a.counts + b.counts, b.means - a.means
+        share = (b.counts / np.maximum(counts, 1))[..., None]
+        squares = a.squares + b.squares + gap * gap * share * a.counts[..., None]
+        self.so_far = Tallies(
+            groups, counts, a.means + gap * share, squares, a.pulls + b.pulls, {}, {}, a.is_society or b.is_society
+        )
+
+    def tallies(self) -> Tallies:
+        assert self.so_far
+        groups = self.so_far.groups
+        runs = [
+            {name: widened(values, own, groups, np.nan) for name, values in block.items()} for own, block in self.runs
+        ]
+        return replace(self.so_far, runs=joined(runs, 1), agents=joined(self.agents, 0))
 
     def outcome(self) -> Outcome:
-        assert self.first
-        job, n = self.job, self.job.runs
-        origin, sums, squares = self.first.moments
-        means = origin + sums / n
-        errors = np.sqrt(np.maximum(squares - sums * sums / n, 0) / (n * (n - 1)) if n > 1 else sums * np.nan)
-        sizes = np.array([len(span) for span in self.spans.values()])
+        job, found = self.job, self.tallies()
+        found = for_groups(found, found.groups[:1]) if len(found.groups) == 2 else found  # one group is everyone
+        shown = [name for name, each in MEASURES.items() if found.is_society or each.alone is None]
+        n = np.where(found.counts > 0, found.counts, np.nan)[..., None]
+        errors = np.sqrt(found.squares / np.where(n > 1, n * (n - 1), np.nan))
         curves = {}
-        for i, name in enumerate(CURVES[: means.shape[2]]):
-            scale = sizes * job.kept_steps[:, None] if name == "average_reward" else sizes
-            curves[name], curves[f"{name}_se"] = means[..., i] / scale, errors[..., i] / scale
+        for i, name in enumerate(CURVES):
+            if name in shown:
+                curves[name], curves[f"{name}_se"] = (found.means + 0 * n)[..., i].T, errors[..., i].T
+        runs = {name: found.runs[name][: len(found.groups)].T for name in shown if name in found.runs}
         return Outcome(
-            groups=list(self.spans),
+            groups=found.groups,
             arm_names=list(job.config.arms.values["names"]),
             steps=job.kept_steps,
             curves=curves,
             pull_steps=job.pull_steps,
-            pulls=self.first.pulls / (n * sizes[:, None]),
-            runs=joined(self.runs),
-            agents=joined(self.agents),
+            pulls=(found.pulls / n[:, job.kept_steps.searchsorted(job.pull_steps)]).swapaxes(0, 1),
+            runs={name: values == 1 if MEASURES[name].is_flag else values for name, values in runs.items()},
+            agents=found.agents,
         )
 
-    def _by_agent(self, block: Tallies) -> dict[str, np.ndarray]:
-        seats, before, steps = block.seats, block.seats_before, self.job.steps + 1 - self.job.measure_from
-        return {
-            "reward": (seats["total_reward"] - before["total_reward"]) / steps,
-            "optimal": (seats["total_optimal"] - before["total_optimal"]) / steps,
-            "regret": seats["regret"].copy(),
-            "total_reward": seats["total_reward"].copy(),
-            "found_best": seats["optimal"] == 1,
-            "collision_rate": (seats["total_collided"] - before["total_collided"]) / steps,
-        }
 
-    def _by_group(self, agents: dict[str, np.ndarray], consensus: np.ndarray) -> dict[str, np.ndarray]:
-        parts = [slice(span.start, span.stop) for span in self.spans.values()]
-        sizes = [len(span) for span in self.spans.values()]
-
-        def each_group(name: str, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-            return np.array([reduce(agents[name][:, part]) for part in parts]).T
-
-        runs = {name: each_group(name, row_sums) / sizes for name in ("reward", "optimal", "regret")}
-        runs["all_found_best"] = each_group("found_best", row_sums) == sizes
-        if sizes[0] > 1:
-            runs["consensus"] = consensus / sizes
-            runs["collision_rate"] = each_group("collision_rate", row_sums) / sizes
-            runs["inequality"] = each_group("total_reward", lambda totals: inequality(np.sort(totals).T))
-        return runs
+def for_groups(block: Tallies, groups: list[str]) -> Tallies:
+    arrays: dict[str, Any] = {
+        name: widened(getattr(block, name), block.groups, groups, 0) for name in ("counts", "means", "squares", "pulls")
+    }
+    return replace(block, groups=groups, **arrays)
 
 
-def row_sums(values: np.ndarray) -> np.ndarray:
-    """In the order of the agents, as the model adds them, so that the two agree to the last bit."""
-    return values.cumsum(1)[:, -1]
+def widened(values: np.ndarray, own: list[str], groups: list[str], missing: float) -> np.ndarray:
+    if own == groups:
+        return values
+    return np.array(
+        [values[own.index(label)] if label in own else np.full(values.shape[1:], missing) for label in groups]
+    )
 
 
-def joined(blocks: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    return {name: np.concatenate([block[name] for block in blocks]) for name in (blocks[0] if blocks else ())}
+def joined(blocks: list[dict[str, np.ndarray]], axis: int) -> dict[str, np.ndarray]:
+    return {name: np.concatenate([block[name] for block in blocks], axis) for name in blocks[0]}

@@ -1,14 +1,19 @@
 """Compare populations over many runs."""
 
+import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
-from bandit_abm.config import Config, check_argument_names, parse_world
+from bandit_abm.config import ARGUMENTS, Config, check_argument_names, parse_world
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.result import Result
+from bandit_abm.model import TestbedModel
 from bandit_abm.population import Population, check_labels
 from bandit_abm.spec import limits
+from bandit_abm.spec.notation import brief
 
 TEXTBOOK = ("epsilon_greedy(epsilon=0.1)", "ucb(c=2)", "thompson")
 NOT_HERE = {
@@ -28,6 +33,7 @@ def compare(
     measure_from: int = 1,
     keep_agents: bool = False,
     progress: Callable[[float], None] | None = None,
+    model: type[TestbedModel] = TestbedModel,
     **model_arguments: Any,
 ) -> Result:
     """Play each population on its own, `runs` times. In run i all of them meet the same arms.
@@ -37,13 +43,16 @@ def compare(
         runs: run i is `TestbedModel(population=..., horizon=steps, rng=seed, run=i)`.
         steps: in each run.
         seed: the same seed gives the same numbers, whatever `workers` is.
-        workers: threads. By default, one for each core.
+        workers: threads, or processes for what runs in Python. By default, one for each core.
         measure_from: the first step that counts in the means of `reward` and `optimal`.
         keep_agents: keep a row for each run and agent, in `result.agents`.
         progress: called several times a second with the share done. If it raises, the work stops.
+        model: a subclass of `TestbedModel` to play instead. It runs in Python.
         model_arguments: any other argument of `TestbedModel`, such as `arms`.
     """
-    return run(plan(populations, runs, steps, seed, measure_from, keep_agents, **model_arguments), workers, progress)
+    return run(
+        plan(populations, runs, steps, seed, measure_from, keep_agents, model, **model_arguments), workers, progress
+    )
 
 
 def plan(
@@ -53,29 +62,56 @@ def plan(
     seed: int = 0,
     measure_from: int = 1,
     keep_agents: bool = False,
+    model: type[TestbedModel] = TestbedModel,
     **model_arguments: Any,
 ) -> dict[str, Job]:
     """The checked job of each population, by its label. No work starts."""
     for name in NOT_HERE.keys() & model_arguments.keys():
         raise InputError(f"compare takes no {name}. {NOT_HERE[name]}")
-    check_argument_names(model_arguments, ("runs", "steps", "seed", "workers", "measure_from", "keep_agents"))
+    if model is TestbedModel:
+        check_argument_names(
+            model_arguments, ("runs", "steps", "seed", "workers", "measure_from", "keep_agents", "model")
+        )
     world = parse_world(model_arguments)
     if world.get("horizon") is None:
         world["horizon"] = limits.whole("steps", steps, 1, limits.STEPS)
-    jobs = {
-        label: Job(Config(population=population, **world), runs, steps, seed, measure_from, bool(keep_agents))
-        for label, population in labelled(populations).items()
-    }
+    jobs = {}
+    for label, population in labelled(populations).items():
+        if model is TestbedModel:
+            config, make = Config(population=population, **world), None
+        else:
+            config, make = subclassed(model, world | {"population": population})
+        jobs[label] = Job(config, runs, steps, seed, measure_from, bool(keep_agents), make)
     limits.at_most("the number of pulls (runs x steps x agents)", sum(j.pulls for j in jobs.values()), limits.PULLS)
     limits.at_most("the number of rows in a table of results", sum(j.rows for j in jobs.values()), limits.ROWS)
     return jobs
+
+
+def subclassed(model: Any, arguments: dict[str, Any]) -> tuple[Config, Callable[..., TestbedModel]]:
+    """What a subclass of the model makes of these arguments, and how to make it for a run."""
+    if not (isinstance(model, type) and issubclass(model, TestbedModel)):
+        raise InputError(f"model must be a subclass of TestbedModel, not {brief(model)}.")
+    remedy = "Give its __init__ a **arguments, and pass that on to super().__init__."
+    try:
+        sample = model(**arguments, rng=1, run=2, collect_agents=False)
+    except TypeError as error:
+        if not (unknown := re.search(r"unexpected keyword argument '(\w+)'", str(error))):
+            raise
+        if unknown[1] not in (*ARGUMENTS, "rng", "run", "collect_agents"):
+            check_argument_names([unknown[1]], tuple(inspect.signature(model).parameters))
+        raise InputError(f"{model.__name__} does not take {unknown[1]}. {remedy}") from None
+    if (sample.seed, sample.run) != (1, 2) or sample.config.spans.keys() != {
+        g.label for g in arguments["population"].groups
+    }:
+        raise InputError(f"{model.__name__} does not pass on population, rng and run. {remedy}")
+    return sample.config, partial(model, **arguments)
 
 
 def run(jobs: dict[str, Job], workers: int | None = None, progress: Callable[[float], None] | None = None) -> Result:
     """Carry out what `plan` returned."""
     if workers is not None:
         workers = limits.whole("workers", workers, 1, limits.WORKERS)
-    from bandit_abm.engine.run import run_jobs  # numba loads only once the input has passed
+    from bandit_abm.engine.crew import run_jobs  # numba loads only once the input has passed
 
     return Result(jobs, dict(zip(jobs, run_jobs(list(jobs.values()), workers, progress), strict=True)))
 

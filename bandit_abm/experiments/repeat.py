@@ -25,5 +25,5 @@ def quoted(word: str) -> str:
 
 
 def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("mesa", "numpy", "numba", "networkx")}
+    libraries = {name: version(name) for name in ("mesa", "numpy", "scipy", "numba", "networkx")}
     return {"bandit_abm": __version__, "python": platform.python_version()} | libraries

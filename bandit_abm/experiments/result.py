@@ -36,7 +36,7 @@ class Result(Findings):
         if job is None:
             raise InputError(f"no population is called {population!r}.{suggestion(str(population), self.jobs)}")
         run = limits.whole("run", run, 0, job.runs - 1)
-        return TestbedModel(**job.config.arguments, rng=job.seed, run=run)
+        return job.make_model(run)
 
     def __repr__(self) -> str:
         return f"{verdict.aligned(self.table())}\n\n{self.verdict()}"

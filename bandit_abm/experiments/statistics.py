@@ -14,7 +14,8 @@ def critical_value(runs: int, alpha: float = ALPHA) -> float:
 
 
 def mean_interval(values: np.ndarray, alpha: float = ALPHA) -> tuple[float, float, float]:
-    mean, n = float(values.mean()), len(values)
+    n = len(values)
+    mean = float(values.mean()) if n else math.nan
     reach = critical_value(n, alpha) * float(values.std(ddof=1)) / math.sqrt(n) if n > 1 else math.nan
     return mean, mean - reach, mean + reach
 

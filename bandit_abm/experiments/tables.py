@@ -18,7 +18,7 @@ def summary(outcome: Outcome) -> Columns:
     columns: Columns = {"group": np.array(outcome.groups, object)}
     for name, values in outcome.runs.items():
         interval = share_interval if MEASURES[name].is_flag else mean_interval
-        ends = np.array([interval(group) for group in values.T]).T
+        ends = np.array([interval(group[~np.isnan(group)]) for group in values.T]).T
         names = (name, f"{name}_low", f"{name}_high")
         columns |= zip(names, ends.clip(0, 1) if MEASURES[name].is_share else ends, strict=True)
     return columns
@@ -41,18 +41,16 @@ def pulls(outcome: Outcome) -> Columns:
 
 
 def agents(job: Job, outcome: Outcome) -> Columns:
-    plan = job.config
-    index = product(run=np.arange(job.runs), agent=np.arange(1, plan.num_agents + 1))
-    labels = np.repeat(np.array(list(plan.spans), object), [len(span) for span in plan.spans.values()])
-    columns = {"group": labels[index["agent"] - 1]} | index
+    config, rows = job.config, outcome.agents
     drawn: Columns = {}
-    for group, span in enumerate(plan.spans.values()):
-        for name, values in plan.drawn_parameters(group, job.seed, range(job.runs)).items():
-            by_name = {name: values} if values.ndim == 2 else {f"{name}[{i}]": v.T for i, v in enumerate(values.T)}
-            for column, own in by_name.items():
-                everyone = drawn.setdefault(column, np.full((job.runs, plan.num_agents), np.nan))
-                everyone[:, span.start : span.stop] = own
-    return columns | {name: values.ravel() for name, values in (drawn | outcome.agents).items()}
+    for group, span in enumerate(config.spans.values()):
+        members = (span.start < rows["agent"]) & (rows["agent"] <= span.stop)
+        for name, values in config.drawn_parameters(group, job.seed, range(job.runs)).items():
+            own = values[rows["run"][members], rows["agent"][members] - 1 - span.start]
+            by_name = {name: own} if own.ndim == 1 else {f"{name}[{i}]": v for i, v in enumerate(own.T)}
+            for column, numbers in by_name.items():
+                drawn.setdefault(column, np.full(len(members), np.nan))[members] = numbers
+    return {name: rows[name] for name in ("group", "run", "agent")} | drawn | rows
 
 
 def product(**axes: Any) -> Columns:

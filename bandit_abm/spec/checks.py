@@ -8,36 +8,35 @@ from typing import Any
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import REQUIRED, fields_of, own_hints, parameters_of
 from bandit_abm.spec.fingerprint import names_in
-from bandit_abm.spec.registry import is_builtin, users_part
+from bandit_abm.spec.registry import is_builtin, users_members, users_part
 
 # By family: the methods that the model calls, the first of which a class must define.
 HOOKS = {"agent": ("choose", "learn", "observe", "start"), "arms": ("pay", "draw"), "drift": ("move",)}
 HOOK_ARGUMENTS = (["self", "rng"], ["self", "arm", "reward"], ["self", "arm", "rng"])
-# By family: methods that may not be overridden, and what to write instead.
-CLOSED = {
-    "agent": {"step": "Define choose(self, rng).", "advance": "Define learn(self, arm, reward)."},
-    "arms": {"__init__": "Declare fields, and set them up in draw(self, rng)."},
-    "drift": {"__init__": "Declare fields."},
-}
-RESERVED = ("label", "group", "model", "unique_id", "pos")
+# By family: methods that may be extended through super() but not replaced, and what to write instead.
+PHASES = {"agent": {"step": "Define choose(self, rng).", "advance": "Define learn(self, arm, reward)."}}
+NO_INIT = {"arms": "Declare fields, and set them up in draw(self, rng).", "drift": "Declare fields."}
+RESERVED = ("label", "group", "model", "unique_id", "pos", "world_seat")
+MAY_BE_TAKEN = ("num_arms", "choice_probabilities", "optimal", "regret", "total_reward")
 
 
 @cache
 def check_class(cls: Any) -> None:
-    owners = users_part(cls)
+    owners, family = users_part(cls), cls.notation_family
     if not owners:
         return
     parent = next(owner for owner in cls.__mro__ if is_builtin(owner))
-    members = {name: member for owner in owners for name, member in vars(owner).items()}
-    methods = {name: member for name, member in members.items() if inspect.isfunction(member)}
-    for name, remedy in CLOSED[cls.notation_family].items():
-        if name in members:
-            raise InputError(f"{cls.__name__} overrides {name}, which belongs to the model. {remedy}")
-    used = {name for method in methods.values() for name in names_in(method.__code__)}
+    members, used = users_members(cls)
+    for name, remedy in PHASES.get(family, {}).items():
+        if name in members and name not in names_in(members[name].__code__):
+            raise InputError(f"{cls.__name__} overrides {name} without calling super().{name}(). {remedy}")
+    if family in NO_INIT and "__init__" in members:
+        raise InputError(f"{cls.__name__} overrides __init__, which belongs to the model. {NO_INIT[family]}")
     for name in members.keys() - used - fields_of(cls).keys() - set(dir(parent)):
         check_unused(cls, name, members[name])
-    needed = HOOKS[cls.notation_family][0]
-    if getattr(cls, needed) is getattr(cls.family_root, needed):
+    needed = HOOKS[family][0]
+    states_chances = hasattr(getattr(cls, "choice_probabilities", None), "stated")
+    if getattr(cls, needed) is getattr(cls.family_root, needed) and not states_chances:
         arguments = ", ".join(inspect.signature(getattr(cls, needed)).parameters)
         raise InputError(f"{cls.__name__} must define {needed}({arguments}).")
     for owner in owners:
@@ -63,7 +62,7 @@ def check_field(cls: Any, parent: type, name: str) -> None:
         restated = name in fields_of(cls.family_root) and field.is_state and field.kind == inherited.kind
         clashes = inherited.is_state and not restated
     else:
-        clashes = name in RESERVED or hasattr(parent, name)
+        clashes = name in RESERVED or (hasattr(parent, name) and name not in MAY_BE_TAKEN)
     if clashes:
         raise InputError(f"{cls.__name__} declares {name!r}, which {parent.__name__} uses. Rename the field.")
     if field.is_state and field.default is REQUIRED:

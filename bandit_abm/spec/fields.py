@@ -16,8 +16,6 @@ from bandit_abm.spec import limits
 T = TypeVar("T")
 State = Annotated[T, "state"]
 PerArm = Annotated[Any, "per_arm"]
-Floats = Annotated[Any, "floats"]
-Ints = Annotated[Any, "ints"]
 
 Probability = Annotated[float, pydantic.Field(ge=0, le=1)]
 Rate = Annotated[float, pydantic.Field(gt=0, le=1)]
@@ -29,7 +27,17 @@ NonNegativePerArm = Annotated[PerArm, pydantic.Field(ge=0)]
 
 FRAMEWORKS = ("mesa", "typing", "abc", "builtins")  # whose classes declare no fields
 REQUIRED: Any = inspect.Parameter.empty
-ZEROS = {"float": 0.0, "int": 0, "bool": False, "per_arm": 0.0, "floats": (), "ints": ()}
+ZEROS = {"float": 0.0, "int": 0, "bool": False, "per_arm": 0.0, "array": None}
+
+
+class derived:
+    """Like `property`, except that a subclass or an instance may use the name for something of its own."""
+
+    def __init__(self, fget: Any) -> None:
+        self.fget, self.__doc__ = fget, fget.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else self.fget(instance)
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ class Field:
     @property
     def default(self) -> Any:
         """Read anew each time, since a notebook may change it."""
-        value = getattr(self.owner, self.name, REQUIRED)
+        value = default_of(self.owner, self.name)
         if value is REQUIRED and self.is_state:
             return None if self.optional else ZEROS.get(self.kind, REQUIRED)
         return value
@@ -77,6 +85,8 @@ class Field:
             return None
         if isinstance(value, Uniform):
             return self._check_range(value)
+        if self.kind == "array":
+            return self._check_array(value)
         if self.kind == "per_arm" and isinstance(value, list | tuple):
             return [self._check_one(item) for item in value]
         if self.name == "means" and isinstance(value, dict):
@@ -96,6 +106,12 @@ class Field:
             first = error.errors()[0]
             wish = first["msg"].replace("Input should", "must", 1)
             raise InputError(f"{self.name} {wish}, not {first['input']!r}.") from None
+
+    def _check_array(self, value: Any) -> list[Any]:
+        cells = np.array(value, object)
+        if cells.ndim == 0:
+            raise InputError(f"{self.name} must be a list of numbers, or of rows of them, not {value!r}.")
+        return np.reshape([limits.number(self.name, cell) for cell in cells.flat], cells.shape).tolist()
 
     def _check_range(self, value: Uniform) -> Uniform:
         if self.type not in (float, int):
@@ -139,8 +155,13 @@ def own_hints(owner: type) -> dict[str, Any]:
     return {name: hint for name, hint in hints.items() if ClassVar not in (hint, get_origin(hint))}
 
 
+def default_of(owner: type, name: str) -> Any:
+    value = getattr(owner, name, REQUIRED)
+    return REQUIRED if isinstance(value, derived) or inspect.isfunction(value) else value
+
+
 def read_field(owner: type, name: str, hint: Any) -> Field:
-    default = getattr(owner, name, REQUIRED)
+    default = default_of(owner, name)
     notes: list[Any] = []
     optional = False
     while True:
@@ -152,8 +173,9 @@ def read_field(owner: type, name: str, hint: Any) -> Field:
         else:
             break
     scalar = hint.__name__ if hint in (float, int, bool) else "other"
-    kind = next((note for note in ("per_arm", "floats", "ints") if note in notes), scalar)
-    is_state = "state" in notes or (kind == "per_arm" and default is REQUIRED)
+    is_array = np.ndarray in (hint, get_origin(hint)) or getattr(hint, "__name__", "") == "NDArray"
+    kind = "per_arm" if "per_arm" in notes else "array" if is_array else scalar
+    is_state = "state" in notes or (kind in ("per_arm", "array") and default is REQUIRED)
     constraints = tuple(note for note in notes if not isinstance(note, str))
     value_type = float if kind == "per_arm" else hint
     return Field(name, kind, value_type, constraints, optional or default is None, is_state, owner)

@@ -20,6 +20,7 @@ RUN_BYTES = 2 * 10**9  # the state of one run
 WORKERS = 1_024
 SEED = 2**128 - 1
 MAGNITUDE = 1e100  # of any number given, so that its square is finite
+INTEGERS = (int, np.integer)
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
@@ -30,6 +31,10 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
     if value < low:
         raise InputError(f"{name} must be at least {low}, not {value}.")
     return at_most(name, int(value), high)
+
+
+def is_integer(value: Any) -> bool:
+    return isinstance(value, INTEGERS)
 
 
 def at_most(name: str, value: int, limit: int) -> int:

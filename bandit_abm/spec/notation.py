@@ -37,6 +37,13 @@ class Spec:
             with blaming(cls.notation_name):
                 self.parameters[name] = field.check(value)
 
+    def with_more(self, parameters: dict[str, Any]) -> "Spec":
+        """With the parameters that a class's own `__init__` passes on."""
+        for name, value in parameters.items():
+            if name in self.given and not isinstance(self.given[name], Uniform) and plain(value) != self.given[name]:
+                raise InputError(f"{self.cls.__name__}.__init__ sets {name} to {value!r}, so {self} cannot set it.")
+        return Spec(self.cls, **self.given | parameters)
+
     @cached_property
     def data(self) -> Any:
         """What its files held when first needed. It travels with the spec."""

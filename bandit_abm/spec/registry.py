@@ -1,10 +1,14 @@
 """What agents, arms, drifts and networks share: a name, which they get by being defined."""
 
+import inspect
 import re
 from typing import Any, ClassVar
 
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import FRAMEWORKS
+from bandit_abm.spec.fields import FRAMEWORKS, fields_of
+from bandit_abm.spec.fingerprint import fingerprint, is_bookkeeping, names_in
+
+ORIGINALS: dict[type, dict[str, Any]] = {}
 
 
 def is_builtin(thing: Any) -> bool:
@@ -15,6 +19,43 @@ def is_builtin(thing: Any) -> bool:
 def users_part(cls: type) -> list[type]:
     """The classes that a user wrote, among `cls` and its ancestors."""
     return [c for c in cls.__mro__ if c.__module__.partition(".")[0] not in ("bandit_abm", *FRAMEWORKS)]
+
+
+def users_members(cls: type) -> tuple[dict[str, Any], set[str]]:
+    """What a user wrote in `cls` or its ancestors, or patched onto them, and the names that this code mentions."""
+    written = [(name, member) for owner in users_part(cls)[::-1] for name, member in vars(owner).items()]
+    members = {name: member for _, name, member in patches(cls)} | dict(written)
+    members = {name: member for name, member in members.items() if not is_bookkeeping(name, member)}
+    inner: list[Any] = [m.fget if isinstance(m, property) else getattr(m, "__func__", m) for m in members.values()]
+    functions = [inspect.unwrap(m) for m in inner if inspect.isfunction(m)]
+    return members, {name for f in functions if inspect.isfunction(f) for name in names_in(f.__code__)}
+
+
+def watched[C: type](cls: C) -> C:
+    """Note what one of our classes holds as it is defined, so that a later patch is noticed."""
+    ORIGINALS[cls] = dict(vars(cls))
+    return cls
+
+
+def patches(cls: type) -> list[tuple[type, str, Any]]:
+    """What has been set on our own classes, among `cls` and its ancestors, since they were defined."""
+    return [
+        (owner, name, member)
+        for owner in cls.__mro__[::-1]
+        if owner in ORIGINALS
+        for name, member in vars(owner).items()
+        if ORIGINALS[owner].get(name, cls) is not member and not is_bookkeeping(name, member)
+    ]
+
+
+def code_digest(cls: type) -> str:
+    """A digest of a class's code, all that it reads, and whatever has been patched onto its ancestors."""
+    return fingerprint(cls) + "".join(name + fingerprint(member) for _, name, member in patches(cls))
+
+
+def is_ours(cls: type) -> bool:
+    """Whether a class is built in, and no user has changed its code."""
+    return is_builtin(cls) and all(name in fields_of(cls) for _, name, _ in patches(cls))
 
 
 class Named:
@@ -36,6 +77,8 @@ class Named:
             cls.notation_family, cls.family_root, cls.registry, abstract = name, cls, {}, True
         stem = cls.__name__.removesuffix(cls.notation_family.title()) or cls.__name__
         cls.notation_name = name or re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", stem).lower()
+        if is_builtin(cls):
+            watched(cls)
         if abstract:
             return
         taken = cls.registry.get(cls.notation_name)

@@ -7,23 +7,28 @@ import networkx as nx
 
 from bandit_abm.engine.job import Job
 from bandit_abm.experiments.repeat import versions
+from bandit_abm.model import TestbedModel
 from bandit_abm.spec.fingerprint import fingerprint, package_digest
 from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.registry import code_digest
 from bandit_abm.world.contacts import adjacency
+from bandit_abm.world.open_world import OpenWorld
 
 
 @cache
 def software() -> dict[str, str]:
     """What two machines must share to give the same numbers."""
     found = versions()
-    return {"bandit_abm's code": package_digest()} | {name: found[name] for name in ("numpy", "numba", "networkx")}
+    return {"bandit_abm's code": package_digest()} | {
+        name: found[name] for name in ("numpy", "scipy", "numba", "networkx")
+    }
 
 
 class Keys:
     """One study's keys. Each class and file is digested once, before any run can change what a class holds."""
 
     def __init__(self) -> None:
-        self.code = cache(fingerprint)
+        self.code = cache(code_digest)
         self.content = cache(content_of)
 
     def of(self, job: Job) -> str:
@@ -33,7 +38,9 @@ class Keys:
             name: self._spec(value) if isinstance(value, Spec) else value for name, value in plan.arguments.items()
         }
         sizes = (job.runs, job.steps, job.seed, job.measure_from)
-        return fingerprint((software(), model | {"population": groups}, sizes))
+        return fingerprint(
+            (software(), self.code(TestbedModel), self.code(OpenWorld), model | {"population": groups}, sizes)
+        )
 
     def _spec(self, spec: Spec) -> tuple[Any, ...]:
         if not spec.cls.reads_files:

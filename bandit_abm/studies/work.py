@@ -8,8 +8,9 @@ from functools import partial
 
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
+from bandit_abm.engine.parcels import pack, unpacked
+from bandit_abm.errors import InputError
 from bandit_abm.studies.keys import software
-from bandit_abm.studies.parcels import pack, unpack
 from bandit_abm.studies.settings import Setting
 from bandit_abm.studies.store import Parts
 
@@ -90,7 +91,7 @@ class Work:
 
 def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
     """How many parts run at once on this machine, and the threads of each."""
-    from bandit_abm.engine.run import cores
+    from bandit_abm.engine.crew import cores
 
     workers = workers or cores()
     # A user's class may run in Python, and share its globals between threads.
@@ -100,10 +101,17 @@ def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
 
 
 def play(job: Job, threads: int, progress: Progress | None = None, told: set[str] | None = None) -> Outcome:
-    from bandit_abm.engine.run import run_jobs  # numba loads only where there is work
+    from bandit_abm.engine.crew import run_jobs  # numba loads only where there is work
 
     return run_jobs([job], threads, progress, told)[0]
 
 
 def play_parcel(parcel: bytes, expected: dict[str, str], threads: int) -> Outcome:
-    return play(unpack(parcel, expected), threads)
+    for name, version in expected.items():
+        if software().get(name) != version:
+            raise InputError(
+                f"{name} is {software().get(name)} on a worker, and {version} here, so their numbers could differ."
+                " Install the same on all."
+            )
+    with unpacked(parcel) as job:
+        return play(job, threads)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.errors import InputError
-from bandit_abm.primitives import normal
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Count, NonNegativePerArm, PerArm, State
 from bandit_abm.spec.notation import Spec
@@ -46,8 +45,7 @@ class Arms(Named, name="arms"):
     draws_means: State[bool]
 
     def draw(self, rng: Generator) -> None:
-        for arm in range(len(self.means)):
-            self.means[arm] = self.mean_reward + normal(rng)
+        self.means[:] = self.mean_reward + rng.standard_normal(len(self.means))
 
     def pay(self, arm: int, rng: Generator) -> float:
         raise NotImplementedError
@@ -95,7 +93,7 @@ class GaussianArms(Arms):
     sd: NonNegativePerArm = None
 
     def pay(self, arm: int, rng: Generator) -> float:
-        return float(self.means[arm]) + float(self.sd[arm]) * normal(rng)
+        return self.means[arm] + self.sd[arm] * rng.standard_normal()
 
 
 class BernoulliArms(Arms):
@@ -104,8 +102,7 @@ class BernoulliArms(Arms):
     family = "bernoulli"
 
     def draw(self, rng: Generator) -> None:
-        for arm in range(len(self.means)):
-            self.means[arm] = rng.random()
+        self.means[:] = rng.random(len(self.means))
 
     def pay(self, arm: int, rng: Generator) -> float:
         return 1.0 if rng.random() < self.means[arm] else 0.0

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.metrics import Seat, score
-from bandit_abm.primitives import sort_descending
-from bandit_abm.spec.fields import Floats, Ints, State
+from bandit_abm.spec.fields import State
 from bandit_abm.spec.parts import Part
+from bandit_abm.world.seat import Seat
 
 RULES = ("zero", "split", "lottery")
 ZERO, SPLIT, LOTTERY = range(3)
@@ -20,35 +19,33 @@ class Collisions:
     """Where m > 1 agents pull one arm, it pays none of them, each 1/m of one draw, or one at random."""
 
     rule: State[int]
-    ranked: State[Floats]
     fair_share: State[float]  # of the best assignment's expected total
     cutoff: State[float]  # the lowest mean that a best assignment uses
-    served: State[Ints]
-    draw: State[Floats]
-    winner: State[Ints]
+    served: State[np.ndarray]
+    draw: State[np.ndarray]
+    winner: State[np.ndarray]
 
-    def assign(self, means: list[float], num_agents: int) -> None:
+    def assign(self, means: np.ndarray, num_agents: int) -> None:
         """Find the best assignment. It earns the top j means, for the best j that can be arranged."""
-        sort_descending(means, self.ranked)
-        k = len(means)
+        ranked, k = np.sort(means)[::-1], len(means)
         total, most = 0.0, -math.inf
         for j in range(min(num_agents, k) + 1):
             if j > 0:
-                total += self.ranked[j - 1]
+                total += ranked[j - 1]
             # Under "zero", those left over earn nothing only by colliding, on an arm of their own.
             possible = (j == num_agents or (j < k and j + 2 <= num_agents)) if self.rule == ZERO else j > 0
             if possible and total >= most:
                 most = total
-                self.cutoff = self.ranked[j - 1] if j > 0 else math.inf
-        self.fair_share = most / num_agents
+                self.cutoff = ranked[j - 1] if j > 0 else math.inf
+        self.fair_share = most / max(num_agents, 1)
 
-    def settle(self, seats: Sequence[Seat], means: list[float], crowd: list[int], rng: Generator) -> None:
+    def settle(self, seats: Sequence[Seat], means: np.ndarray, crowd: np.ndarray, rng: Generator) -> None:
         for seat in seats:
             m, expected = crowd[seat.arm], means[seat.arm]
             if m > 1:
-                seat.reward = self.share(seat.arm, seat.reward, m, rng)
+                seat.reward = float(self.share(seat.arm, seat.reward, m, rng))
                 expected = 0.0 if self.rule == ZERO else expected / m
-            score(seat, m == 1 and means[seat.arm] >= self.cutoff, self.fair_share - expected)
+            seat.score(m == 1 and means[seat.arm] >= self.cutoff, float(self.fair_share - expected))
 
     def share(self, arm: int, reward: float, m: int, rng: Generator) -> float:
         """What the next of the `m` agents on `arm` is paid."""
@@ -65,9 +62,7 @@ class Collisions:
 
     @classmethod
     def plan(cls, rule: str | None, num_arms: int) -> Part:
-        if rule is None:
-            return Part.of(cls, 0)
-        if not isinstance(rule, str) or rule not in RULES:
+        if rule is not None and (not isinstance(rule, str) or rule not in RULES):
             raise InputError(f"unknown collisions {rule!r}.{suggestion(str(rule), RULES)}")
-        arrays = {name: np.zeros(num_arms) for name in ("ranked", "served", "draw", "winner")}
-        return Part.of(cls, num_arms, rule=RULES.index(rule), **arrays)
+        arrays = {"served": np.zeros(num_arms, int), "draw": np.zeros(num_arms), "winner": np.zeros(num_arms, int)}
+        return Part.of(cls, num_arms, rule=RULES.index(rule or "zero"), **arrays)

@@ -7,30 +7,11 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from bandit_abm.primitives import each_arm
 from bandit_abm.spec import limits
-from bandit_abm.spec.fields import Ints, State
 from bandit_abm.spec.notation import Spec, blaming, parse
-from bandit_abm.spec.parts import Part
+from bandit_abm.spec.parts import Commons, Part
 from bandit_abm.world import streams
 from bandit_abm.world.networks import GivenNetwork, Network
-
-
-class Contacts:
-    """Agent i sees the agents `seen[starts[i]:starts[i + 1]]`."""
-
-    starts: State[Ints]
-    seen: State[Ints]
-
-    def links(self, agent: int) -> range:
-        return range(self.starts[agent], self.starts[agent + 1])
-
-    def count_choices(self, agent: int, arms: list[int], first: int, counts: np.ndarray) -> None:
-        """`arms` holds every agent's latest choice, from `first` on."""
-        for arm in each_arm(counts):
-            counts[arm] = 0.0
-        for link in self.links(agent):
-            counts[arms[first + self.seen[link]]] += 1
 
 
 class Wiring:
@@ -38,7 +19,7 @@ class Wiring:
 
     def __init__(self, spec: Spec, num_agents: int) -> None:
         self.num_agents = num_agents
-        self.network: Network = Part.of(spec.cls, 0, **spec.parameters).build(data=spec.data)
+        self.network: Network = Part.of(spec.cls, 0, **spec.parameters).build(Commons(), data=spec.data)
         with blaming(f"the network {spec}"):
             edges = round(self.network.num_edges(num_agents))
             self.num_edges = limits.at_most("the number of edges", edges, limits.EDGES)
@@ -55,6 +36,16 @@ class Wiring:
         graph_seed = streams.stream(seed, (streams.GRAPHS,), range(run, run + 1), 1).random_raw()
         graph = self.network.graph(self.num_agents, Random(graph_seed))
         return graph, adjacency(graph)
+
+    def sight(self, seed: int, run: int) -> nx.Graph:
+        """The run's own copy of its graph, in which a node's neighbours are those that it sees, in order."""
+        graph, links = self.graph(seed, run)
+        sight, nodes = nx.DiGraph() if graph.is_directed() else nx.Graph(), list(graph)
+        sight.add_nodes_from(graph.nodes(data=True))
+        watchers = np.repeat(np.arange(len(nodes)), np.diff(links["starts"]))
+        pairs = ((nodes[a], nodes[b]) for a, b in zip(watchers.tolist(), links["seen"].tolist(), strict=True))
+        sight.add_edges_from((a, b, {} if graph.is_multigraph() else graph[b][a]) for a, b in pairs)
+        return sight
 
     def places(self, seed: int, runs: range) -> np.ndarray:
         """Each agent's node, with a row for each run."""

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.errors import InputError
-from bandit_abm.primitives import normal
 from bandit_abm.spec import limits
-from bandit_abm.spec.fields import Count, Floats, Ints, NonNegative, State
+from bandit_abm.spec.fields import Count, NonNegative, State
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Part, shared
 from bandit_abm.spec.registry import Named
@@ -33,13 +32,10 @@ class RandomWalkDrift(Drift):
     reflects: State[bool]
 
     def move(self, arms: Arms, t: int, rng: Generator) -> None:
-        means = arms.means
-        for arm in range(len(means)):
-            mean = means[arm] + self.sd * normal(rng)
-            if self.reflects and not 0 <= mean <= 1:
-                mean = abs(mean) % 2
-                mean = min(mean, 2 - mean)
-            means[arm] = mean
+        arms.means += self.sd * rng.standard_normal(len(arms.means))
+        if self.reflects and (arms.means.min() < 0 or arms.means.max() > 1):
+            folded = np.abs(arms.means) % 2
+            arms.means[:] = np.minimum(folded, 2 - folded)
 
     @classmethod
     def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
@@ -66,15 +62,13 @@ class ScheduleDrift(Drift):
     """`changes` maps a step to the means that hold after it, such as {1000: [0.3, 0.2, 0.9]}."""
 
     changes: dict[Any, list[Any]]
-    steps: State[Ints]
-    all_means: State[Floats]
+    steps: State[np.ndarray]
+    all_means: State[np.ndarray]
     done: State[int]
 
     def move(self, arms: Arms, t: int, rng: Generator) -> None:
         if self.done < len(self.steps) and self.steps[self.done] == t:
-            k = len(arms.means)
-            for arm in range(k):
-                arms.means[arm] = self.all_means[self.done * k + arm]
+            arms.means[:] = self.all_means[self.done]
             self.done += 1
 
     @classmethod
@@ -89,5 +83,5 @@ class ScheduleDrift(Drift):
         if not changes:
             raise InputError("it has no changes. Write it as schedule({1000: [0.3, 0.2, 0.9]}).")
         steps = sorted(changes)
-        all_means = np.ravel([changes[step] for step in steps])
+        all_means = [changes[step] for step in steps]
         return {"changes": changes, "steps": shared(steps, np.int64), "all_means": shared(all_means, float)}

@@ -65,7 +65,8 @@ class GridNetwork(Network):
         columns = math.isqrt(n - 1) + 1
         graph = nx.grid_2d_graph(columns, columns)
         graph.remove_nodes_from(list(graph)[n:])
-        return graph
+        # Mesa can draw a network only if its nodes are numbers.
+        return nx.convert_node_labels_to_integers(graph, label_attribute="row_and_column")
 
 
 class ErdosRenyiNetwork(Network):

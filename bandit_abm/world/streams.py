@@ -1,10 +1,17 @@
 """Random numbers. Each use has its own stream, and run i's numbers depend on the seed and i alone."""
 
+import secrets
+from numbers import Real
+from typing import Any
+
 import numpy as np
 from numpy.random import PCG64, SFC64, Generator, SeedSequence
 
-PLAY, PARAMETERS, PLACES, GRAPHS = range(4)
-GENERATORS = ("arms_rng", "rewards_rng", "choices_rng")
+from bandit_abm.errors import InputError
+from bandit_abm.spec import limits
+
+PLAY, PARAMETERS, PLACES, GRAPHS, CHOICES, NEWCOMERS = range(6)
+WORLDS = ("arms_rng", "rewards_rng")
 STATE_WORDS = 4
 ANY_SEED = SeedSequence(0)  # for a generator whose state is set at once
 
@@ -19,32 +26,44 @@ def uniforms(seed: int, use: tuple[int, ...], runs: range, shape: tuple[int, ...
     return Generator(stream(seed, use, runs, int(np.prod(shape)))).random((len(runs), *shape))
 
 
-def states(seed: int, runs: range) -> np.ndarray:
-    """For each run, the starting state of each of `GENERATORS`."""
-    shape = (len(runs), len(GENERATORS), STATE_WORDS)
-    return stream(seed, (PLAY,), runs, len(GENERATORS) * STATE_WORDS).random_raw(shape)
+def states(seed: int, use: int, runs: range, count: int) -> np.ndarray:
+    """For each run, the starting states of `count` generators."""
+    return stream(seed, (use,), runs, count * STATE_WORDS).random_raw((len(runs), count, STATE_WORDS))
 
 
-def generators(seed: int, run: int) -> dict[str, Generator]:
-    made = {}
-    for name, state in zip(GENERATORS, states(seed, range(run, run + 1))[0], strict=True):
-        bits = SFC64(ANY_SEED)
-        bits.state = {"bit_generator": "SFC64", "state": {"state": state}, "has_uint32": 0, "uinteger": 0}
-        made[name] = Generator(bits)
-    return made
+def generator(state: np.ndarray) -> Generator:
+    bits = SFC64(ANY_SEED)
+    bits.state = {"bit_generator": "SFC64", "state": {"state": state}, "has_uint32": 0, "uinteger": 0}
+    return Generator(bits)
 
 
-class Batched:
-    """Stands in for a generator that is only ever asked for one kind of number, and draws many at a time."""
+class RunStreams:
+    """The generators of one run of a Mesa model."""
 
-    def __init__(self, rng: Generator) -> None:
-        self.rng = rng
-        self.drawn: list[float] = []
+    def __init__(self, rng: Any, run: int, num_agents: int) -> None:
+        self.seed, self.run = seed_of(rng), limits.whole("run", run, 0, limits.SEED)
+        self.runs = range(self.run, self.run + 1)
+        self.for_mesa = self.seed + self.run * (limits.SEED + 1)
+        self.agents = states(self.seed, CHOICES, self.runs, num_agents)[0]
+        self.agents_made = 0
 
-    def random(self) -> float:
-        self.drawn = self.drawn or self.rng.random(256)[::-1].tolist()
-        return self.drawn.pop()
+    def for_world(self) -> dict[str, Generator]:
+        return dict(zip(WORLDS, map(generator, states(self.seed, PLAY, self.runs, len(WORLDS))[0]), strict=True))
 
-    def standard_normal(self) -> float:
-        self.drawn = self.drawn or self.rng.standard_normal(256)[::-1].tolist()
-        return self.drawn.pop()
+    def for_next_agent(self) -> Generator:
+        self.agents_made += 1
+        if self.agents_made <= len(self.agents):
+            return generator(self.agents[self.agents_made - 1])
+        return Generator(SFC64(SeedSequence(self.seed, spawn_key=(NEWCOMERS, self.run, self.agents_made))))
+
+
+def seed_of(rng: Any) -> int:
+    """An integer seed from anything that Mesa takes as `rng`."""
+    if rng is None:
+        return secrets.randbits(48)
+    if isinstance(rng, Real):
+        return limits.whole("rng", rng, 0, limits.SEED)
+    try:
+        return int(np.random.default_rng(rng).integers(2**48))
+    except (TypeError, ValueError):
+        raise InputError(f"rng must be a whole number, or a NumPy generator or seed, not {rng!r:.60}.") from None

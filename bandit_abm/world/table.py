@@ -6,8 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.data.arms import ArmData, read_arms
-from bandit_abm.primitives import normal
-from bandit_abm.spec.fields import Floats, Ints, PerArm, State
+from bandit_abm.spec.fields import PerArm, State
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import shared
 from bandit_abm.world.arms import Arms
@@ -31,11 +30,11 @@ class TableArms(Arms):
 
     means: State[PerArm]
     binary: State[bool]
-    observed: State[Floats]
-    counts: State[Floats]
-    sd: State[Floats]
-    rows: State[Floats]
-    first_row: State[Ints]
+    observed: State[np.ndarray]
+    counts: State[np.ndarray]
+    sd: State[np.ndarray]
+    rows: State[np.ndarray]
+    first_row: State[np.ndarray]
 
     def draw(self, rng: Generator) -> None:
         for arm in range(len(self.means)):
@@ -43,7 +42,7 @@ class TableArms(Arms):
             if self.binary:
                 self.means[arm] = rng.beta(1 + mean * n, 1 + (1 - mean) * n)
             else:
-                self.means[arm] = mean + self.sd[arm] / np.sqrt(n) * normal(rng)
+                self.means[arm] = mean + self.sd[arm] / np.sqrt(n) * rng.standard_normal()
 
     def pay(self, arm: int, rng: Generator) -> float:
         if self.binary:

@@ -1,110 +1,120 @@
 """The phases of a step. The Mesa model and the engine call the same ones, in the same order."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.metrics import Seat, score
-from bandit_abm.primitives import aside, chosen_arm, copy_and_max
-from bandit_abm.spec.fields import Floats, Ints, State
+from bandit_abm.spec.fields import PerArm, State
+from bandit_abm.spec.limits import is_integer
+from bandit_abm.spec.registry import watched
 from bandit_abm.world.arms import Arms
 from bandit_abm.world.collisions import Collisions
-from bandit_abm.world.contacts import Contacts
+from bandit_abm.world.delays import Mail
 from bandit_abm.world.drift import Drift
-from bandit_abm.world.late import Mailbox
+from bandit_abm.world.seat import Seat
 
 
+@watched
 class World:
     """One run: all that stands between the agents and the arms."""
 
+    t: State[int]  # the steps that have been paid
     seats: State[list[Seat]]
-    choices_rng: State[Generator]
-    rewards_rng: State[Generator]
-    arms_rng: State[Generator]
-
-    means: State[Floats]  # as they were when this step's pulls were made
+    arms: State[Arms]
+    means: State[PerArm]  # as they were when this step's pulls were made
     best_mean: State[float]
-    means_move: State[bool]
     lowest_reward: State[float]
     highest_reward: State[float]
-    crowd: State[Ints]
+    is_late: State[bool]
+    is_colliding: State[bool]
+    rewards_rng: State[Generator]
 
-    colliding: State[bool]
-    networked: State[bool]
-    mailed: State[bool]  # results are late, or go to neighbours too
+    arms_rng: State[Generator]
+    drift: State[Drift]
+    mail: State[Mail]
     collisions: State[Collisions]
-    contacts: State[Contacts]
-    mailbox: State[Mailbox]
+    crowd: State[np.ndarray]  # the agents on each arm
 
-    def draw(self, arms: Arms) -> None:
-        if arms.draws_means:
-            arms.draw(self.arms_rng)
+    def draw(self) -> None:
+        if self.arms.draws_means:
+            self.arms.draw(self.arms_rng)
 
-    def start(self, agent: Any) -> None:
+    def start(self, agent: Any, seat: Seat) -> None:
+        seat.started = True
         agent.before_start()
-        agent.start(self.choices_rng)
+        agent.start(seat.rng)
 
-    def ask(self, agent: Any, seat: Seat, t: int) -> None:
-        agent.t = t
-        agent.before_choosing()
-        agent.arm = seat.arm = chosen_arm(agent, agent.choose(self.choices_rng))
+    def ask(self, agent: Any, seat: Seat) -> None:
+        agent.t, last_arm = seat.pulls + 1, agent.arm
+        arm = agent.choose(seat.rng)
+        if not is_integer(arm):
+            raise TypeError(f"{type(agent).__name__}.choose returned {arm!r}, which is not the number of an arm.")
+        if not 0 <= arm < len(self.means):
+            raise IndexError(
+                f"{type(agent).__name__}.choose returned {arm}, and the last arm is {len(self.means) - 1}."
+            )
+        # Neighbours go on seeing its last arm, until all have chosen.
+        seat.arm, agent.arm = int(arm), last_arm
 
-    def pay(self, arms: Arms, t: int) -> None:
+    def pay(self) -> None:
+        self.find_best()
+        self.pay_pulls()
+        self.settle()
+
+    def find_best(self) -> None:
+        self.means[:] = self.arms.means
+        self.best_mean = self.means.max()
+        if self.is_colliding:
+            self.collisions.assign(self.means, len(self.seats))
+
+    def pay_pulls(self) -> None:
         """Pay each pull, and score it unless collisions may still change it."""
-        if self.means_move or t == 1:
-            self.best_mean = copy_and_max(arms.means, self.means)
+        self.t += 1
         for seat in self.seats:
-            arm = seat.arm
-            seat.reward = reward = float(arms.pay(arm, self.rewards_rng))
+            seat.agent.arm = arm = seat.arm
+            seat.step, seat.pulls = self.t, seat.pulls + 1
+            seat.reward = reward = float(self.arms.pay(arm, self.rewards_rng))
             if not self.lowest_reward <= reward <= self.highest_reward:
-                raise ValueError("the arms paid a reward that is not finite, or is outside their family's range.")
-            if not self.colliding:
-                shortfall = self.best_mean - self.means[arm]
-                score(seat, shortfall == 0, shortfall)
+                raise ValueError(f"the arms paid {reward}, which is not finite, or is outside their family's range.")
+            if not self.is_colliding:
+                gap = float(self.best_mean - self.means[arm])
+                seat.score(gap == 0, gap)
 
-    def settle(self, t: int) -> None:
+    def settle(self) -> None:
         """Apply collisions, and send the results on their way."""
-        if self.colliding or len(self.seats) > 1:
-            self.count_crowds()
-        if self.colliding:
-            if self.means_move or t == 1:
-                self.collisions.assign(self.means, len(self.seats))
+        self.count_crowds()
+        if self.is_colliding:
             self.collisions.settle(self.seats, self.means, self.crowd, self.rewards_rng)
-        if self.mailed:
-            self.mailbox.post(self.seats, t)
+        if self.is_late:
+            self.mail.post(self.seats, self.t)
 
     def count_crowds(self) -> None:
+        crowd = self.crowd
         for seat in self.seats:
-            self.crowd[seat.arm] = 0
+            crowd[seat.arm] = 0
         for seat in self.seats:
-            self.crowd[seat.arm] += 1
+            crowd[seat.arm] += 1
         for seat in self.seats:
-            seat.collided = 1.0 if self.crowd[seat.arm] > 1 else 0.0
+            seat.collided = 1.0 if crowd[seat.arm] > 1 else 0.0
             seat.total_collided += seat.collided
 
-    def inform(self, agent: Any, seat: Seat) -> None:
+    def inform(self, agent: Any, seat: Seat, seen: Sequence[Seat]) -> None:
+        """Tell an agent what its neighbours chose, and give it the results that are due."""
+        if seat.num_seen > 0:
+            agent.neighbor_counts[:] = 0
+        seat.num_seen = len(seen)
+        for other in seen:
+            agent.neighbor_counts[other.arm] += 1
         agent.before_learning()
-        if self.mailed:
-            self.deliver(agent, seat.index)
-        else:
-            agent.reward = reward = seat.reward
-            agent.learn(seat.arm, reward)
+        if self.is_late:
+            self.mail.deliver(agent, seat, seen)
+            return
+        agent.reward = seat.reward
+        agent.learn(seat.arm, seat.reward)
+        for other in seen:
+            agent.observe(other.arm, other.reward)
 
-    @aside
-    def deliver(self, agent: Any, index: int) -> None:
-        """Give an agent its own results that are due, each followed by its neighbours' of that step."""
-        mail, contacts = self.mailbox, self.contacts
-        if self.networked:
-            contacts.count_choices(index, mail.arms, mail.latest, agent.neighbor_counts)
-        at = mail.due_from
-        for _ in range(mail.due_steps):
-            agent.reward = mail.rewards[at + index]
-            agent.learn(mail.arms[at + index], agent.reward)
-            if self.networked:
-                for link in contacts.links(index):
-                    other = at + contacts.seen[link]
-                    agent.observe(mail.arms[other], mail.rewards[other])
-            at = mail.after(at, len(self.seats))
-
-    def move(self, arms: Arms, drift: Drift, t: int) -> None:
-        drift.move(arms, t, self.arms_rng)
+    def move(self) -> None:
+        self.drift.move(self.arms, self.t, self.arms_rng)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special
 
 from bandit_abm import BanditAgent, InputError, TestbedModel, compare
-from bandit_abm.agents.kl_ucb import upper_bound
+from bandit_abm.agents.kl_ucb import bernoulli_bound
 from bandit_abm.spec.registry import is_builtin
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -23,7 +23,17 @@ def shares(agent, draws=10_000):
 
 
 def bounds(agent):
-    return list(agent.beliefs()[3])
+    """Each arm's score, as `choose` hands it to `best`."""
+    seen = []
+    agent.best = lambda scores, rng: seen.append(list(scores))
+    agent.choose(np.random.default_rng(0))
+    del agent.best
+    return seen[0]
+
+
+def posterior(agent):
+    means, variances = agent.normal_posterior()
+    return list(means), list(np.sqrt(variances))
 
 
 def test_exploring_includes_the_best_arm(agent_of):
@@ -99,39 +109,57 @@ def test_the_kl_bound_is_the_root(p, divergence):
 
     top = 1 - 1e-13
     root = optimize.brentq(excess, p, top, xtol=1e-15) if excess(top) > 0 else 1
-    assert upper_bound(p, divergence) == pytest.approx(root, abs=1e-9)
+    assert bernoulli_bound(np.array([p]), np.array([divergence]))[0] == pytest.approx(root, abs=1e-9)
 
 
-def test_kl_ucb_pulls_the_highest_bound_though_it_solves_for_few():
-    model = TestbedModel(population="kl_ucb", arms="bernoulli", rng=3)
+@pytest.mark.parametrize("rule", ["ucb", "ucb_tuned", "moss", "kl_ucb"])
+def test_the_highest_bound_that_is_shown_is_the_one_pulled(rule):
+    model = TestbedModel(population=rule, arms="bernoulli", rng=3)
     (agent,) = model.agents
-    for _ in range(400):
-        before = bounds(agent)
+    for _ in range(200):
+        before = agent.beliefs()[3]
         model.step()
         assert before[agent.arm] == max(before)
 
 
+@pytest.mark.parametrize(("lead", "arm"), [(0.99, 0), (1.01, 1)])
+def test_ucb_turns_where_the_lead_outweighs_the_bonus(agent_of, lead, arm):
+    # With n = 10, the bonuses are 2.146 and 1.147.
+    assert shares(agent_of("ucb(c=2)", [(0, 0)] * 2 + [(1, lead)] * 7, num_arms=2), 20)[arm] == 1
+
+
+def test_ucb_explores_with_its_epsilon(agent_of):
+    agent = agent_of("ucb(c=0, epsilon=0.5)", [(0, 0), (1, 1)], **TWO)
+    assert shares(agent) == pytest.approx([0.25, 0.75], abs=0.018)
+
+
 def test_the_normal_posterior_shrinks_as_the_root_of_n(agent_of):
-    agent = agent_of("thompson", [(0, 6)] * 3, mean_reward=2)
-    assert (list(agent.posterior_means[:2]), list(agent.posterior_sds[:2])) == ([5, 2], [0.5, 1])
+    agent = agent_of("thompson", [(0, 6)] * 3, mean_reward=2, num_arms=2)
+    assert posterior(agent) == ([5, 2], [0.5, 1])
+
+
+def test_thompson_plays_an_arm_as_often_as_it_is_the_best(agent_of):
+    # Normal(0.75, 0.5) beats Normal(0, 1) with probability ndtr(0.75 / sqrt(1.25)).
+    # Beta(2, 1) beats Beta(1, 2) with probability 5/6.
+    assert shares(agent_of("thompson", [(0, 1)] * 3, num_arms=2))[0] == pytest.approx(0.7488, abs=0.018)
+    assert shares(agent_of("thompson", [(0, 1), (1, 0)], **TWO))[0] == pytest.approx(5 / 6, abs=0.015)
 
 
 def test_the_prior_is_flat_for_given_means_unless_overridden(agent_of):
     world = {"arms": "gaussian([1, 2], sd=[2, 0])", "results": [(0, 6)] * 4 + [(1, 2)]}
-    flat = agent_of("thompson", **world)
-    assert (list(flat.posterior_means), list(flat.posterior_sds)) == ([6, 2], [1, 0])
-    assert list(agent_of("thompson(prior_mean=0, prior_sd=1)", **world).posterior_means) == [3, 2]
+    assert posterior(agent_of("thompson", **world)) == ([6, 2], [1, 0])
+    assert bounds(agent_of("bayes_greedy(prior_mean=0, prior_sd=1)", **world)) == [3, 2]
 
 
 def test_the_beta_posterior_counts_every_trial(agent_of):
     agent = agent_of("bayes_greedy(prior_alpha=[2, 3])", [(0, 0.25)], arms="binomial([0.5, 0.5], trials=8)")
-    assert (list(agent.alphas), list(agent.betas)) == ([4, 3], [7, 1])
+    assert bounds(agent) == [4 / 11, 3 / 4]
 
 
 def test_softmax_does_not_overflow(agent_of):
     agent = agent_of("softmax(temperature=1)", [(0, 1000), (1, 1001)], num_arms=2)
     assert shares(agent) == pytest.approx([0.269, 0.731], abs=0.018)
-    assert agent.probabilities == pytest.approx([0.269, 0.731], abs=5e-4)
+    assert agent.choice_probabilities() == pytest.approx([0.269, 0.731], abs=5e-4)
 
 
 def test_the_gradient_baseline_includes_this_reward(agent_of):
@@ -140,14 +168,16 @@ def test_the_gradient_baseline_includes_this_reward(agent_of):
         agent.choose(np.random.default_rng(0))
         agent.learn(0, reward)
         assert agent.preferences == pytest.approx(preferences)
+    agent.preferences[:] = 0, math.log(3)
+    assert shares(agent) == pytest.approx([0.25, 0.75], abs=0.018)
 
 
 def test_exp3_weighs_a_reward_by_its_probability(agent_of):
     agent, rng = agent_of("exp3(gamma=0.2)", **TWO), np.random.default_rng(0)
     agent.choose(rng)
     agent.learn(0, 1)
-    agent.choose(rng)
-    assert agent.probabilities == pytest.approx([0.5399, 0.4601], abs=1e-4)
+    assert agent.choice_probabilities() == pytest.approx([0.5399, 0.4601], abs=1e-4)
+    assert shares(agent) == pytest.approx([0.5399, 0.4601], abs=0.02)
 
 
 def test_a_late_reward_is_weighed_as_when_it_was_pulled(played):

@@ -63,7 +63,6 @@ def test_watching_leaves_the_numbers_alone_and_keeps_no_rows(world):
     [
         ("ucb", "the highest upper confidence bound"),
         ("kl_ucb", "the highest upper confidence bound"),
-        ("thompson", "the highest draw"),
         ("greedy", "the highest estimate"),
         ("softmax", "a chance of"),
     ],

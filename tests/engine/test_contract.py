@@ -127,6 +127,6 @@ def test_a_long_run_is_the_same_when_played_in_stretches(assert_twins, monkeypat
 
 def test_new_sizes_and_new_mixes_compile_nothing():
     compare(["ucb", "thompson"], 1, 5)
-    compiled = len(cache.ALIVE)
+    compiled = len(cache.LOADED)
     compare("3*thompson(window=4) + ucb", 2, 9, num_arms=123, network="cycle", collisions="split", delay=2)
-    assert len(cache.ALIVE) == compiled
+    assert len(cache.LOADED) == compiled

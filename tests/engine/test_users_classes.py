@@ -97,6 +97,7 @@ def compared(population, steps=60, **world):
         ("patient(patience=5)", {}),
         ("2*eclectic(patience=uniform(1, 4)) + ucb + eclectic(cap=1)", {"network": "cycle", "delay": 2}),
         ("fading", {}),
+        ("replacing", {}),
         ("sampling", {}),
         ("thompson + ucb", {"arms": "tiring(wear=0.1)"}),
     ],
@@ -109,7 +110,6 @@ def test_ordinary_classes_compile(assert_twins, capsys, population, world):
 
 def test_a_rule_goes_by_the_counts_that_its_subclass_edits(played):
     (agent,) = played(30, population="fading", num_arms=2).agents
-    agent.before_choosing()
     bonus = 2 * np.sqrt(math.log(1 + agent.counts.sum()) / agent.counts)
     assert agent.beliefs()[3] == pytest.approx(agent.values + bonus)
 
@@ -130,12 +130,6 @@ class NotingAgent(BanditAgent):
 class ReplacingAgent(PatientAgent):
     def learn(self, arm, reward):
         self.values = self.values * 0.9
-
-
-class LateReplacingAgent(PatientAgent):
-    def learn(self, arm, reward):
-        if self.t == 1100:
-            self.values = self.values + 1
 
 
 class TruncatingAgent(PatientAgent):
@@ -179,11 +173,9 @@ class FormattingAgent(BanditAgent):
         ("nosy", 30, "uses self.model"),
         ("undeclared", 30, "uses self.turn"),
         ("noting", 30, "uses self.notes"),
-        ("replacing", 30, "write self.values[:] ="),
-        ("late_replacing", 1200, "write self.values[:] ="),
         ("truncating", 1200, "self.losses, which is declared int64"),
         ("adding", 30, "adds two truth values"),
-        ("wrapping", 30, "other numbers compiled"),
+        ("wrapping", 30, "past 64 bits"),
         ("building", 30, "defines __init__"),
         ("formatting", 30, "return sorted("),
     ],

@@ -8,7 +8,8 @@ import distributed
 import pytest
 
 from bandit_abm import BanditAgent, InputError, load_study
-from bandit_abm.studies import cluster, parcels
+from bandit_abm.engine import parcels
+from bandit_abm.studies import cluster, work
 from bandit_abm.studies.keys import software
 from bandit_abm.studies.run import Study
 
@@ -93,9 +94,9 @@ def test_any_executor_gives_the_same_tables(assert_same_tables):
 
 def test_a_worker_with_other_software_refuses():
     parcel = parcels.pack(Study({"populations": ["ucb"], "runs": 7}).grid.settings[0].job)
-    assert parcels.unpack(parcel, software()).runs == 7
+    assert len(work.play_parcel(parcel, software(), 1).runs["regret"]) == 7
     with pytest.raises(InputError, match=r"numpy is .* on a worker, and 1\.0 here"):
-        parcels.unpack(parcel, software() | {"numpy": "1.0"})
+        work.play_parcel(parcel, software() | {"numpy": "1.0"}, 1)
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

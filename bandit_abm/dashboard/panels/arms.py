@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.agents.posterior import PosteriorAgent
+from bandit_abm.agents.thompson import PosteriorAgent
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.model import TestbedModel
@@ -67,7 +67,7 @@ def truth_and_beliefs(live: Live, all_outlines: list[Outline]) -> e.Option:
 def group_estimates(agents: list[Any]) -> np.ndarray:
     """For each arm, the mean estimate of the agents that have a result from it."""
     # A posterior's `beliefs` also works out its ends, which is too slow for hundreds of agents.
-    estimates = np.array([a.posterior_means if isinstance(a, PosteriorAgent) else a.beliefs()[1] for a in agents])
+    estimates = np.array([a.expected_rewards() if isinstance(a, PosteriorAgent) else a.beliefs()[1] for a in agents])
     tried = np.array([agent.counts for agent in agents]) > 0
     with np.errstate(invalid="ignore"):
         return np.where(tried, estimates, 0).sum(axis=0) / tried.sum(axis=0)

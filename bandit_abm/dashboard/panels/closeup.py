@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.agents import ThompsonAgent
-from bandit_abm.agents.policy import PolicyAgent
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.arms import mark_size
@@ -15,8 +13,7 @@ def closeup(live: Live) -> e.Option:
     agent, names, percent = live.agents[live.chosen], live.model.arms.names, live.pays_successes
     chose = live.chosen in live.believed
     meaning, estimates, lows, highs = live.believed[live.chosen] if chose else agent.beliefs()
-    draws = agent.scores if chose and isinstance(agent, ThompsonAgent) else np.full(len(names), np.nan)
-    chances = probabilities(agent) if chose else None
+    draws, chances = np.full(len(names), np.nan), live.chances.get(live.chosen)
 
     means = live.model.arms.means
     y_axis = e.value_axis(np.concatenate([estimates, lows, highs, draws, means]), percent, parts=7)
@@ -50,14 +47,6 @@ def closeup(live: Live) -> e.Option:
     else:
         story = "It has not chosen yet." if live.model.t == 0 else "Take a step to see its next choice."
     return e.panel("closeup", "Close up", note, e.arm_axes(names), y_axis, series, "item") | {"story": story}
-
-
-def probabilities(agent: Any) -> np.ndarray | None:
-    """Those of its last choice. With late rewards, a policy has since put back older ones."""
-    chances = getattr(agent, "probabilities", ())
-    if np.shape(chances) != agent.counts.shape or (isinstance(agent, PolicyAgent) and len(agent.waiting)):
-        return None
-    return np.asarray(chances)
 
 
 def reason(arm: int, chances: np.ndarray | None, scores: dict[str, Any], estimates: np.ndarray) -> str:

@@ -1,5 +1,6 @@
 """The network's layout. It is sent once, and each redraw only recolours the nodes."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -38,7 +39,7 @@ def layout(nodes: tuple[Any, ...], edges: tuple[Any, ...], name: str) -> dict[An
     graph = nx.empty_graph(nodes)
     graph.add_edges_from(edges)
     if name == "grid":
-        return {node: node[::-1] for node in graph}
+        return {node: divmod(node, math.isqrt(len(graph) - 1) + 1)[::-1] for node in graph}
     if name in ("wheel", "star"):
         return nx.circular_layout(list(graph)[1:]) | {0: (0, 0)}
     if name in ("cycle", "complete"):

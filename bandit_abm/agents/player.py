@@ -1,0 +1,74 @@
+"""A rule's life as a Mesa agent: joining a model, its two phases of a step, and whom it sees."""
+
+import inspect
+from typing import Any, Self
+
+from mesa.discrete_space import CellAgent
+
+from bandit_abm.errors import InputError
+from bandit_abm.spec.fields import derived
+from bandit_abm.spec.notation import Spec
+from bandit_abm.world.seat import Seat
+
+
+class Player(CellAgent):
+    """`UCBAgent(model, c=0.5)` plays from the model's next step. Its group is its text, unless one is given."""
+
+    def __init__(self, model: Any, group: str | None = None, **parameters: Any) -> None:
+        rule, label, drawn = self.__dict__.pop("_written", (None, None, None))
+        if rule is None:
+            rule = Spec(type(self), **parameters)
+        elif parameters:
+            rule = rule.with_more(parameters)
+        self.world_seat: Seat = model.equip(self, rule, label or group or rule.text, drawn)
+        super().__init__(model)
+        if drawn is None and type(self).__init__ is Player.__init__:  # or its own __init__ has yet to finish
+            model.world.start(self, self.world_seat)
+
+    @classmethod
+    def from_population(cls, model: Any, rule: Spec, label: str, drawn: dict[str, Any]) -> Self:
+        """An agent with the parameters that were written, even if its class's `__init__` does not take them."""
+        agent = cls.__new__(cls)
+        agent.__dict__["_written"] = rule, label, drawn
+        taken = inspect.signature(cls.__init__).parameters if cls.__init__ is not Player.__init__ else ()
+        cls.__init__(agent, model, **{name: value for name, value in (rule.given | drawn).items() if name in taken})
+        return agent
+
+    def step(self) -> None:
+        world, seat = self.model.world, self.world_seat
+        if not seat.started:
+            world.start(self, seat)
+        world.ask(self, seat)
+
+    def advance(self) -> None:
+        world, seat = self.model.world, self.world_seat
+        if seat.step != world.t:  # it joined after the others had chosen
+            return
+        cell = self.cell
+        near = [other for to in cell.connections.values() if to is not cell for other in to.agents] if cell else ()
+        seen = near and [o.world_seat for o in near if isinstance(o, Player) and o.world_seat.step == world.t]
+        world.inform(self, seat, seen)
+
+    @property
+    def group(self) -> str:
+        return self.world_seat.group
+
+    @group.setter
+    def group(self, label: str) -> None:
+        if not isinstance(label, str):
+            raise InputError(f"a group's label must be text, not {label!r}.")
+        self.model.add_group(label)
+        self.world_seat.group = label
+
+    @derived
+    def optimal(self) -> float:
+        """1 if its last pull was on a best arm, and otherwise 0."""
+        return self.world_seat.optimal
+
+    @derived
+    def regret(self) -> float:
+        return self.world_seat.regret
+
+    @derived
+    def total_reward(self) -> float:
+        return self.world_seat.total_reward

@@ -1,0 +1,79 @@
+"""Small pieces of LLVM's IR that the other files share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+
+from bandit_abm.engine.layout import Uncompilable
+from bandit_abm.engine.scratch import WIDTH
+
+WORD, DOUBLE, BIT, BYTE = ir.IntType(64), ir.DoubleType(), ir.IntType(1), ir.IntType(8)
+BYTES = BYTE.as_pointer()
+
+
+def scratch_word(builder: Any, index: int) -> Any:
+    return builder.gep(builder.function.args[1], [WORD(index)])
+
+
+def fail_if(context: Any, builder: Any, condition: Any, reason: str) -> None:
+    """Leave the job to Python. `reason` ends the sentence "..., because it"."""
+    with builder.if_then(condition, likely=False):
+        context.call_conv.return_user_exc(builder, Uncompilable, (reason,))
+
+
+def call_named(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def llvm_math(builder: Any, name: str, value: Any) -> Any:
+    """One of LLVM's functions of a float, or of a vector of them."""
+    shape = f"v{WIDTH}" if isinstance(value.type, ir.VectorType) else ""
+    return call_named(builder, f"llvm.{name}.{shape}f64", value.type, value)
+
+
+def like(value: Any, element: Any) -> Any:
+    """The type that holds as many of `element` as `value` holds numbers."""
+    return ir.VectorType(element, WIDTH) if isinstance(value.type, ir.VectorType) else element
+
+
+def filled(value: Any, number: float) -> Any:
+    """A constant of `value`'s type."""
+    return value.type([number] * WIDTH if isinstance(value.type, ir.VectorType) else number)
+
+
+def shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), WIDTH)(order))
+
+
+def splat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, WIDTH)(ir.Undefined), value, WORD(0))
+    return shuffled(builder, first, [0] * WIDTH)
+
+
+def vector_place(builder: Any, data: Any, index: Any) -> Any:
+    return builder.bitcast(builder.gep(data, [index]), ir.VectorType(data.type.pointee, WIDTH).as_pointer())
+
+
+def inside(builder: Any, index: Any, length: Any) -> Any:
+    """Which of the items from `index` on come before `length`."""
+    left = splat(builder, builder.sub(length, index))
+    return builder.icmp_signed("<", left.type(list(range(WIDTH))), left)
+
+
+@contextmanager
+def each_vector(builder: Any, length: Any) -> Iterator[Any]:
+    """A loop over the start of each vector of a row. The last may reach past its end, where memory is padded."""
+    before, body = builder.block, builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    start = builder.phi(WORD)
+    yield start
+    following, after = builder.add(start, WORD(WIDTH), flags=["nsw"]), builder.append_basic_block()
+    start.add_incoming(WORD(0), before)
+    start.add_incoming(following, builder.block)
+    builder.cbranch(builder.icmp_signed("<", following, length), body, after)
+    builder.position_at_end(after)

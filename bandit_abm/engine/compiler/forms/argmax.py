@@ -1,0 +1,59 @@
+"""The compiled form of `BanditAgent.best`."""
+
+from typing import Any
+
+import numpy as np
+
+from bandit_abm.engine.compiler.forms.arrays import floats
+from bandit_abm.engine.compiler.forms.vectors import count_bits, cut, larger, largest, load, lowest_bit, nans, not_below
+from bandit_abm.engine.compiler.functions import by_types, refusal
+from bandit_abm.engine.compiler.operations import dimensions
+from bandit_abm.engine.scratch import WIDTH
+
+
+@by_types
+def best(self: Any, scores: Any, rng: Any) -> Any:
+    if dimensions(scores) != 1:
+        raise refusal("gives best something other than one score for each arm")
+    return any_highest
+
+
+def any_highest(self: Any, scores: Any, rng: Any) -> int:
+    # Two passes with no branch beat one with a branch that cannot be predicted.
+    row = floats(scores)
+    n, top = len(row), highest(row)
+    ties = arm = start = 0
+    while start < n:
+        found = not_below(load(row, start), top, n - start)
+        ties += count_bits(found)
+        arm = start + lowest_bit(found) if found else arm
+        start += WIDTH
+    if ties == 1 and row[arm] == top:
+        return arm
+    return nth_tied(row, top, int(rng.random() * ties))
+
+
+def highest(row: np.ndarray) -> float:
+    """It may overlook a NaN."""
+    n, start = len(row), WIDTH
+    top = cut(load(row, 0), n, -np.inf)
+    while start < n:
+        top = larger(top, cut(load(row, start), n - start, -np.inf))
+        start += WIDTH
+    return largest(top)
+
+
+def nth_tied(row: np.ndarray, top: float, n: int) -> int:
+    first = bits = skip = start = 0
+    while start < len(row):
+        items = cut(load(row, start), len(row) - start, 0.0)
+        if nans(items):
+            raise ValueError("a score is NaN, so no arm is best")
+        found = not_below(items, top, len(row) - start)
+        if n >= 0:
+            first, bits, skip = start, found, n
+        n -= count_bits(found)
+        start += WIDTH
+    for _ in range(skip):
+        bits &= bits - 1
+    return first + lowest_bit(bits)

@@ -1,0 +1,151 @@
+"""Eight floats at a time. LLVM does not vectorise a maximum or a sum in NumPy's order by itself."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from bandit_abm.engine.compiler import emit
+from bandit_abm.engine.compiler.emit import BIT, DOUBLE, WORD
+from bandit_abm.engine.scratch import WIDTH
+
+VECTOR = ir.VectorType(DOUBLE, WIDTH)
+
+
+class Vector(types.Type):
+    pass
+
+
+vector = Vector("Vector")
+register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+
+
+def place(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    return emit.vector_place(builder, context.make_array(kind)(context, builder, array).data, start)
+
+
+def of_values(result: Any, *kinds: Any, work: Any) -> Any:
+    return result(*kinds), lambda context, builder, signature, values: work(builder, *values)
+
+
+@intrinsic
+def load(typing: Any, array: Any, start: Any) -> Any:
+    """Items past the array's end are whatever lies there."""
+    return vector(array, types.int64), lambda c, builder, _, values: builder.load(
+        place(c, builder, array, *values), align=8
+    )
+
+
+@intrinsic
+def store(typing: Any, array: Any, start: Any, items: Any) -> Any:
+    def work(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], place(context, builder, array, *values[:2]), align=8)
+
+    return types.none(array, types.int64, items), work
+
+
+@intrinsic
+def truths(typing: Any, array: Any, start: Any) -> Any:
+    """A bit for each true item of the array, from `start` on."""
+
+    def work(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items = builder.load(place(context, builder, array, *values), align=1)
+        length = context.make_array(array)(context, builder, values[0]).nitems
+        return as_bits(
+            builder, builder.and_(builder.trunc(items, emit.like(items, BIT)), emit.inside(builder, values[1], length))
+        )
+
+    return types.int64(array, types.int64), work
+
+
+@intrinsic
+def cut(typing: Any, items: Any, count: Any, other: Any) -> Any:
+    """The first `count` items, and then `other`."""
+    return of_values(
+        vector,
+        items,
+        types.int64,
+        types.float64,
+        work=lambda b, x, n, y: b.select(emit.inside(b, WORD(0), n), x, emit.splat(b, y)),
+    )
+
+
+@intrinsic
+def plus(typing: Any, a: Any, b: Any) -> Any:
+    return of_values(vector, a, b, work=lambda builder, x, y: builder.fadd(x, y))
+
+
+@intrinsic
+def minus(typing: Any, a: Any, b: Any) -> Any:
+    return of_values(vector, a, b, work=lambda builder, x, y: builder.fsub(x, y))
+
+
+@intrinsic
+def times(typing: Any, a: Any, b: Any) -> Any:
+    return of_values(vector, a, b, work=lambda builder, x, y: builder.fmul(x, y))
+
+
+@intrinsic
+def with_item(typing: Any, items: Any, index: Any, value: Any) -> Any:
+    return of_values(vector, items, types.int64, types.float64, work=lambda b, x, i, y: b.insert_element(x, y, i))
+
+
+@intrinsic
+def larger(typing: Any, a: Any, b: Any) -> Any:
+    """It may drop a NaN."""
+    return of_values(vector, a, b, work=maximum)
+
+
+@intrinsic
+def largest(typing: Any, items: Any) -> Any:
+    return of_values(types.float64, items, work=lambda builder, x: across(builder, x, maximum))
+
+
+@intrinsic
+def total(typing: Any, items: Any) -> Any:
+    return of_values(types.float64, items, work=lambda builder, x: across(builder, x, lambda b, y, z: b.fadd(y, z)))
+
+
+@intrinsic
+def not_below(typing: Any, items: Any, top: Any, count: Any) -> Any:
+    """A bit for each of the first `count` items that is at least `top`, or is NaN."""
+
+    def work(builder: Any, x: Any, y: Any, n: Any) -> Any:
+        return as_bits(
+            builder,
+            builder.and_(builder.fcmp_unordered(">=", x, emit.splat(builder, y)), emit.inside(builder, WORD(0), n)),
+        )
+
+    return of_values(types.int64, items, types.float64, types.int64, work=work)
+
+
+@intrinsic
+def nans(typing: Any, items: Any) -> Any:
+    return of_values(types.int64, items, work=lambda builder, x: as_bits(builder, builder.fcmp_unordered("!=", x, x)))
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    return of_values(types.int64, types.int64, work=lambda builder, x: builder.ctpop(x))
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    return of_values(types.int64, types.int64, work=lambda builder, x: builder.cttz(x, cgutils.false_bit))
+
+
+def as_bits(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(WIDTH)), WORD)
+
+
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def across(builder: Any, items: Any, combine: Any) -> Any:
+    """Neighbours first, then pairs, then fours: the order of NumPy's sum."""
+    for distance in (1, 2, 4):
+        items = combine(builder, items, emit.shuffled(builder, items, [i ^ distance for i in range(WIDTH)]))
+    return builder.extract_element(items, WORD(0))

@@ -1,0 +1,217 @@
+"""Turns a function's typed statements into LLVM's IR, where numba's way would be slower than it need be, or wrong."""
+
+import operator
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils, ir, lowering
+
+from bandit_abm.engine.compiler import arithmetic, records
+from bandit_abm.engine.compiler.emit import WORD, fail_if
+from bandit_abm.engine.compiler.forms import arrays, builtins, indexing
+from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value
+from bandit_abm.engine.compiler.loops import Loops, Rows, Step
+from bandit_abm.engine.compiler.operations import FLOAT, INT, NUMBERS, Operation, dimensions, item_of, plain
+from bandit_abm.engine.compiler.origins import NUMPY, PYTHON, Origins
+from bandit_abm.engine.layout import Uncompilable
+
+SUMS = {NUMPY: builtins.sum_of_numpys, PYTHON: builtins.sum_of_pythons}
+
+
+class Lower(lowering.Lower):
+    """An array expression that is used once is put off, so that it can join the loop of whatever uses it."""
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self.source = self.func_ir.func_id.func.source
+        self.builder.is_checked, self.builder.has_written = not self.source.is_engines, False
+        for attribute in ("noinline", "cold") if self.source.is_rare else ("alwaysinline",):
+            self.builder.function.attributes.add(attribute)
+        statements = [s for block in self.blocks.values() for s in block.body if not isinstance(s, ir.Del)]
+        self.mentions = Counter(variable.name for statement in statements for variable in statement.list_vars())
+        self.origins = Origins(self.func_ir, self.fndesc.typemap)
+        self.put_off: dict[str, Step] = {}
+        self.loops = Loops(self.context, self.builder)
+
+    def post_lower(self) -> None:
+        self.metadata["writes"] = self.source.writes if self.source.is_engines else self.builder.has_written
+
+    def lower_inst(self, statement: Any) -> None:
+        if isinstance(statement, ir.Del):
+            return
+        if self.source.is_users:
+            self.builder.users_line = f"{statement.loc.filename}:{statement.loc.line}"
+        try:
+            if isinstance(statement, ir.Assign) and isinstance(operation := self.callee_of(statement.value), Operation):
+                self.lower_operation(operation, statement.value, statement.target.name)
+            elif isinstance(statement, ir.SetItem | ir.StaticSetItem) and self.is_array(statement.target):
+                self.lower_array_write(statement)
+            else:
+                if not isinstance(statement, ir.Assign):
+                    self.catch_up()
+                if isinstance(statement, ir.SetAttr) and self.is_array(statement.value):
+                    self.builder.has_written = True
+                super().lower_inst(statement)
+        except Uncompilable as error:
+            error.line = error.line or getattr(self.builder, "users_line", "")
+            raise
+
+    def catch_up(self) -> None:
+        """Work out all that was put off, before the arrays that it reads can change."""
+        for name in list(self.put_off):
+            self.loadvar(name)
+
+    def loadvar(self, name: str) -> Any:
+        if name in self.put_off:
+            self.storevar(self.loops.done(self.put_off.pop(name)).value, name)
+        return super().loadvar(name)
+
+    def lower_operation(self, operation: Operation, call: Any, target: str) -> None:
+        context, builder, kinds = self.context, self.builder, [self.typeof(each.name) for each in call.args]
+        if not operation.is_ours(kinds):
+            signature = self.fndesc.calltypes[call]
+            values = [self._cast_var(*pair) for pair in zip(call.args, signature.args, strict=True)]
+            emit = context.get_function(context.typing_context.resolve_value_type(operation.numbas(kinds)), signature)
+            result: Step | Value = Value(signature.return_type, emit(builder, values))
+        elif not any(map(dimensions, kinds)):
+            is_numpys = NUMPY in [self.origins[each] for each in call.args]
+            result = arithmetic.of_numbers(context, builder, operation, list(map(self.value, call.args)), is_numpys)
+        else:
+            operands = list(map(self.operand, call.args))
+            exponent = ir_constant(self.func_ir, call.args[-1])
+            result = self.loops.step(operation, operands, exponent)
+            if operation.in_place and self.is_array(call.args[0]):
+                self.catch_up()
+                if isinstance(operands[0], Value):
+                    self.loops.assign(operands[0], result)
+                    result, builder.has_written = operands[0], True
+        if isinstance(result, Step) and self.mentions[target] == 2 and result.type == self.typeof(target):
+            self.put_off[target] = result
+        else:
+            result = self.loops.done(result)
+            self.storevar(context.cast(builder, result.value, result.type, self.typeof(target)), target)
+
+    def operand(self, variable: Any) -> Step | Value:
+        if variable.name in self.put_off:
+            return self.put_off.pop(variable.name)
+        value = self.without_none(variable)
+        return self.call(arrays.asarray, value) if isinstance(value.type, types.List | types.UniTuple) else value
+
+    def lower_call(self, wanted: Any, call: Any) -> Any:
+        callee, given = self.typeof(call.func.name), []
+        if isinstance(callee, Method):
+            callee, given = callee.callee, [Value(callee.this, self.loadvar(call.func.name))]
+        if not isinstance(callee, Callee):
+            return super().lower_call(wanted, call)
+        given += map(self.value, call.args)
+        if call.vararg:
+            more = self.value(call.vararg)
+            given += map(Value, more.type, cgutils.unpack_tuple(self.builder, more.value))
+        named = {name: self.value(variable) for name, variable in call.kws}
+        if isinstance(callee, records.Inherited):
+            callee = callee.of(given[0].type)
+        if callee.python is builtins.sum_ and item_of(given[0].type) == FLOAT:
+            callee = Function(SUMS.get(self.origins[call.args[0]], builtins.sum_))
+        if (
+            self.put_off
+            and callee.compiled([a.type for a in given], {n: a.type for n, a in named.items()}).metadata["writes"]
+        ):
+            self.catch_up()
+        result = callee.call(self.context, self.builder, *given, **named)
+        return self.context.cast(self.builder, result.value, result.type, wanted)
+
+    def lower_expr(self, wanted: Any, expression: Any) -> Any:
+        if expression.op == "getattr" and isinstance(wanted, Method):
+            return self._cast_var(expression.value, wanted.this)
+        if expression.op == "getattr" and (
+            getter := records.getter_of(self.typeof(expression.value.name), expression.attr)
+        ):
+            self.catch_up()
+            result = self.call(getter, self.value(expression.value))
+        elif expression.op in ("getitem", "static_getitem") and self.is_array(expression.value):
+            index = expression.index if expression.op == "getitem" else expression.index_var
+            if index is None:  # as in `a, b = array`
+                return super().lower_expr(wanted, expression)
+            result = self.indexed(self.without_none(expression.value), self.without_none(index))
+        else:
+            return super().lower_expr(wanted, expression)
+        return self.context.cast(self.builder, result.value, result.type, wanted)
+
+    def indexed(self, array: Value, index: Value) -> Value:
+        context = self.context
+        if (place := self.place_of(array, index)) is not None:
+            return Value(array.type.dtype, context.unpack_value(self.builder, array.type.dtype, place))
+        if indexing.picks_items(index.type):
+            return self.call(indexing.gather, array, index)
+        getitem = context.typing_context.resolve_value_type(operator.getitem)
+        signature = getitem.get_call_type(context.typing_context, (array.type, index.type), {})
+        values = [array.value, context.cast(self.builder, index.value, index.type, signature.args[1])]
+        return Value(signature.return_type, context.get_function(getitem, signature)(self.builder, values))
+
+    def lower_array_write(self, statement: Any) -> None:
+        context, builder, source = self.context, self.builder, self.operand(statement.value)
+        self.catch_up()
+        builder.has_written = True
+        array = self.without_none(statement.target)
+        index = self.without_none(statement.index if isinstance(statement, ir.SetItem) else statement.index_var)
+        item = array.type.dtype
+        if item == INT and item_of(source.type) == FLOAT:
+            source = self.call(arrays.truncated, self.loops.done(source))
+        if (place := self.place_of(array, index)) is not None:
+            assert isinstance(source, Value)
+            context.pack_value(builder, item, context.cast(builder, source.value, source.type, item), place)
+        elif indexing.picks_items(index.type):
+            self.call(indexing.scatter, array, index, self.loops.done(source))
+        else:
+            self.loops.assign(self.indexed(array, index), source)
+
+    def place_of(self, array: Value, index: Value) -> Any:
+        """The address of one item, or None if the index picks several."""
+        builder, rows = self.builder, Rows(self.context, self.builder, array)
+        kinds = list(index.type) if isinstance(index.type, types.BaseTuple) else [index.type]
+        if list(map(plain, kinds)) != [INT] * array.type.ndim:
+            return None
+        indexes = (
+            cgutils.unpack_tuple(builder, index.value) if isinstance(index.type, types.BaseTuple) else [index.value]
+        )
+        for axis, length in enumerate(rows.shape if builder.is_checked else ()):
+            given, before = indexes[axis], builder.block
+            with builder.if_then(builder.icmp_unsigned(">=", given, length), likely=False):
+                from_end = builder.add(given, length)
+                outside = builder.or_(
+                    builder.icmp_signed(">=", given, WORD(0)), builder.icmp_signed("<", from_end, WORD(0))
+                )
+                fail_if(self.context, builder, outside, "has an index that is out of bounds")
+                wrapped = builder.block
+            indexes[axis] = builder.phi(WORD)
+            indexes[axis].add_incoming(given, before)
+            indexes[axis].add_incoming(from_end, wrapped)
+        return cgutils.get_item_pointer2(
+            self.context, builder, rows.data, rows.shape, rows.strides, array.type.layout, indexes
+        )
+
+    def callee_of(self, value: Any) -> Any:
+        return self.typeof(value.func.name) if isinstance(value, ir.Expr) and value.op == "call" else None
+
+    def is_array(self, variable: Any) -> bool:
+        return isinstance(plain(self.typeof(variable.name)), types.Array)
+
+    def value(self, variable: Any) -> Value:
+        return Value(self.typeof(variable.name), self.loadvar(variable.name))
+
+    def without_none(self, variable: Any) -> Value:
+        kind = self.typeof(variable.name)
+        kind = plain(kind) if isinstance(kind, types.Optional) or plain(kind) in NUMBERS else kind
+        return Value(kind, self._cast_var(variable, kind))
+
+    def call(self, function: Any, *arguments: Value) -> Value:
+        return Function(function).call(self.context, self.builder, *arguments)
+
+
+def ir_constant(function: Any, variable: Any) -> Any:
+    """The number that a variable holds, if it was written as one."""
+    definitions = function._definitions[variable.name]
+    constant = definitions[0].value if len(definitions) == 1 and isinstance(definitions[0], ir.Const) else None
+    return constant if isinstance(constant, int | float | np.number) else None

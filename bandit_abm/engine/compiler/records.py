@@ -1,0 +1,202 @@
+"""Teaches numba to read and write a record's fields, and to call its class's methods."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+from numba import from_dtype, typeof, types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import lower_getattr_generic, lower_setattr_generic, models, register_model
+
+from bandit_abm.agents import BanditAgent
+from bandit_abm.engine import layout
+from bandit_abm.engine.compiler import allocation, keeping
+from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if
+from bandit_abm.engine.compiler.forms import argmax
+from bandit_abm.engine.compiler.forms.bits import rng_type
+from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value, refusal
+from bandit_abm.engine.compiler.loops import Rows
+from bandit_abm.engine.compiler.operations import BOOL, NUMBERS, plain
+from bandit_abm.engine.layout import Layout, Slot, Uncompilable
+from bandit_abm.spec.fields import derived
+from bandit_abm.spec.registry import ORIGINALS
+
+FORMS = {ORIGINALS[BanditAgent]["best"]: argmax.best}
+
+
+class Ref(types.Type):
+    """The type of a pointer to a record."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        super().__init__(f"{layout.cls.__name__}@{id(layout)}")
+
+
+register_model(Ref)(models.OpaqueModel)
+
+
+class Inherited(Callee):
+    """`super().name`, as a method of `owner` calls it. Its first argument is `self`."""
+
+    def __init__(self, owner: type, method: str) -> None:
+        self.owner, self.method = owner, method
+        super().__init__(f"super({owner.__name__}@{id(owner)}).{method}")
+
+    def of(self, ref: Ref) -> Function:
+        return function_of(getattr(super(self.owner, ref.layout.cls), self.method))
+
+    def get_call_type(self, context: Any, kinds: Any, named: dict[str, Any]) -> Any:
+        return self.of(kinds[0]).get_call_type(context, kinds, named)
+
+
+def function_of(python: Any) -> Function:
+    """What a function stands for, without the wrappers that make no difference once it is compiled."""
+    while hasattr(python, "__wrapped__") and (
+        python.__code__ in WRAPPERS or python.__wrapped__ is vars(python).get("stated")
+    ):
+        python = python.__wrapped__
+    return Function(FORMS.get(python, python))
+
+
+WRAPPERS = (np.errstate()(len).__code__,)
+
+
+def type_of(slot: Slot) -> Any:
+    if slot.layout:
+        return Ref(slot.layout) if slot.kind == "part" else types.Array(Ref(slot.layout), 1, "C", readonly=True)
+    if slot.kind == "generator":
+        return rng_type
+    item = from_dtype(np.dtype(slot.dtype))
+    if slot.ndim:
+        return types.Array(item, slot.ndim, "C", readonly=slot.kind == "shared")
+    return types.Optional(item) if slot.kind == "optional" else item
+
+
+def getter_of(kind: Any, name: str) -> Any:
+    """The function behind a property, or None."""
+    if not isinstance(kind, Ref) or name in kind.layout.slots:
+        return None
+    member = inspect.getattr_static(kind.layout.cls, name, None)
+    return function_of(member.fget).python if isinstance(member, property | derived) else None
+
+
+@infer_getattr
+class Attributes(AttributeTemplate):
+    key = Ref
+
+    def generic_resolve(self, ref: Ref, name: str) -> Any:
+        if name in ref.layout.slots:
+            return type_of(ref.layout.slots[name])
+        member = inspect.getattr_static(ref.layout.cls, name, None)
+        if name in ref.layout.left_out or name in MESAS:
+            member = None
+        if getter := getter_of(ref, name) if member else None:
+            return Function(getter).compiled([ref], {}).signature.return_type
+        if inspect.isfunction(member):
+            return Method(function_of(member), ref)
+        if isinstance(member, staticmethod):
+            return function_of(member.__func__)
+        if is_constant(member):
+            return constant_type(member)
+        if name in MESAS:
+            raise refusal(f"uses self.{name}, which only the Mesa model has")
+        raise refusal(f"uses self.{name}, which is not declared as a number, as PerArm or as np.ndarray")
+
+
+MESAS = ("model", "cell", "pos", "unique_id", "rng", "random", "group", "remove", "optimal", "regret", "total_reward")
+
+
+def is_constant(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(is_constant, value))
+    if isinstance(value, np.ndarray):
+        return (
+            type(value) is np.ndarray
+            and value.dtype in layout.DTYPES
+            and value.ndim > 0
+            and (value.ndim == 1 or value.flags.c_contiguous)
+        )
+    return isinstance(value, str | float | bool | np.int64 | np.bool) or (isinstance(value, int) and abs(value) < 2**63)
+
+
+def constant_type(value: Any) -> Any:
+    return typeof(value).copy(layout="C", readonly=True) if isinstance(value, np.ndarray) else typeof(value)
+
+
+def word_at(builder: Any, record: Any, offset: int, kind: Any = WORD) -> Any:
+    return builder.bitcast(builder.gep(record, [WORD(8 * offset)]), kind.as_pointer())
+
+
+def load_fixed(builder: Any, place: Any) -> Any:
+    """Load a word that compiled code never writes, which lets LLVM load it once."""
+    value = builder.load(place)
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
+@lower_getattr_generic(Ref)
+def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> Any:
+    if name not in ref.layout.slots:
+        member = getattr(ref.layout.cls, name)
+        return (
+            context.get_constant_generic(builder, constant_type(member), member)
+            if is_constant(member)
+            else context.get_dummy_value()
+        )
+    slot = ref.layout.slots[name]
+    kind, offset = type_of(slot), slot.offset
+    if slot.kind == "generator":
+        return builder.gep(record, [WORD(8 * offset)])
+    if not isinstance(kind, types.Array):
+        return context.unpack_value(builder, kind, word_at(builder, record, offset, context.get_data_type(kind)))
+    data = builder.load(word_at(builder, record, offset + layout.DATA, BYTES))
+    if slot.starts_as_none:
+        fail_if(
+            context, builder, cgutils.is_null(builder, data), f"reads self.{name} while it is None: set it in start"
+        )
+    if slot.kind == "per_arm":  # they all have this one length, so no two need their shapes compared
+        shape = [load_fixed(builder, word_at(builder, record, layout.NUM_ARMS))]
+        builder.assume(builder.icmp_unsigned("<", builder.sub(shape[0], WORD(1)), WORD(2**20)))
+    else:
+        shape = [builder.load(word_at(builder, record, offset + layout.SHAPE + axis)) for axis in range(kind.ndim)]
+    return allocation.array_at(context, builder, kind, data, shape)
+
+
+@lower_setattr_generic(Ref)
+def set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    (ref, kind), (record, value) = signature.args, arguments
+    slot = ref.layout.slots[name]
+    if not isinstance(kind, types.Array):
+        context.pack_value(builder, kind, value, word_at(builder, record, slot.offset, context.get_data_type(kind)))
+        return
+    new, words = Rows(context, builder, Value(kind, value)), word_at(builder, record, slot.offset)
+    changed = builder.icmp_unsigned(
+        "!=", builder.ptrtoint(new.data, WORD), builder.load(builder.gep(words, [WORD(layout.DATA)]))
+    )
+    lengths = [word_at(builder, record, slot.offset + layout.SHAPE + axis) for axis in range(kind.ndim)]
+    for length, place in zip(new.shape, lengths, strict=True):
+        resized = builder.icmp_signed("!=", length, builder.load(place))
+        if slot.kind == "per_arm":
+            fail_if(context, builder, resized, f"gives self.{name}, which is PerArm, another length")
+        changed = builder.or_(changed, resized)
+    with builder.if_then(changed):  # `self.values *= 0.9` assigns the array that is there already
+        for length, place in zip(new.shape, lengths, strict=True):
+            builder.store(length, place)
+        Function(keeping.rebind).call(context, builder, Value(types.CPointer(types.int64), words), Value(kind, value))
+
+
+def check_assignment(ref: Ref, name: str, given: Any) -> None:
+    """numba would convert a value to the field's type, where Python would keep it as it is."""
+    slot = ref.layout.slots.get(name)
+    if slot is None or slot.kind == "shared":
+        raise Uncompilable(f"uses self.{name} as memory, and does not declare it: write {name}: State[...]")
+    declared, given = plain(type_of(slot)), plain(given)
+    if isinstance(declared, types.Array):
+        fits = given == declared
+    else:
+        fits = given in (declared, types.none) or (
+            given in NUMBERS and declared != BOOL and NUMBERS.index(given) <= NUMBERS.index(declared)
+        )
+    if not fits:
+        raise Uncompilable(f"puts a value of type {given} in self.{name}, which is declared {declared}")

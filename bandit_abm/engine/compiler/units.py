@@ -1,0 +1,51 @@
+"""Compiles a few functions, with all that they call, into one object file."""
+
+import warnings
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba import types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.target_extension import target_override
+
+from bandit_abm.engine import machine
+from bandit_abm.engine.compiler import pipeline, target
+from bandit_abm.engine.compiler.records import Ref
+from bandit_abm.engine.layout import Layout, Uncompilable
+
+
+@global_compiler_lock
+def build(functions: list[Any], layout: Layout) -> machine.Code:
+    """Each function takes the address of an array of pointers to records of `layout`, and their number."""
+    pipeline.OTHERS.clear()
+    kinds = (types.CPointer(Ref(layout)), types.int64)
+    with target_override(target.NAME), warnings.catch_warnings(action="ignore"):
+        target.TYPING.refresh()
+        target.CONTEXT.refresh()
+        try:
+            compiled = [pipeline.compile_function(function, kinds) for function in functions]
+        except Uncompilable:
+            raise
+        except Exception as error:  # a user's class may not fit the code that calls it
+            if layout.is_ours:
+                raise
+            raise pipeline.explained(error, functions[0]) from error
+    module = linked([each.library for each in compiled])
+    for each in (*module.functions, *module.global_variables):
+        if not each.is_declaration:
+            each.linkage = "internal"
+    for function, each in zip(functions, compiled, strict=True):
+        entry = module.get_function(each.fndesc.mangled_name)
+        entry.name, entry.linkage = function.__name__, "external"
+    return machine.assemble(module)
+
+
+def linked(libraries: list[target.Library]) -> Any:
+    module, seen = llvm.parse_assembly(""), set()
+    while libraries:
+        if (library := libraries.pop()) not in seen:
+            seen.add(library)
+            libraries += library.needs
+            for text in library.modules:
+                module.link_in(llvm.parse_assembly(text))
+    return module

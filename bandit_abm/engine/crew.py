@@ -1,0 +1,177 @@
+"""Cuts jobs into blocks of runs, and plays them on every core."""
+
+import os
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+
+from bandit_abm.engine import inspection, processes, trial
+from bandit_abm.engine.job import Job
+from bandit_abm.engine.layout import Uncompilable
+from bandit_abm.engine.outcome import Outcome
+from bandit_abm.engine.players import play_compiled, play_in_mesa
+from bandit_abm.engine.program import Program
+from bandit_abm.engine.stage import LANES
+from bandit_abm.engine.tallies import Tallies
+from bandit_abm.engine.totals import Totals
+from bandit_abm.spec import limits
+
+Progress = Callable[[float], None]
+BLOCK_WORK = 10_000_000  # enough that a block's set-up in Python does not show
+BLOCK_BYTES = 8_000_000
+MESA_BLOCK_PULLS = 20_000
+WORTH_PROCESSES = 2.0  # seconds of work left, since a process takes about one to start
+PREPARING = threading.Lock()  # the page compiles from several threads
+IN_MESA = threading.Lock()  # threads would only fight over Python's lock
+
+
+def run_jobs(
+    jobs: Sequence[Job], workers: int | None = None, progress: Progress | None = None, told: set[str] | None = None
+) -> list[Outcome]:
+    """`progress` is called in this thread with the share done, several times a second. It may raise to stop.
+
+    A job that must run in the Mesa model prints why, unless that line is in `told`, which it then joins.
+    """
+    told = set() if told is None else told
+    with PREPARING:
+        verdicts = list(map(trial.verdict_on, jobs))
+    while True:
+        notes = [fallback_note(job, verdict.objection) for job, verdict in zip(jobs, verdicts, strict=True)]
+        for note in notes:
+            if note and note not in told:
+                told.add(note)
+                print(note, file=sys.stderr)
+        try:
+            outcomes = Crew(jobs, verdicts, workers or cores(), progress).play()
+        except CompiledFailure as failure:
+            # Python then gives the right numbers, or its own error with a traceback.
+            verdicts[failure.index] = trial.Verdict(failure.objection)
+        else:
+            return [replace(outcome, note=note) for outcome, note in zip(outcomes, notes, strict=True)]
+
+
+class CompiledFailure(Exception):
+    def __init__(self, index: int, objection: Uncompilable) -> None:
+        self.index, self.objection = index, objection
+
+
+class Crew:
+    """Threads that play blocks. The blocks, and the order of merging them, do not depend on `workers`."""
+
+    def __init__(
+        self, jobs: Sequence[Job], verdicts: list[trial.Verdict], workers: int, progress: Progress | None
+    ) -> None:
+        self.jobs, self.verdicts, self.progress = jobs, verdicts, progress
+        # Each thread holds the state of at least one run.
+        self.workers = min([workers, *(2 * limits.RUN_BYTES // job.config.run_bytes for job in jobs)])
+        self.in_mesa = [bool(job.model or verdict.objection) for job, verdict in zip(jobs, verdicts, strict=True)]
+        self.pulls = sum(job.pulls for job in jobs)
+        self.done: dict[int, int] = {}  # by thread
+        self.mesa_pulls = sum(job.pulls for job, in_mesa in zip(jobs, self.in_mesa, strict=True) if in_mesa)
+        self.mesa_done, self.mesa_since = 0, 0.0
+        self.stopped = False
+
+    def play(self) -> list[Outcome]:
+        totals = [Totals(job) for job in self.jobs]
+        with ThreadPoolExecutor(self.workers) as pool:
+            try:
+                for index, tallies in self._in_order(self._submit(pool)):
+                    totals[index].add(tallies)
+            finally:
+                self.stopped = True
+        return [total.outcome() for total in totals]
+
+    def _submit(self, pool: ThreadPoolExecutor) -> Iterator[tuple[int, Future[Tallies]]]:
+        for index, job in enumerate(self.jobs):
+            if self.in_mesa[index]:
+                away = processes.Away(job, self.workers - 1)
+                yield from ((index, pool.submit(self._play_in_mesa, job, away, runs)) for runs in mesa_blocks(job))
+                continue
+            with PREPARING:
+                program = Program(job, self.verdicts[index].arrays)
+            yield from ((index, pool.submit(self._play_compiled, index, program, runs)) for runs in blocks(job))
+
+    def _play_compiled(self, index: int, program: Program, runs: range) -> Tallies:
+        self._report(0)
+        try:
+            return play_compiled(program, runs, self._report)
+        except Uncompilable as objection:
+            raise CompiledFailure(index, objection) from None
+
+    def _play_in_mesa(self, job: Job, away: processes.Away, runs: range) -> Tallies:
+        """One thread plays here. Once the job proves long, the others hand their blocks to processes."""
+        while not IN_MESA.acquire(timeout=0.05):
+            self._report(0)
+            if self._is_long() and (tallies := away.play(runs, self._report)):
+                return tallies
+        try:
+            self.mesa_since = self.mesa_since or time.perf_counter()
+            with inspection.leaving_no_trace(job):
+                return play_in_mesa(job, runs, self._report_mesa)
+        finally:
+            IN_MESA.release()
+
+    def _is_long(self) -> bool:
+        seconds = time.perf_counter() - self.mesa_since
+        return (
+            self.mesa_done > 0
+            and seconds > 0.2
+            and seconds * self.mesa_pulls / self.mesa_done - seconds > WORTH_PROCESSES
+        )
+
+    def _report_mesa(self, pulls: int) -> None:
+        self.mesa_done += pulls
+        self._report(pulls)
+
+    def _report(self, pulls: int) -> None:
+        if self.stopped:
+            raise CancelledError
+        thread = threading.get_ident()
+        self.done[thread] = self.done.get(thread, 0) + pulls
+
+    def _in_order(self, submitted: Iterable[tuple[int, Future[Tallies]]]) -> Iterator[tuple[int, Tallies]]:
+        """Results in the order of submission, with few enough under way to bound memory."""
+        waiting: deque[tuple[int, Future[Tallies]]] = deque()
+        for item in submitted:
+            waiting.append(item)
+            if len(waiting) > 4 * self.workers:
+                yield self._await(*waiting.popleft())
+        while waiting:
+            yield self._await(*waiting.popleft())
+
+    def _await(self, index: int, block: Future[Tallies]) -> tuple[int, Tallies]:
+        while True:
+            finished = wait([block], timeout=0.1).done
+            if self.progress:
+                self.progress(sum(list(self.done.values())) / self.pulls)
+            if finished:
+                return index, block.result()
+
+
+def blocks(job: Job) -> Iterator[range]:
+    size = BLOCK_WORK // (job.steps * job.work_per_step)
+    size = -(-size // LANES) * LANES if size >= LANES else max(size, min(LANES, -(-job.runs // 8)))
+    return cut(job.runs, min(size, BLOCK_BYTES // job.config.run_bytes))
+
+
+def mesa_blocks(job: Job) -> Iterator[range]:
+    return cut(job.runs, min(MESA_BLOCK_PULLS * job.runs // job.pulls, job.runs // 32))
+
+
+def cut(runs: int, size: int) -> Iterator[range]:
+    return (range(first, min(first + max(size, 1), runs)) for first in range(0, runs, max(size, 1)))
+
+
+def fallback_note(job: Job, objection: Uncompilable | None) -> str:
+    if objection is None:
+        return ""
+    names = " or ".join(cls.__name__ for cls in job.config.users_classes) or "the job"
+    return f"note: {names} runs in the Mesa model, which is far slower, because {objection.explain()}"
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

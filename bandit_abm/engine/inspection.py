@@ -1,0 +1,95 @@
+"""Faults in users' classes that would give wrong numbers however the job ran, and that show only when it does."""
+
+import copy
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from bandit_abm.engine.job import Job
+from bandit_abm.errors import InputError
+from bandit_abm.spec.fingerprint import fingerprint, names_in
+from bandit_abm.spec.parts import Commons
+from bandit_abm.spec.registry import code_digest, is_ours, users_members
+
+MOST_ARMS = 12  # that are sampled, from the lowest mean to the highest
+SAMPLES = (1_000, 100_000)  # a first look, and a close one if that leaves a doubt
+BATCHES = 50  # so that rewards which depend on those before them get an honest error
+CLEAR = (4, 8)  # standard errors, for each look
+
+
+def check_payments(job: Job) -> None:
+    """Refuse arms whose rewards clearly do not average to their `means`, which regret is measured from."""
+    if is_ours(job.config.arms.cls):
+        return
+    with leaving_no_trace(job):
+        arms, rng = job.config.arms.build(Commons()), np.random.default_rng(0)
+        if arms.draws_means:
+            arms.draw(rng)
+        order = np.argsort(arms.means)
+        for arm in order[np.unique(np.linspace(0, len(order) - 1, MOST_ARMS).astype(int))].tolist():
+            if all(
+                (paid := mismatch(arms, arm, n, clear, rng)) is not None
+                for n, clear in zip(SAMPLES, CLEAR, strict=True)
+            ):
+                raise InputError(
+                    f"{type(arms).__name__}.pay averages {paid:.3g} on arm {arm}, whose mean is {arms.means[arm]:.3g}."
+                    " Regret is measured from means, so make pay average to them."
+                )
+
+
+def mismatch(arms: Any, arm: int, samples: int, clear: float, rng: np.random.Generator) -> float | None:
+    """The arm's average reward, if that is far from its mean. A pull may move the mean, before or after it pays."""
+    arms = copy.deepcopy(arms)
+    before, paid, after = np.array(
+        [(arms.means[arm], arms.pay(arm, rng), arms.means[arm]) for _ in range(samples)], float
+    ).T
+    if not np.isfinite(paid).all():
+        return None  # the world refuses it in its own words
+    unseen = (
+        (30 if samples == SAMPLES[-1] else 1e-6) / samples * max(np.ptp(paid - before), abs(before[0]), 1)
+    )  # a rare reward may not have come
+    for means in (before, after):
+        gaps = (paid - means).reshape(BATCHES, -1).mean(1)
+        if abs(gaps.mean()) <= clear * gaps.std(ddof=1) / np.sqrt(BATCHES) + unseen:
+            return None
+    return float(before[0] + np.mean(paid - before))
+
+
+@contextmanager
+def leaving_no_trace(job: Job) -> Iterator[None]:
+    """Refuse classes that change something which outlives a run, since the next would not be independent of it."""
+    before = lasting_state(job)
+    try:
+        yield
+    finally:
+        for (cls, name), digest in lasting_state(job).items():
+            if before.get((cls, name)) != digest:
+                raise InputError(
+                    f"{cls.__name__} changes {name}, which outlives a run, so runs would depend on each other."
+                    " Declare it as State[...]. To share it among a run's agents, put it on the class, and reach it"
+                    " through self."
+                )
+
+
+def lasting_state(job: Job) -> dict[tuple[type, str], str]:
+    """A digest of each thing that the job's own classes hold or read."""
+    state: dict[tuple[type, str], str] = {}
+    for cls in job.config.users_classes:
+        members, _ = users_members(cls)
+        things = dict(members)
+        for function in filter(inspect.isfunction, map(inspect.unwrap, members.values())):
+            things |= {
+                name: function.__globals__.get(name)
+                for name in names_in(function.__code__)
+                if name in function.__globals__
+            }
+            things |= inspect.getclosurevars(function).nonlocals
+        state |= {
+            (cls, name): fingerprint(v) for name, v in things.items() if not (callable(v) or isinstance(v, ModuleType))
+        }
+        state[cls, "a global"] = code_digest(cls)
+    return state

@@ -1,0 +1,47 @@
+"""A thread's working memory: a few words that compiled code keeps there, and then room for its arrays."""
+
+import ctypes
+import threading
+
+import numpy as np
+
+WIDTH = 8  # numbers in a vector
+LINE_BYTES = 8 * WIDTH
+BASE, TOP, END, MESSAGE, LINE, NUM_REBOUND, REBOUND = range(7)
+MOST_REBOUND = 60
+MEMO = REBOUND + 2 * MOST_REBOUND + 2
+MEMO_BITS = 10
+MEMO_WORDS = 2 << MEMO_BITS
+FIRST_FREE = MEMO + 2 * MEMO_WORDS
+WORDS = 2**26  # half a gigabyte of addresses, of which only the part in use takes memory
+THREAD = threading.local()
+
+
+def aligned(words: int, fill: bool = True) -> np.ndarray:
+    """Words that start on a vector's boundary, with room after them for a vector that reaches past the end."""
+    room = (np.zeros if fill else np.empty)(words + 2 * WIDTH, np.int64)
+    first = -room.ctypes.data % LINE_BYTES // 8
+    return room[first : first + words]
+
+
+def padded(array: np.ndarray) -> np.ndarray:
+    """The array's items in order, and then a vector of zeros."""
+    return np.concatenate([array.ravel(), np.zeros(WIDTH, array.dtype)])
+
+
+def fresh() -> np.ndarray:
+    """This thread's scratch, with nothing in it."""
+    if not hasattr(THREAD, "words"):
+        THREAD.words = aligned(WORDS, fill=False)
+        THREAD.words[MEMO:FIRST_FREE] = np.float64(np.nan).view(np.int64)
+    words = THREAD.words
+    words[:MEMO] = 0
+    words[BASE] = words[TOP] = words[FIRST_FREE:].ctypes.data
+    words[END] = words.ctypes.data + words.nbytes
+    return words
+
+
+def last_error(words: np.ndarray) -> tuple[str, str]:
+    """Why compiled code gave up, and on which line of a user's."""
+    message, line = (ctypes.string_at(int(words[i])).decode() if words[i] else "" for i in (MESSAGE, LINE))
+    return message, line

@@ -1,0 +1,77 @@
+"""Reads a compiled run's state, to hold it against a Mesa model's or to hand it over to one."""
+
+import ctypes
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from bandit_abm.engine.layout import DATA, SHAPE, Layout, Slot, Uncompilable
+from bandit_abm.engine.program import Runs
+from bandit_abm.model import TestbedModel
+
+LINKS = ("agent", "world", "seats", "seen")  # to records that are read in their own turn
+
+
+def copy(compiled: Runs, model: TestbedModel) -> None:
+    for owner, name, value in fields(compiled, model):
+        if isinstance(value, dict):
+            getattr(owner, name).bit_generator.state = value
+        else:
+            setattr(owner, name, value)
+
+
+def compare(compiled: Runs, model: TestbedModel) -> None:
+    for owner, name, value in fields(compiled, model):
+        pythons = getattr(owner, name)
+        if isinstance(value, dict):
+            same = np.array_equal(pythons.bit_generator.state["state"]["state"], value["state"]["state"])
+        elif value is None or pythons is None:
+            same = value is pythons
+        else:
+            same = np.shape(value) == np.shape(pythons) and (
+                np.array_equal(value, pythons) or np.allclose(value, pythons, rtol=1e-9, atol=0, equal_nan=True)
+            )
+        if not same:
+            raise Uncompilable(
+                f"gave other numbers compiled than in Python ({name}), by step {model.world.t:,} of a trial"
+            )
+
+
+def fields(compiled: Runs, model: TestbedModel) -> Iterator[tuple[Any, str, Any]]:
+    """Each object of the model, with each field's name and its compiled value in the first run."""
+    program = compiled.program
+    yield from fields_at(compiled.worlds.addresses[0], program.world.layout, model.world)
+    for agent, seat, record, kind in zip(
+        model.agents, compiled.seats.addresses[0], compiled.seats["agent"][0], compiled.seats["kind"][0], strict=True
+    ):
+        yield from fields_at(seat, program.seat.layout, agent.world_seat)
+        yield from fields_at(record, program.agents[kind].layout, agent)
+
+
+def fields_at(address: int, layout: Layout, owner: Any) -> Iterator[tuple[Any, str, Any]]:
+    record = array_at(address, np.int64, (layout.words,))
+    for name, slot in layout.slots.items():
+        words = record[slot.offset : slot.offset + slot.words]
+        # A lone agent's crowds are not counted when compiled.
+        if (slot.layout and name in LINKS) or slot.kind == "shared" or name == "crowd" or not hasattr(owner, name):
+            continue
+        if slot.layout:
+            yield from fields_at(words[0], slot.layout, getattr(owner, name))
+        else:
+            yield owner, name, value_of(slot, words)
+
+
+def value_of(slot: Slot, words: np.ndarray) -> Any:
+    if slot.kind == "generator":
+        spare = {"has_uint32": int(words[4] != 0), "uinteger": int(words[4]) & 0xFFFFFFFF}
+        return {"bit_generator": "SFC64", "state": {"state": words[:4].view(np.uint64)}} | spare
+    if slot.ndim:
+        return array_at(words[DATA], slot.dtype, tuple(words[SHAPE:])) if words[DATA] else None
+    number = words[:1].view(slot.dtype)[0].item()
+    return None if slot.kind == "optional" and not words[1:].view(bool)[0] else number
+
+
+def array_at(address: int, dtype: Any, shape: tuple[int, ...]) -> np.ndarray:
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    return np.frombuffer(ctypes.string_at(int(address), size), dtype).reshape(shape).copy()

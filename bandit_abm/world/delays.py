@@ -1,0 +1,46 @@
+"""Late rewards: each seat's results wait in a ring of steps until they are due."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bandit_abm.spec.fields import State
+from bandit_abm.world.seat import Seat
+
+
+class Mail:
+    """A result from step s is due at the first step that is at least s + `delay` and a multiple of `batch`."""
+
+    delay: State[int]
+    batch: State[int]
+    size: State[int]  # of the rings
+    place: State[int]  # in the rings, of the latest step
+    first_due: State[int] = 1  # the steps whose results are due now
+    last_due: State[int]
+    first_place: State[int]
+
+    def post(self, seats: Sequence[Seat], t: int) -> None:
+        """Take in step `t`, and work out which steps are due now."""
+        self.place = self.after(self.place)
+        for seat in seats:
+            seat.sent_steps[self.place], seat.sent_arms[self.place] = t, seat.arm
+            seat.sent_rewards[self.place] = seat.reward
+        self.first_due = self.last_due + 1
+        if t > self.delay and (self.batch == 1 or t % self.batch == 0):
+            self.last_due = t - self.delay
+            behind = self.place - (t - self.first_due)
+            self.first_place = behind if behind >= 0 else behind + self.size
+
+    def deliver(self, agent: Any, seat: Seat, seen: Sequence[Seat]) -> None:
+        """Give an agent its own results that are due, each followed by its neighbours' of that step."""
+        place = self.first_place
+        for step in range(self.first_due, self.last_due + 1):
+            if seat.sent_steps[place] == step:  # or it had not joined yet
+                agent.reward = float(seat.sent_rewards[place])
+                agent.learn(int(seat.sent_arms[place]), agent.reward)
+            for other in seen:
+                if other.sent_steps[place] == step:
+                    agent.observe(int(other.sent_arms[place]), float(other.sent_rewards[place]))
+            place = self.after(place)
+
+    def after(self, place: int) -> int:
+        return place + 1 if place + 1 < self.size else 0
