@@ -9,7 +9,9 @@ independent work.
 from typing import Any
 
 from bandit_abm.engine.compiler.forms.vectors import load, minus, plus, store, times, with_item
-from bandit_abm.engine.compiler.keeping import address_of, call_unit, seat_numbers, tidy
+from bandit_abm.engine.compiler.keeping import address_of, arms_of, assume, call_unit, seat_numbers, tidy
+from bandit_abm.engine.scratch import WIDTH
+from bandit_abm.spec.limits import ARMS
 from bandit_abm.engine.stage import CHOOSE, DRAW, FIND_BEST, LANES, LEARN, MOVE, PAY, START
 from bandit_abm.engine.tallies import AGREEING, ORIGIN, SQUARES, SUM
 
@@ -21,9 +23,23 @@ def start(seats: Any, count: int) -> None:
 
 
 def choose(seats: Any, count: int) -> None:
+    # LLVM makes a copy for each case, and in the first two it knows how many vectors the arms fill.
+    arms = arms_of(seats[0].agent)
+    if arms <= WIDTH:
+        choose_among(seats, count, 1, WIDTH)
+    elif arms <= 2 * WIDTH:
+        choose_among(seats, count, WIDTH + 1, 2 * WIDTH)
+    else:
+        choose_among(seats, count, 2 * WIDTH + 1, ARMS)
+
+
+def choose_among(seats: Any, count: int, fewest: int, most: int) -> None:
     for i in range(count):
         seat = seats[i]
-        seat.world.ask(seat.agent, seat)
+        agent = seat.agent
+        assume(arms_of(agent) >= fewest)
+        assume(arms_of(agent) <= most)
+        seat.world.ask(agent, seat)
         tidy()
 
 

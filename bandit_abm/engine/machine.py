@@ -36,7 +36,7 @@ def assemble(module: Any) -> Code:
     module.triple, module.data_layout = processor()[0], str(machine.target_data)
     # Our loops are over vectors already, and most go round once or twice.
     options = llvm.create_pipeline_tuning_options(speed_level=2)
-    options.loop_vectorization = options.loop_unrolling = options.loop_interleaving = options.slp_vectorization = False
+    options.loop_vectorization = options.loop_interleaving = options.slp_vectorization = False
     passes = llvm.create_pass_builder(machine, options)
     passes.getModulePassManager().run(module, passes)
     outside = [each.name for each in (*module.functions, *module.global_variables) if each.is_declaration]

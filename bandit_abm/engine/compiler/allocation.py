@@ -14,7 +14,7 @@ SHORT_LIST = 256  # bytes that every list has room for
 
 def take(context: Any, builder: Any, size: Any) -> Any:
     top = builder.load(scratch_word(builder, scratch.TOP))
-    new_top = builder.add(top, builder.and_(builder.add(size, WORD(scratch.LINE_BYTES)), WORD(-scratch.LINE_BYTES)))
+    new_top = builder.add(top, builder.and_(builder.add(size, WORD(scratch.LINE_BYTES - 1)), WORD(-scratch.LINE_BYTES)))
     full = builder.icmp_unsigned(">", new_top, builder.load(scratch_word(builder, scratch.END)))
     fail_if(context, builder, full, "makes more arrays in one call than there is room for")
     builder.store(new_top, scratch_word(builder, scratch.TOP))

@@ -7,7 +7,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from bandit_abm.engine.layout import Uncompilable
+from bandit_abm.engine.layout import NUM_ARMS, Uncompilable
+from bandit_abm.spec.limits import ARMS
 from bandit_abm.engine.scratch import WIDTH
 
 WORD, DOUBLE, BIT, BYTE = ir.IntType(64), ir.DoubleType(), ir.IntType(1), ir.IntType(8)
@@ -67,13 +68,31 @@ def inside(builder: Any, index: Any, length: Any) -> Any:
 @contextmanager
 def each_vector(builder: Any, length: Any) -> Iterator[Any]:
     """A loop over the start of each vector of a row. The last may reach past its end, where memory is padded."""
+    count = builder.lshr(builder.add(length, WORD(WIDTH - 1)), WORD(WIDTH.bit_length() - 1))
     before, body = builder.block, builder.append_basic_block()
     builder.branch(body)
     builder.position_at_end(body)
-    start = builder.phi(WORD)
-    yield start
-    following, after = builder.add(start, WORD(WIDTH), flags=["nsw"]), builder.append_basic_block()
-    start.add_incoming(WORD(0), before)
-    start.add_incoming(following, builder.block)
-    builder.cbranch(builder.icmp_signed("<", following, length), body, after)
+    number = builder.phi(WORD)
+    yield builder.mul(number, WORD(WIDTH), flags=["nsw"])
+    following, after = builder.add(number, WORD(1), flags=["nsw"]), builder.append_basic_block()
+    number.add_incoming(WORD(0), before)
+    number.add_incoming(following, builder.block)
+    builder.cbranch(builder.icmp_signed("<", following, count), body, after)
     builder.position_at_end(after)
+
+
+def unroll_only_in_full(function: Any) -> None:
+    """Most loops go round once or twice, so one of unknown length gains nothing from being unrolled."""
+    hint = function.module.add_metadata([function.module.add_metadata(["llvm.loop.unroll.runtime.disable"])])
+    hint.operands = (hint, *hint.operands)  # as LLVM asks of a loop's hints
+    for block in function.blocks:
+        if block.is_terminated and block.terminator.opname == "br":
+            block.terminator.set_metadata("llvm.loop", hint)
+
+
+def num_arms(builder: Any, record: Any) -> Any:
+    """Compiled code never writes it, which lets LLVM load it once."""
+    value = builder.load(builder.gep(builder.bitcast(record, WORD.as_pointer()), [WORD(NUM_ARMS)]))
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    value.set_metadata("range", builder.module.add_metadata([WORD(1), WORD(ARMS + 1)]))
+    return value

@@ -6,7 +6,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bandit_abm.engine.compiler.emit import BYTES, WORD, scratch_word
+from bandit_abm.engine.compiler.emit import BYTES, WORD, num_arms, scratch_word
 from bandit_abm.engine.compiler.forms.vectors import VECTOR, vector
 from bandit_abm.engine.compiler.functions import rare
 from bandit_abm.engine.layout import DATA, HOME, ROOM, Uncompilable
@@ -63,6 +63,16 @@ def call_unit(typing: Any, function: Any, records: Any, count: Any) -> Any:
 
 
 @intrinsic
+def arms_of(typing: Any, record: Any) -> Any:
+    return types.int64(record), lambda context, builder, signature, arguments: num_arms(builder, arguments[0])
+
+
+@intrinsic
+def assume(typing: Any, truth: Any) -> Any:
+    return types.none(types.boolean), lambda context, builder, signature, arguments: builder.assume(arguments[0]) and None
+
+
+@intrinsic
 def seat_numbers(typing: Any, seat: Any) -> Any:
     """A seat's first fields, as a vector."""
 
@@ -105,7 +115,7 @@ def keep_rebound() -> None:
             raise Uncompilable("makes two fields one array: write self.a = self.b.copy()")
     for i in range(words[NUM_REBOUND]):  # one may now be what another was, as in a swap
         field, size = words_at(entry(i)[FIELD]), entry(i)[SIZE]
-        if not words[BASE] <= field[DATA] < words[TOP]:
+        if not words[BASE] <= field[DATA] <= words[TOP]:
             room = reserve(size)
             move_bytes(room, field[DATA], size)
             field[DATA] = room
@@ -121,7 +131,7 @@ def keep_rebound() -> None:
 def is_its_own(number: int) -> bool:
     """Whether a rebound field shares its array with no other, so that a copy is as good."""
     words, data, size = scratch(), words_at(entry(number)[FIELD])[DATA], entry(number)[SIZE]
-    is_free = words[BASE] <= data < words[TOP]
+    is_free = words[BASE] <= data <= words[TOP]
     for i in range(words[NUM_REBOUND]):
         other = words_at(entry(i)[FIELD])
         if i != number and data < other[DATA] + entry(i)[SIZE] and other[DATA] < data + size:

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils, ir, lowering
 
 from bandit_abm.engine.compiler import arithmetic, records
-from bandit_abm.engine.compiler.emit import WORD, fail_if
+from bandit_abm.engine.compiler.emit import WORD, fail_if, unroll_only_in_full
 from bandit_abm.engine.compiler.forms import arrays, builtins, indexing
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value
 from bandit_abm.engine.compiler.loops import Loops, Rows, Step
@@ -36,6 +36,7 @@ class Lower(lowering.Lower):
         self.loops = Loops(self.context, self.builder)
 
     def post_lower(self) -> None:
+        unroll_only_in_full(self.builder.function)
         self.metadata["writes"] = self.source.writes if self.source.is_engines else self.builder.has_written
 
     def lower_inst(self, statement: Any) -> None:

@@ -12,7 +12,7 @@ from numba.extending import lower_getattr_generic, lower_setattr_generic, models
 from bandit_abm.agents import BanditAgent
 from bandit_abm.engine import layout
 from bandit_abm.engine.compiler import allocation, keeping
-from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if
+from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if, num_arms
 from bandit_abm.engine.compiler.forms import argmax
 from bandit_abm.engine.compiler.forms.bits import rng_type
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value, refusal
@@ -128,13 +128,6 @@ def word_at(builder: Any, record: Any, offset: int, kind: Any = WORD) -> Any:
     return builder.bitcast(builder.gep(record, [WORD(8 * offset)]), kind.as_pointer())
 
 
-def load_fixed(builder: Any, place: Any) -> Any:
-    """Load a word that compiled code never writes, which lets LLVM load it once."""
-    value = builder.load(place)
-    value.set_metadata("invariant.load", builder.module.add_metadata([]))
-    return value
-
-
 @lower_getattr_generic(Ref)
 def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> Any:
     if name not in ref.layout.slots:
@@ -156,8 +149,7 @@ def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> A
             context, builder, cgutils.is_null(builder, data), f"reads self.{name} while it is None: set it in start"
         )
     if slot.kind == "per_arm":  # they all have this one length, so no two need their shapes compared
-        shape = [load_fixed(builder, word_at(builder, record, layout.NUM_ARMS))]
-        builder.assume(builder.icmp_unsigned("<", builder.sub(shape[0], WORD(1)), WORD(2**20)))
+        shape = [num_arms(builder, record)]
     else:
         shape = [builder.load(word_at(builder, record, offset + layout.SHAPE + axis)) for axis in range(kind.ndim)]
     return allocation.array_at(context, builder, kind, data, shape)

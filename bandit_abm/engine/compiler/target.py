@@ -33,6 +33,10 @@ class Convention(callconv.MinimalCallConv):
         place, *rest = super().get_function_type(result, arguments).args
         return ir.FunctionType(callconv.errcode_t, [place, WORD.as_pointer(), *rest])
 
+    def decorate_function(self, function: Any, *arguments: Any, **more: Any) -> None:
+        super().decorate_function(function, *arguments, **more)
+        function.args[1].add_attribute("noalias")  # so that its words can stay in registers
+
     def get_arguments(self, function: Any) -> Any:
         return function.args[2:]
 

@@ -22,24 +22,26 @@ def any_highest(self: Any, scores: Any, rng: Any) -> int:
     # Two passes with no branch beat one with a branch that cannot be predicted.
     row = floats(scores)
     n, top = len(row), highest(row)
-    ties = arm = start = 0
-    while start < n:
-        found = not_below(load(row, start), top, n - start)
+    ties = arm = 0
+    for i in range(vectors_in(row)):
+        found = not_below(load(row, i * WIDTH), top, n - i * WIDTH)
         ties += count_bits(found)
-        arm = start + lowest_bit(found) if found else arm
-        start += WIDTH
+        arm = i * WIDTH + lowest_bit(found) if found else arm
     if ties == 1 and row[arm] == top:
         return arm
     return nth_tied(row, top, int(rng.random() * ties))
 
 
+def vectors_in(row: np.ndarray) -> int:
+    return (len(row) + WIDTH - 1) >> 3
+
+
 def highest(row: np.ndarray) -> float:
     """It may overlook a NaN."""
-    n, start = len(row), WIDTH
+    n = len(row)
     top = cut(load(row, 0), n, -np.inf)
-    while start < n:
-        top = larger(top, cut(load(row, start), n - start, -np.inf))
-        start += WIDTH
+    for i in range(1, vectors_in(row)):
+        top = larger(top, cut(load(row, i * WIDTH), n - i * WIDTH, -np.inf))
     return largest(top)
 
 
