@@ -32,7 +32,8 @@ def about_to_choose(agent: Any) -> Any:
     same = {id(thing): thing for thing in (agent.model, *map(vars(agent).get, NOT_ITS_OWN))}
     for name, value in vars(agent).items():
         vars(twin)[name] = value.copy() if isinstance(value, np.ndarray) else copy.deepcopy(value, same)
-    twin.t = max(agent.t, agent.world_seat.pulls + 1)
+    seat = agent.world_seat
+    twin.t = max(agent.t, seat.step + 1 - seat.joined, 1)
     return twin
 
 

@@ -51,7 +51,7 @@ class EpsilonGreedyAgent(GreedyAgent):
     decay: NonNegative = 0
 
     def chance_to_explore(self) -> float:
-        return self.epsilon / (1 + self.decay * (self.t - 1))
+        return self.epsilon / (1 + self.decay * (self.t - 1)) if self.decay else self.epsilon
 
     def choose(self, rng: Generator) -> int:
         if rng.random() < self.chance_to_explore():

@@ -30,7 +30,7 @@ def addresses(names: tuple[str, ...], layout: Layout) -> list[int]:
             from bandit_abm.engine import kernel
             from bandit_abm.engine.compiler import units
 
-            code = units.build([getattr(kernel, name) for name in names], layout)
+            code = units.build({name: getattr(kernel, name) for name in names}, layout)
             if layout.is_ours:
                 write(file, code)
         LOADED[key] = machine.load(code, list(names))

@@ -9,69 +9,84 @@ independent work.
 from typing import Any
 
 from bandit_abm.engine.compiler.forms.vectors import load, minus, plus, store, times, with_item
-from bandit_abm.engine.compiler.keeping import address_of, arms_of, assume, call_unit, seat_numbers, tidy
+from bandit_abm.engine.compiler.keeping import address_of, arms_of, assume, call_unit, first_free, may_rebind, seat_numbers, tidy
 from bandit_abm.engine.scratch import WIDTH
 from bandit_abm.spec.limits import ARMS
 from bandit_abm.engine.stage import CHOOSE, DRAW, FIND_BEST, LANES, LEARN, MOVE, PAY, START
 from bandit_abm.engine.tallies import AGREEING, ORIGIN, SQUARES, SUM
 
 
-def start(seats: Any, count: int) -> None:
-    for i in range(count):
-        seats[i].world.start(seats[i].agent, seats[i])
-        tidy()
+def each(work: Any) -> Any:
+    """A function that does the work for each record of a list, and tidies up after each."""
+
+    def for_each(records: Any, count: int, *more: Any) -> None:
+        free = first_free()
+        for i in range(count):
+            work(records[i], *more)
+            tidy(free, may_rebind())
+
+    return for_each
+
+
+@each
+def start(seat: Any) -> None:
+    seat.world.start(seat.agent, seat)
 
 
 def choose(seats: Any, count: int) -> None:
     # LLVM makes a copy for each case, and in the first two it knows how many vectors the arms fill.
     arms = arms_of(seats[0].agent)
     if arms <= WIDTH:
-        choose_among(seats, count, 1, WIDTH)
-    elif arms <= 2 * WIDTH:
-        choose_among(seats, count, WIDTH + 1, 2 * WIDTH)
+        choose_among(seats, count, arms)
+    elif arms <= 2 * WIDTH:  # noqa: SIM114
+        choose_among(seats, count, arms)
     else:
-        choose_among(seats, count, 2 * WIDTH + 1, ARMS)
+        choose_among(seats, count, arms)
 
 
-def choose_among(seats: Any, count: int, fewest: int, most: int) -> None:
-    for i in range(count):
-        seat = seats[i]
-        agent = seat.agent
-        assume(arms_of(agent) >= fewest)
-        assume(arms_of(agent) <= most)
-        seat.world.ask(agent, seat)
-        tidy()
+@each
+def choose_among(seat: Any, arms: int) -> None:
+    agent = seat.agent
+    assume(arms_of(agent) == arms)
+    seat.world.ask(agent, seat)
 
 
 def learn(seats: Any, count: int) -> None:
-    for i in range(count):
-        seat = seats[i]
-        seat.world.inform(seat.agent, seat, seat.seen)
-        tidy()
+    if seats[0].learns_alone:
+        learn_alone(seats, count)
+    else:
+        learn_in_any_world(seats, count)
 
 
-def draw(worlds: Any, count: int) -> None:
-    for i in range(count):
-        worlds[i].draw()
-        tidy()
+@each
+def learn_alone(seat: Any) -> None:
+    assume(seat.num_seen == 0)
+    assume(not seat.world.is_late)
+    seat.world.inform(seat.agent, seat, seat.seen[:0])
 
 
-def find_best(worlds: Any, count: int) -> None:
-    for i in range(count):
-        worlds[i].find_best()
-        tidy()
+@each
+def learn_in_any_world(seat: Any) -> None:
+    seat.world.inform(seat.agent, seat, seat.seen)
 
 
 def pay(worlds: Any, count: int) -> None:
-    for i in range(count):
-        worlds[i].pay_pulls()
-        tidy()
+    if len(worlds[0].seats) == 1 and not worlds[0].is_colliding:
+        pay_one(worlds, count)
+    else:
+        pay_any(worlds, count)
 
 
-def move(worlds: Any, count: int) -> None:
-    for i in range(count):
-        worlds[i].move()
-        tidy()
+@each
+def pay_one(world: Any) -> None:
+    assume(len(world.seats) == 1)
+    world.pay_pulls()
+
+
+pay_any = each(lambda world: world.pay_pulls())
+draw = each(lambda world: world.draw())
+find_best = each(lambda world: world.find_best())
+move = each(lambda world: world.move())
 
 
 def play(stages: Any, count: int) -> None:
@@ -127,24 +142,28 @@ def record(stage: Any, first: int, lanes: int, row: int) -> None:
     roster, starts, pull_row = stage.roster, stage.starts, stage.pull_rows[row]
     for group in range(stage.moments.shape[1]):
         moments, pulls = stage.moments[row, group], stage.pulls[pull_row, group]
-        origin, sums, squares = load(moments, ORIGIN), load(moments, SUM), load(moments, SQUARES)
-        for lane in range(lanes):
-            if stage.is_alone:
-                numbers = seat_numbers(roster[lane])
+        sums = load(moments, ORIGIN), load(moments, SUM), load(moments, SQUARES)
+        if stage.is_alone:
+            sums = (seat_numbers(roster[0]) if first == 0 else sums[0]), sums[1], sums[2]
+            for lane in range(lanes):
+                sums = added(sums, seat_numbers(roster[lane]))
                 pulls[roster[lane].arm] += 1
-            else:
-                at = (group - 1) * LANES + lane
-                seats = roster[starts[at] : starts[at + 1]] if group else stage.worlds[first + lane].seats
-                numbers = add_up(seats, pulls, stage.tally)
-                stage.agreeing[first + lane, group] = agreeing = most_on_one_arm(seats, stage.tally)
-                numbers = with_item(numbers, AGREEING, agreeing)
-            if first + lane == 0:
-                origin = numbers
-            gap = minus(numbers, origin)
-            sums, squares = plus(sums, gap), plus(squares, times(gap, gap))
-        store(moments, ORIGIN, origin)
-        store(moments, SUM, sums)
-        store(moments, SQUARES, squares)
+        for lane in range(0 if stage.is_alone else lanes):
+            at = (group - 1) * LANES + lane
+            seats = roster[starts[at] : starts[at + 1]] if group else stage.worlds[first + lane].seats
+            numbers = add_up(seats, pulls, stage.tally)
+            stage.agreeing[first + lane, group] = agreeing = most_on_one_arm(seats, stage.tally)
+            numbers = with_item(numbers, AGREEING, agreeing)
+            sums = added((numbers if first + lane == 0 else sums[0], sums[1], sums[2]), numbers)
+        store(moments, ORIGIN, sums[0])
+        store(moments, SUM, sums[1])
+        store(moments, SQUARES, sums[2])
+
+
+def added(sums: Any, numbers: Any) -> Any:
+    origin, total, squares = sums
+    gap = minus(numbers, origin)
+    return origin, plus(total, gap), plus(squares, times(gap, gap))
 
 
 def add_up(seats: Any, pulls: Any, tally: Any) -> Any:

@@ -94,7 +94,7 @@ class MesaRun:
         self.whole: dict[str, Counter[str]] = defaultdict(Counter)  # sums over all steps
         self.measured: dict[str, Counter[str]] = defaultdict(Counter)  # and over those from `measure_from`
         self.last: dict[str, dict[str, float]] = {}
-        self.before: dict[Any, list[float]] = {}  # each seat's totals and pulls, before `measure_from`
+        self.before: dict[Any, list[float]] = {}  # each seat's totals before `measure_from`
         self.is_society = False
 
     def play(self, report: Report) -> Tallies:
@@ -133,7 +133,7 @@ class MesaRun:
                     self.pulls[label][pull_row] = np.bincount(arms, minlength=job.config.num_arms) / len(arms)
         for seat in board.everyone.seats if job.keep_agents else ():
             if t < job.measure_from or seat not in self.before:
-                self.before[seat] = [getattr(seat, name) * (t < job.measure_from) for name in (*TOTALS, "pulls")]
+                self.before[seat] = [getattr(seat, name) * (t < job.measure_from) for name in TOTALS]
 
     def over_run(self, label: str, name: str) -> float:
         if MEASURES[name].over_run == "last":
@@ -147,11 +147,12 @@ class MesaRun:
         def column(name: str) -> np.ndarray:
             return np.array([getattr(seat, name) for seat in self.before], object if name == "group" else float)
 
-        *totals, pulls = np.array(list(self.before.values())).T
-        steps = np.where(column("pulls") > pulls, column("pulls") - pulls, np.nan)
+        totals = np.array(list(self.before.values())).T
+        steps = column("step") - np.maximum(column("joined"), self.job.measure_from - 1)
+        steps[steps < 1] = np.nan  # it left before the measured steps
         index = {
             "group": column("group"),
-            "run": np.full(len(pulls), self.run),
+            "run": np.full(len(steps), self.run),
             "agent": np.array([seat.agent.unique_id for seat in self.before]),
         }
         return index | by_agent(column, dict(zip(TOTALS, totals, strict=True)), steps)

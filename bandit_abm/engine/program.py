@@ -24,7 +24,7 @@ class Program:
 
     def __init__(self, job: Job, arrays: Arrays) -> None:
         self.job, config = job, job.config
-        k, seat = config.num_arms, Part.of(KernelSeat, 0, **config.seat.values)
+        k, seat = config.num_arms, Part.of(KernelSeat, 0, **config.seat.values, learns_alone=not (config.is_late or config.wiring))
 
         def own(part: Part) -> Layout:
             return Layout(part, arrays=arrays.get(part.cls))

@@ -9,8 +9,11 @@ import numpy as np
 from bandit_abm.engine.layout import DATA, SHAPE, Layout, Slot, Uncompilable
 from bandit_abm.engine.program import Runs
 from bandit_abm.model import TestbedModel
+from bandit_abm.world.open_world import OpenWorld
+from bandit_abm.world.seat import Seat
 
 LINKS = ("agent", "world", "seats", "seen")  # to records that are read in their own turn
+MESAS_ALONE = ((Seat, "step"), (OpenWorld, "crowd"))  # the engine has no use for them, or not always
 
 
 def copy(compiled: Runs, model: TestbedModel) -> None:
@@ -53,8 +56,9 @@ def fields_at(address: int, layout: Layout, owner: Any) -> Iterator[tuple[Any, s
     record = array_at(address, np.int64, (layout.words,))
     for name, slot in layout.slots.items():
         words = record[slot.offset : slot.offset + slot.words]
-        # A lone agent's crowds are not counted when compiled.
-        if (slot.layout and name in LINKS) or slot.kind == "shared" or name == "crowd" or not hasattr(owner, name):
+        if (slot.layout and name in LINKS) or slot.kind == "shared" or not hasattr(owner, name):
+            continue
+        if (type(owner), name) in MESAS_ALONE:
             continue
         if slot.layout:
             yield from fields_at(words[0], slot.layout, getattr(owner, name))

@@ -16,6 +16,7 @@ class KernelSeat(Seat):
     """To replace a seat's agent, point `agent` at another record, set `kind`, and muster again."""
 
     kind: State[int]  # the number of the agent's group
+    learns_alone: State[bool]  # in its world, no result is late or seen by others
     world: State[World]
     seen: State[list[Seat]]
 

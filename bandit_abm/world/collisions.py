@@ -64,5 +64,6 @@ class Collisions:
     def plan(cls, rule: str | None, num_arms: int) -> Part:
         if rule is not None and (not isinstance(rule, str) or rule not in RULES):
             raise InputError(f"unknown collisions {rule!r}.{suggestion(str(rule), RULES)}")
-        arrays = {"served": np.zeros(num_arms, int), "draw": np.zeros(num_arms), "winner": np.zeros(num_arms, int)}
+        k = num_arms if rule else 0
+        arrays = {"served": np.zeros(k, int), "draw": np.zeros(k), "winner": np.zeros(k, int)}
         return Part.of(cls, num_arms, rule=RULES.index(rule or "zero"), **arrays)

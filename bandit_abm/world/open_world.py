@@ -20,12 +20,18 @@ class OpenWorld(World):
         self.draw()
 
     def ask(self, agent: Any, seat: Seat) -> None:
+        last_arm = agent.arm
+        if seat.step < 0:
+            seat.joined = self.t
         World.ask(self, agent, seat)
+        agent.arm = last_arm  # neighbours go on seeing it, until all have chosen
         self.chosen[seat] = None
 
     def pay(self) -> None:
         if self.t == self.last_step:
             raise past_horizon(self.t + 1, self.t)
         self.seats, self.chosen = list(self.chosen), {}
+        for seat in self.seats:
+            seat.agent.arm, seat.step = seat.arm, self.t + 1
         super().pay()
         self.scoreboard.add_step(self.t, self.seats)

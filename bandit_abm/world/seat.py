@@ -23,7 +23,7 @@ class Seat:
     arm: State[int] = -1
     step: State[int] = -1
 
-    pulls: State[int]
+    joined: State[int]  # the steps that were played before its agent's first
     num_seen: State[int]  # neighbours, in the latest step
     agent: State[Any] = None
     group: State[str] = ""

@@ -47,16 +47,15 @@ class World:
         agent.start(seat.rng)
 
     def ask(self, agent: Any, seat: Seat) -> None:
-        agent.t, last_arm = seat.pulls + 1, agent.arm
+        agent.t = self.t + 1 - seat.joined
         arm = agent.choose(seat.rng)
         if not is_integer(arm):
             raise TypeError(f"{type(agent).__name__}.choose returned {arm!r}, which is not the number of an arm.")
-        if not 0 <= arm < len(self.means):
+        if not 0 <= arm < len(agent.counts):
             raise IndexError(
                 f"{type(agent).__name__}.choose returned {arm}, and the last arm is {len(self.means) - 1}."
             )
-        # Neighbours go on seeing its last arm, until all have chosen.
-        seat.arm, agent.arm = int(arm), last_arm
+        agent.arm = seat.arm = int(arm)
 
     def pay(self) -> None:
         self.find_best()
@@ -73,8 +72,7 @@ class World:
         """Pay each pull, and score it unless collisions may still change it."""
         self.t += 1
         for seat in self.seats:
-            seat.agent.arm = arm = seat.arm
-            seat.step, seat.pulls = self.t, seat.pulls + 1
+            arm = seat.arm
             seat.reward = reward = float(self.arms.pay(arm, self.rewards_rng))
             if not self.lowest_reward <= reward <= self.highest_reward:
                 raise ValueError(f"the arms paid {reward}, which is not finite, or is outside their family's range.")

@@ -10,7 +10,7 @@ from scipy import special
 from bandit_abm import State
 from bandit_abm.engine import machine, scratch, snapshots
 from bandit_abm.engine.compiler import units
-from bandit_abm.engine.compiler.keeping import tidy
+from bandit_abm.engine.kernel import each
 from bandit_abm.engine.layout import Layout, Uncompilable
 from bandit_abm.engine.memory import Records, Template
 from bandit_abm.engine.program import UNIT
@@ -32,9 +32,7 @@ class Sample:
     out: State[np.ndarray]
 
 
-def run(samples, how_many):
-    samples[0].work(samples[0].generator)
-    tidy()
+run = each(lambda sample: sample.work(sample.generator))
 
 
 class BothWays:
@@ -48,7 +46,7 @@ class BothWays:
         exec("def work(self, rng):\n" + textwrap.indent("\n".join(body), "    "), scope)
         self.cls = type(f"Sample{next(NUMBER)}", (Sample,), {"work": scope["work"], "__module__": __name__})
         self.layout = Layout(self.part([0.0]))
-        self.unit = UNIT(*machine.load(units.build([run], self.layout), ["run"]))
+        self.unit = UNIT(*machine.load(units.build({"run": run}, self.layout), ["run"]))
 
     def part(self, x, a=0.5, t=3):
         x = np.array(x, float)

@@ -6,7 +6,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bandit_abm.engine.compiler.emit import BYTES, WORD, num_arms, scratch_word
+from bandit_abm.engine.compiler.emit import BIT, BYTES, WORD, num_arms, scratch_word
 from bandit_abm.engine.compiler.forms.vectors import VECTOR, vector
 from bandit_abm.engine.compiler.functions import rare
 from bandit_abm.engine.layout import DATA, HOME, ROOM, Uncompilable
@@ -99,12 +99,26 @@ def rebind(field: Any, array: Any) -> None:
     field[DATA] = address_of(array)
 
 
-def tidy() -> None:
+@intrinsic
+def may_rebind(typing: Any) -> Any:
+    """Whether anything that this function has called so far assigns an array to a field."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return BIT(any(library.name == rebind.__qualname__ for library in context.active_code_library.everything()))
+
+    return types.boolean(), emit
+
+
+def first_free() -> int:
+    return scratch()[TOP]
+
+
+def tidy(free: int, has_rebound: bool) -> None:
     """After each call of a user's method: keep what went into fields, and let all else go."""
     words = scratch()
-    if words[NUM_REBOUND] > 0:
+    if has_rebound and words[NUM_REBOUND] > 0:
         keep_rebound()
-    words[TOP] = words[BASE]
+    words[TOP] = free
 
 
 @rare

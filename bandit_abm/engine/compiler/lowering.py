@@ -26,7 +26,7 @@ class Lower(lowering.Lower):
     def pre_lower(self) -> None:
         super().pre_lower()
         self.source = self.func_ir.func_id.func.source
-        self.builder.is_checked, self.builder.has_written = not self.source.is_engines, False
+        self.builder.is_checked, self.builder.has_written = self.source.is_checked, False
         for attribute in ("noinline", "cold") if self.source.is_rare else ("alwaysinline",):
             self.builder.function.attributes.add(attribute)
         statements = [s for block in self.blocks.values() for s in block.body if not isinstance(s, ir.Del)]

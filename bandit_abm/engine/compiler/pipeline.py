@@ -20,8 +20,14 @@ from bandit_abm.engine.compiler.operations import NUMBERS, item_of
 from bandit_abm.engine.compiler.origins import part
 from bandit_abm.engine.compiler.target import CONTEXT, TYPING, Attribute
 from bandit_abm.engine.layout import Uncompilable
+from bandit_abm.world.collisions import Collisions
+from bandit_abm.world.delays import Mail
+from bandit_abm.world.seat import Seat
+from bandit_abm.world.world import World
 
 ENGINE = Path(__file__).parents[1]
+# Users cannot extend these, and an arm is checked as it is chosen.
+PHASES = [each.__module__ for each in (World, Seat, Mail, Collisions)]
 # What has been compiled, by function and types: the engine's own forms for good, and all else for one unit.
 FORMS: dict[Any, Any] = {}
 OTHERS: dict[Any, Any] = {}
@@ -29,9 +35,10 @@ OTHERS: dict[Any, Any] = {}
 
 @dataclass
 class Source:
-    """Whose a function is. The engine's own code runs without checks of indexes, overflow or division."""
+    """Whose a function is. The engine and the world's phases run without checks of indexes, overflow or division."""
 
     is_engines: bool
+    is_checked: bool
     is_users: bool
     is_rare: bool
     writes: bool
@@ -40,7 +47,7 @@ class Source:
     def of(cls, python: Any) -> "Source":
         file, marks = Path(python.__code__.co_filename), vars(python)
         return cls(
-            file.is_relative_to(ENGINE), not file.is_relative_to(ENGINE.parent), "rare" in marks, "writes" in marks
+            file.is_relative_to(ENGINE), not file.is_relative_to(ENGINE) and python.__module__ not in PHASES, not file.is_relative_to(ENGINE.parent), "rare" in marks, "writes" in marks
         )
 
 
@@ -81,7 +88,7 @@ Function.compile = staticmethod(compile_function)
 def translate(python: Any, kinds: tuple[Any, ...], source: Source) -> Any:
     flags = compiler.Flags()
     flags.nrt = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.boundscheck = not source.is_engines
+    flags.boundscheck = source.is_checked
     try:
         return compiler.compile_extra(
             TYPING, CONTEXT, twin_of(python, source), kinds, None, flags, {}, pipeline_class=Pipeline

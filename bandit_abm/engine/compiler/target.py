@@ -81,6 +81,13 @@ class Library(codegen.CodeLibrary):
     def add_ir_module(self, module: Any) -> None:
         self.modules.append(str(module))
 
+    def everything(self) -> list["Library"]:
+        """It, and all that it needs."""
+        found = {self: None}
+        for library in self.needs:
+            found |= dict.fromkeys(() if library in found else library.everything())
+        return list(found)
+
     def finalize(self) -> None:
         self._finalized = True
 

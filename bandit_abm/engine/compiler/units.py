@@ -10,12 +10,13 @@ from numba.core.target_extension import target_override
 
 from bandit_abm.engine import machine
 from bandit_abm.engine.compiler import pipeline, target
+from bandit_abm.engine.compiler.functions import Function
 from bandit_abm.engine.compiler.records import Ref
 from bandit_abm.engine.layout import Layout, Uncompilable
 
 
 @global_compiler_lock
-def build(functions: list[Any], layout: Layout) -> machine.Code:
+def build(functions: dict[str, Any], layout: Layout) -> machine.Code:
     """Each function takes the address of an array of pointers to records of `layout`, and their number."""
     pipeline.OTHERS.clear()
     kinds = (types.CPointer(Ref(layout)), types.int64)
@@ -23,29 +24,26 @@ def build(functions: list[Any], layout: Layout) -> machine.Code:
         target.TYPING.refresh()
         target.CONTEXT.refresh()
         try:
-            compiled = [pipeline.compile_function(function, kinds) for function in functions]
+            compiled = [Function(function).compiled(kinds, {}) for function in functions.values()]
         except Uncompilable:
             raise
         except Exception as error:  # a user's class may not fit the code that calls it
             if layout.is_ours:
                 raise
-            raise pipeline.explained(error, functions[0]) from error
+            raise pipeline.explained(error, next(iter(functions.values()))) from error
     module = linked([each.library for each in compiled])
     for each in (*module.functions, *module.global_variables):
         if not each.is_declaration:
             each.linkage = "internal"
-    for function, each in zip(functions, compiled, strict=True):
+    for name, each in zip(functions, compiled, strict=True):
         entry = module.get_function(each.fndesc.mangled_name)
-        entry.name, entry.linkage = function.__name__, "external"
+        entry.name, entry.linkage = name, "external"
     return machine.assemble(module)
 
 
 def linked(libraries: list[target.Library]) -> Any:
-    module, seen = llvm.parse_assembly(""), set()
-    while libraries:
-        if (library := libraries.pop()) not in seen:
-            seen.add(library)
-            libraries += library.needs
-            for text in library.modules:
-                module.link_in(llvm.parse_assembly(text))
+    module = llvm.parse_assembly("")
+    for library in dict.fromkeys(each for library in libraries for each in library.everything()):
+        for text in library.modules:
+            module.link_in(llvm.parse_assembly(text))
     return module

@@ -64,7 +64,7 @@ FORMS = (
 )
 
 # These only move, compare or add up items in order, so numba's own give NumPy's numbers.
-AS_THEY_ARE = {len, range, list, bool, slice, zip, enumerate, divmod} | {
+AS_THEY_ARE = {len, range, list, tuple, bool, slice, zip, enumerate, divmod} | {
     getattr(np, name)
     for name in [
         "eye",

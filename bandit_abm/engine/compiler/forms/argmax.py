@@ -22,13 +22,16 @@ def any_highest(self: Any, scores: Any, rng: Any) -> int:
     # Two passes with no branch beat one with a branch that cannot be predicted.
     row = floats(scores)
     n, top = len(row), highest(row)
-    ties = arm = 0
+    ties = bits = first = 0
     for i in range(vectors_in(row)):
         found = not_below(load(row, i * WIDTH), top, n - i * WIDTH)
-        ties += count_bits(found)
-        arm = i * WIDTH + lowest_bit(found) if found else arm
-    if ties == 1 and row[arm] == top:
-        return arm
+        if n <= 2 * WIDTH:
+            bits |= found << i * WIDTH
+            ties = count_bits(bits)
+        else:
+            ties, bits, first = ties + count_bits(found), bits | found, i * WIDTH if found else first
+    if ties == 1 and (n > 1 or row[0] == row[0]):  # among several scores, a NaN always counts as a tie
+        return first + lowest_bit(bits)
     return nth_tied(row, top, int(rng.random() * ties))
 
 

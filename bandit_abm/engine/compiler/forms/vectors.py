@@ -133,7 +133,8 @@ def count_bits(typing: Any, bits: Any) -> Any:
 
 @intrinsic
 def lowest_bit(typing: Any, bits: Any) -> Any:
-    return of_values(types.int64, types.int64, work=lambda builder, x: builder.cttz(x, cgutils.false_bit))
+    """There must be one."""
+    return of_values(types.int64, types.int64, work=lambda builder, x: builder.cttz(x, cgutils.true_bit))
 
 
 def as_bits(builder: Any, truths: Any) -> Any:
