@@ -7,18 +7,19 @@ from numba.core.runtime.context import NRTContext
 from numba.np.arrayobj import populate_array
 
 from bandit_abm.engine import scratch
-from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if, scratch_word
+from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if, read, scratch_word, write
 
 SHORT_LIST = 256  # bytes that every list has room for
 
 
 def take(context: Any, builder: Any, size: Any) -> Any:
-    top = builder.load(scratch_word(builder, scratch.TOP))
-    new_top = builder.add(top, builder.and_(builder.add(size, WORD(scratch.LINE_BYTES - 1)), WORD(-scratch.LINE_BYTES)))
-    full = builder.icmp_unsigned(">", new_top, builder.load(scratch_word(builder, scratch.END)))
+    top_word, end_word = (builder.bitcast(scratch_word(builder, i), BYTES.as_pointer()) for i in (scratch.TOP, scratch.END))
+    top = read(builder, top_word, "scratch")
+    new_top = builder.gep(top, [builder.and_(builder.add(size, WORD(scratch.LINE_BYTES - 1)), WORD(-scratch.LINE_BYTES))])
+    full = builder.icmp_unsigned(">", new_top, read(builder, end_word, "scratch"))
     fail_if(context, builder, full, "makes more arrays in one call than there is room for")
-    builder.store(new_top, scratch_word(builder, scratch.TOP))
-    return builder.inttoptr(top, BYTES)
+    write(builder, new_top, top_word, "scratch")
+    return top
 
 
 def item_size(context: Any, kind: Any) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from numba.core import cgutils, typing
 
 from bandit_abm.engine import scratch
-from bandit_abm.engine.compiler.emit import BYTES, DOUBLE, WORD, call_named, fail_if, scratch_word
+from bandit_abm.engine.compiler.emit import BYTES, DOUBLE, WORD, call_named, fail_if, read, scratch_word, write
 from bandit_abm.engine.compiler.functions import Function, Value
 from bandit_abm.engine.compiler.loops import call_loop
 from bandit_abm.engine.compiler.operations import BOOL, FLOAT, IN_LINE, INT, Operation, converted, plain, size_is
@@ -117,11 +117,18 @@ CHECKED: dict[Any, Any] = {np.power: whole_power, np.left_shift: shifted_left, n
 
 def remembered(builder: Any, table: int, x: Any, work_out: Any) -> Any:
     """A function of one float, through a table of recent results. Every run takes the logarithm of the same counts."""
-    bits = builder.bitcast(x, WORD)
-    row = builder.lshr(builder.mul(bits, WORD(0x61C8864680B583EB)), WORD(64 - scratch.MEMO_BITS))
-    key = builder.gep(scratch_word(builder, scratch.MEMO + table * scratch.MEMO_WORDS), [builder.add(row, row)])
-    result = builder.bitcast(builder.gep(key, [WORD(1)]), DOUBLE.as_pointer())
-    with builder.if_then(builder.icmp_unsigned("!=", builder.load(key), bits), likely=False):
-        builder.store(work_out(), result)
-        builder.store(bits, key)
-    return builder.load(result)
+    bits, latest = builder.bitcast(x, WORD), scratch_word(builder, scratch.MEMO + table * scratch.MEMO_WORDS)
+
+    def renew(entry: Any, find: Any) -> Any:
+        result = builder.bitcast(builder.gep(entry, [WORD(1)]), DOUBLE.as_pointer())
+        with builder.if_then(builder.icmp_unsigned("!=", read(builder, entry, "scratch"), bits), likely=False):
+            write(builder, find(), result, "scratch")
+            write(builder, bits, entry, "scratch")
+        return read(builder, result, "scratch")
+
+    def from_table() -> Any:
+        row = builder.lshr(builder.mul(bits, WORD(0x61C8864680B583EB)), WORD(64 - scratch.MEMO_BITS))
+        return renew(builder.gep(latest, [builder.add(builder.add(row, row), WORD(2))]), work_out)
+
+    # The processor guesses that the latest result serves, and goes on before it knows x.
+    return renew(latest, from_table)

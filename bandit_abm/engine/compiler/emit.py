@@ -19,6 +19,30 @@ def scratch_word(builder: Any, index: int) -> Any:
     return builder.gep(builder.function.args[1], [WORD(index)])
 
 
+@contextmanager
+def touching(builder: Any, region: str) -> Iterator[None]:
+    """Tell LLVM that the loads and stores within are in one region, which overlaps no other.
+
+    The regions are the words of the "scratch", "fields", a "generator", and arrays' "items".
+    """
+    block, first, module = builder.block, len(builder.block.instructions), builder.module
+    yield
+    kind = module.add_metadata([region, module.add_metadata(["memory"]), WORD(0)])
+    for instruction in block.instructions[first:]:
+        if instruction.opname in ("load", "store"):
+            instruction.set_metadata("tbaa", module.add_metadata([kind, kind, WORD(0)]))
+
+
+def read(builder: Any, place: Any, region: str, align: int | None = None) -> Any:
+    with touching(builder, region):
+        return builder.load(place, align=align)
+
+
+def write(builder: Any, value: Any, place: Any, region: str, align: int | None = None) -> None:
+    with touching(builder, region):
+        builder.store(value, place, align=align)
+
+
 def fail_if(context: Any, builder: Any, condition: Any, reason: str) -> None:
     """Leave the job to Python. `reason` ends the sentence "..., because it"."""
     with builder.if_then(condition, likely=False):

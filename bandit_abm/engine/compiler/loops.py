@@ -94,9 +94,8 @@ class Loops:
             }
             row = out.at(indexes, shape)
             with emit.each_vector(builder, shape[-1]) as start:
-                builder.store(
-                    self.as_data(self.vector(step, rows, start)), emit.vector_place(builder, row, start), align=1
-                )
+                items = self.as_data(self.vector(step, rows, start))
+                emit.write(builder, items, emit.vector_place(builder, row, start), "items", 1)
         return result
 
     def vector(self, step: Step | Value, rows: dict[int, Any], start: Any) -> Any:
@@ -108,7 +107,7 @@ class Loops:
         if id(step) not in rows:
             return emit.splat(builder, step.value)
         row, fits = rows[id(step)]
-        items = builder.load(emit.vector_place(builder, row, builder.select(fits, start, WORD(0))), align=1)
+        items = emit.read(builder, emit.vector_place(builder, row, builder.select(fits, start, WORD(0))), "items", 1)
         items = builder.select(fits, items, emit.shuffled(builder, items, [0] * items.type.count))
         return builder.trunc(items, emit.like(items, BIT)) if step.type.dtype == BOOL else items
 
@@ -169,8 +168,8 @@ class Loops:
             }
             with emit.each_vector(builder, shape[-1]) as start:
                 place, new = emit.vector_place(builder, row, start), self.as_data(self.vector(source, given, start))
-                kept = builder.load(place, align=1)
-                builder.store(builder.select(emit.inside(builder, start, shape[-1]), new, kept), place, align=1)
+                kept = emit.read(builder, place, "items", 1)
+                emit.write(builder, builder.select(emit.inside(builder, start, shape[-1]), new, kept), place, "items", 1)
 
     def dense(self, array: Value) -> Value:
         """The array, or a copy of it if the items of its rows are not side by side."""

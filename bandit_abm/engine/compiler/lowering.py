@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils, ir, lowering
 
 from bandit_abm.engine.compiler import arithmetic, records
-from bandit_abm.engine.compiler.emit import WORD, fail_if, unroll_only_in_full
+from bandit_abm.engine.compiler.emit import WORD, fail_if, touching, unroll_only_in_full
 from bandit_abm.engine.compiler.forms import arrays, builtins, indexing
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value
 from bandit_abm.engine.compiler.loops import Loops, Rows, Step
@@ -143,7 +143,8 @@ class Lower(lowering.Lower):
     def indexed(self, array: Value, index: Value) -> Value:
         context = self.context
         if (place := self.place_of(array, index)) is not None:
-            return Value(array.type.dtype, context.unpack_value(self.builder, array.type.dtype, place))
+            with touching(self.builder, "items"):
+                return Value(array.type.dtype, context.unpack_value(self.builder, array.type.dtype, place))
         if indexing.picks_items(index.type):
             return self.call(indexing.gather, array, index)
         getitem = context.typing_context.resolve_value_type(operator.getitem)
@@ -162,7 +163,9 @@ class Lower(lowering.Lower):
             source = self.call(arrays.truncated, self.loops.done(source))
         if (place := self.place_of(array, index)) is not None:
             assert isinstance(source, Value)
-            context.pack_value(builder, item, context.cast(builder, source.value, source.type, item), place)
+            value = context.cast(builder, source.value, source.type, item)
+            with touching(builder, "items"):
+                context.pack_value(builder, item, value, place)
         elif indexing.picks_items(index.type):
             self.call(indexing.scatter, array, index, self.loops.done(source))
         else:

@@ -12,7 +12,7 @@ from numba.extending import lower_getattr_generic, lower_setattr_generic, models
 from bandit_abm.agents import BanditAgent
 from bandit_abm.engine import layout
 from bandit_abm.engine.compiler import allocation, keeping
-from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if, num_arms
+from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if, num_arms, read, write
 from bandit_abm.engine.compiler.forms import argmax
 from bandit_abm.engine.compiler.forms.bits import rng_type
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value, refusal
@@ -142,8 +142,9 @@ def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> A
     if slot.kind == "generator":
         return builder.gep(record, [WORD(8 * offset)])
     if not isinstance(kind, types.Array):
-        return context.unpack_value(builder, kind, word_at(builder, record, offset, context.get_data_type(kind)))
-    data = builder.load(word_at(builder, record, offset + layout.DATA, BYTES))
+        value = read(builder, word_at(builder, record, offset, context.get_data_type(kind)), "fields")
+        return context.get_data_as_value(builder, kind, value)
+    data = read(builder, word_at(builder, record, offset + layout.DATA, BYTES), "fields")
     if slot.starts_as_none:
         fail_if(
             context, builder, cgutils.is_null(builder, data), f"reads self.{name} while it is None: set it in start"
@@ -151,7 +152,7 @@ def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> A
     if slot.kind == "per_arm":  # they all have this one length, so no two need their shapes compared
         shape = [num_arms(builder, record)]
     else:
-        shape = [builder.load(word_at(builder, record, offset + layout.SHAPE + axis)) for axis in range(kind.ndim)]
+        shape = [read(builder, word_at(builder, record, offset + layout.SHAPE + axis), "fields") for axis in range(kind.ndim)]
     return allocation.array_at(context, builder, kind, data, shape)
 
 
@@ -160,7 +161,8 @@ def set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: 
     (ref, kind), (record, value) = signature.args, arguments
     slot = ref.layout.slots[name]
     if not isinstance(kind, types.Array):
-        context.pack_value(builder, kind, value, word_at(builder, record, slot.offset, context.get_data_type(kind)))
+        place = word_at(builder, record, slot.offset, context.get_data_type(kind))
+        write(builder, context.get_value_as_data(builder, kind, value), place, "fields")
         return
     new, words = Rows(context, builder, Value(kind, value)), word_at(builder, record, slot.offset)
     changed = builder.icmp_unsigned(

@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numba.np.random import generator_core
 
-from bandit_abm.engine.compiler.emit import BYTES, DOUBLE, WORD
+from bandit_abm.engine.compiler.emit import BYTES, DOUBLE, WORD, read, write
 from bandit_abm.engine.layout import GENERATOR_WORDS
 
 
@@ -32,7 +32,7 @@ def places(builder: Any, rng: Any) -> list[Any]:
 def step(builder: Any, rng: Any) -> Any:
     """One step of SFC64."""
     state = places(builder, rng)[:4]
-    a, b, c, counter = map(builder.load, state)
+    a, b, c, counter = (read(builder, place, "generator") for place in state)
     drawn = builder.add(builder.add(a, b), counter)
     rotated = builder.or_(builder.shl(c, WORD(24)), builder.lshr(c, WORD(40)))
     new = [
@@ -42,7 +42,7 @@ def step(builder: Any, rng: Any) -> Any:
         builder.add(counter, WORD(1)),
     ]
     for value, place in zip(new, state, strict=True):
-        builder.store(value, place)
+        write(builder, value, place, "generator")
     return drawn
 
 
