@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -18,13 +19,13 @@ from bandit_abm.engine.layout import Layout
 from bandit_abm.spec.fingerprint import package_digest
 
 LIBRARIES = ("numpy", "scipy", "numba", "llvmlite")
-LOADED: dict[str, list[int]] = {}
+LOADED: dict[tuple[Any, ...], list[int]] = {}
 
 
 def addresses(names: tuple[str, ...], layout: Layout) -> list[int]:
     """These functions of the kernel, compiled for records of `layout`."""
-    if (key := repr((names, layout.key))) not in LOADED:
-        file = folder() / f"{hashlib.sha256((software() + key).encode()).hexdigest()[:32]}.zip"
+    if (key := (names, layout.key)) not in LOADED:
+        file = folder() / f"{hashlib.sha256((software() + repr(key)).encode()).hexdigest()[:32]}.zip"
         code = read(file) if layout.is_ours else None
         if code is None:
             from bandit_abm.engine import kernel

@@ -21,7 +21,7 @@ from bandit_abm.engine.totals import Totals
 from bandit_abm.spec import limits
 
 Progress = Callable[[float], None]
-BLOCK_WORK = 10_000_000  # enough that a block's set-up in Python does not show
+BLOCK_WORK = 20_000_000  # enough that a block's set-up in Python does not show
 BLOCK_BYTES = 8_000_000
 MESA_BLOCK_PULLS = 20_000
 WORTH_PROCESSES = 2.0  # seconds of work left, since a process takes about one to start

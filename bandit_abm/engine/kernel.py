@@ -9,9 +9,17 @@ independent work.
 from typing import Any
 
 from bandit_abm.engine.compiler.forms.vectors import load, minus, plus, store, times, with_item
-from bandit_abm.engine.compiler.keeping import address_of, arms_of, assume, call_unit, first_free, may_rebind, seat_numbers, tidy
+from bandit_abm.engine.compiler.keeping import (
+    address_of,
+    arms_of,
+    assume,
+    call_unit,
+    first_free,
+    may_rebind,
+    seat_numbers,
+    tidy,
+)
 from bandit_abm.engine.scratch import WIDTH
-from bandit_abm.spec.limits import ARMS
 from bandit_abm.engine.stage import CHOOSE, DRAW, FIND_BEST, LANES, LEARN, MOVE, PAY, START
 from bandit_abm.engine.tallies import AGREEING, ORIGIN, SQUARES, SUM
 
@@ -36,9 +44,7 @@ def start(seat: Any) -> None:
 def choose(seats: Any, count: int) -> None:
     # LLVM makes a copy for each case, and in the first two it knows how many vectors the arms fill.
     arms = arms_of(seats[0].agent)
-    if arms <= WIDTH:
-        choose_among(seats, count, arms)
-    elif arms <= 2 * WIDTH:  # noqa: SIM114
+    if arms <= WIDTH or arms <= 2 * WIDTH:
         choose_among(seats, count, arms)
     else:
         choose_among(seats, count, arms)

@@ -1,23 +1,25 @@
 """Where each of a class's fields lies in its record. A record is a row of 8-byte words."""
 
+import copy
 import linecache
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, get_origin
 
 import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.spec.fields import Field, fields_of, own_hints
 from bandit_abm.spec.parts import Part
-from bandit_abm.spec.registry import code_digest, is_ours
+from bandit_abm.spec.registry import code_digest, is_builtin, is_ours
 
 NUM_ARMS = 0  # the first word of every record
 DATA, HOME, ROOM, SHAPE = range(4)  # an array's words: where it is now, where it is kept, the bytes there, its lengths
 GENERATOR_WORDS = 5  # SFC64's four, and the unused half of a 64-bit draw
 DTYPES = (np.dtype(bool), np.dtype(np.int64), np.dtype(float))
+LINKS = ("agent", "seats", "seen", "world", "worlds", "roster")  # our fields that point to records in other rows
+Arrays = dict[type, dict[str, tuple[str, int]]]
 NUMBERS = {"bool": "bool", "int": "int64", "float": "float64"}
 
 
@@ -39,8 +41,7 @@ class Uncompilable(Exception):
         return f"it {self}. See line {number} of {Path(file).name}{f': {text}' if text else '.'}"
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     """Where a field lies, and what it holds."""
 
     offset: int
@@ -59,47 +60,37 @@ class Layout:
     """An array is held as an address and a shape, so that its size never calls for a new compile.
 
     A class's own fields come after those that it inherits, so code for the parent can use a record of the child.
-    `links` gives the layouts of the records that fields point to, or None to hide them. `arrays` gives the type
-    and axes of the arrays that the class sets up itself.
+    `arrays` gives, by class, the type and axes of the arrays that it sets up itself.
     """
 
-    def __init__(
-        self,
-        part: Part,
-        links: dict[str, "Layout | None"] | None = None,
-        arrays: dict[str, tuple[str, int]] | None = None,
-    ) -> None:
+    def __init__(self, part: Part, arrays: Arrays) -> None:
         self.cls, self.words = part.cls, NUM_ARMS + 1
+        self.code = "" if is_ours(self.cls) else code_digest(self.cls)
         self.slots: dict[str, Slot] = {}
-        self.left_out: set[str] = set()
-        links = links or {}
         for field in inherited_first(part.cls):
-            name, value = field.name, part.values[field.name]
-            if name in links or isinstance(value, Part):
-                is_list = getattr(field.type, "__origin__", None) is list
-                linked = links[name] if name in links else Layout(value)
-                slot: Slot | None = Slot(self.words, "parts" if is_list else "part", ndim=int(is_list), layout=linked)
+            value = part.values[field.name]
+            if isinstance(value, Part):
+                slot: Slot | None = Slot(self.words, "part", layout=Layout(value, arrays))
             else:
-                slot = slot_of(field, value, self.words, (arrays or {}).get(name))
-            self.words += slot.words if slot else 0
-            if slot and (name not in links or links[name]):
-                self.slots[name] = slot
-            else:
-                self.left_out.add(name)
+                slot = slot_of(field, value, self.words, arrays.get(part.cls, {}).get(field.name))
+            if slot:
+                self.slots[field.name], self.words = slot, self.words + slot.words
 
-    @cached_property
+    def linking(self, **links: "Layout | None") -> "Layout":
+        """With the layouts of the records that these fields point to. None hides a field from compiled code."""
+        linked = copy.copy(self)
+        linked.slots = self.slots | {name: self.slots[name]._replace(layout=each) for name, each in links.items()}
+        return linked
+
+    @property
     def is_ours(self) -> bool:
-        return is_ours(self.cls) and all(slot.layout.is_ours for slot in self.slots.values() if slot.layout)
+        return not self.code and all(slot.layout.is_ours for slot in self.slots.values() if slot.layout)
 
-    @cached_property
-    def key(self) -> str:
+    @property
+    def key(self) -> tuple[Any, ...]:
         """It changes with anything that compiled code depends on, such as a global that a user's method reads."""
-        slots = [
-            (n, s.offset, s.kind, s.dtype, s.ndim, s.starts_as_none, s.layout and s.layout.key)
-            for n, s in self.slots.items()
-        ]
-        code = "" if is_ours(self.cls) else code_digest(self.cls)
-        return f"{self.cls.__module__}.{self.cls.__qualname__} {code} {slots}"
+        slots = [slot._replace(layout=slot.layout.key) if slot.layout else slot for slot in self.slots.values()]  # type: ignore[arg-type]
+        return self.cls.__module__, self.cls.__qualname__, self.code, *self.slots, *slots
 
 
 @cache
@@ -112,6 +103,8 @@ def slot_of(field: Field, value: Any, offset: int, form: tuple[str, int] | None)
     """None for a field that compiled code cannot hold."""
     if field.kind in NUMBERS:
         return Slot(offset, "optional" if field.optional else "number", NUMBERS[field.kind])
+    if field.name in LINKS and is_builtin(field.owner):
+        return Slot(offset, "parts", ndim=1) if get_origin(field.type) is list else Slot(offset, "part")
     if field.type is Generator:
         return Slot(offset, "generator")
     if field.kind == "per_arm" and value is not None and form in (None, ("float64", 1)):

@@ -1,5 +1,6 @@
 """Lays out many copies of a part as rows of words: the record, the records of its parts, and their arrays."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -63,9 +64,9 @@ class Records:
 
     def __init__(self, template: Template, *shape: int) -> None:
         self.template, self.slots = template, template.layout.slots
-        self.rows = scratch.aligned(int(np.prod(shape)) * template.size, fill=False).reshape(*shape, template.size)
+        self.rows = scratch.aligned(math.prod(shape) * template.size, fill=False).reshape(*shape, template.size)
         self.rows[...] = template.row
-        self.addresses = self.rows.ctypes.data + 8 * template.size * np.arange(np.prod(shape)).reshape(shape)
+        self.addresses = self.rows.ctypes.data + 8 * template.size * np.arange(math.prod(shape)).reshape(shape)
         self.rows[..., template.pointers] += self.addresses[..., None]
         self.borrowed: list[object] = []
 

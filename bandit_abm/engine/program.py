@@ -4,64 +4,46 @@ import ctypes
 
 import numpy as np
 
-from bandit_abm.agents import BanditAgent
 from bandit_abm.engine import cache, scratch, tallies
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.layout import Layout, Uncompilable
+from bandit_abm.engine.layout import Arrays, Layout, Uncompilable
 from bandit_abm.engine.memory import Records, Template
-from bandit_abm.engine.stage import AGENT_PHASES, LANES, WORLD_PHASES, KernelSeat, Stage
+from bandit_abm.engine.stage import AGENT_PHASES, LANES, STAGE_ARRAYS, WORLD_PHASES, KernelSeat, Stage
 from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import is_ours
 from bandit_abm.world import streams
 from bandit_abm.world.contacts import by_agent
 
 UNIT = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 4)
-Arrays = dict[type, dict[str, tuple[str, int]]]  # by class, the type and axes of the arrays that it sets up itself
 
 
 class Program:
     """A job's classes, compiled, and the rows that each of its runs starts from."""
 
     def __init__(self, job: Job, arrays: Arrays) -> None:
-        self.job, config = job, job.config
-        k, seat = config.num_arms, Part.of(KernelSeat, 0, **config.seat.values, learns_alone=not (config.is_late or config.wiring))
-
-        def own(part: Part) -> Layout:
-            return Layout(part, arrays=arrays.get(part.cls))
-
-        # Each unit's layouts hide what it does not use, so that it is not compiled anew when that changes.
-        any_seat = Layout(seat, {"agent": Layout(Part.of(BanditAgent, k)), "world": None, "seen": None})
-        any_world = Layout(config.world, {"seats": any_seat, "arms": None, "drift": None})
-        world = Layout(config.world, {"seats": any_seat, "arms": own(config.arms), "drift": own(config.drift)})
-        self.world, self.agents = (
-            Template(config.world, world, k),
-            [Template(part, own(part), k) for part in config.agents],
-        )
-        seats = [Layout(seat, {"agent": each.layout, "world": any_world, "seen": any_seat}) for each in self.agents]
-        self.seat = Template(seat, seats[0], k)
-        self.units = {
-            "world_unit": np.array(cache.addresses(WORLD_PHASES, world)),
-            "agent_units": np.array([cache.addresses(AGENT_PHASES, each) for each in seats]),
-        }
+        self.job, config, k = job, job.config, job.config.num_arms
+        seat = Part.of(KernelSeat, 0, **config.seat.values, learns_alone=not (config.is_late or config.wiring))
         stage = Part.of(
             Stage,
-            k,
+            0,
             means_move=config.drift_spec is not None or not is_ours(config.arms.cls),
             drifts=config.drift_spec is not None,
             settles=config.num_agents > 1 or config.collisions is not None or config.is_late,
             is_alone=config.num_agents == 1,
         )
-        numbers = dict.fromkeys(
-            ("world_unit", "roster_addresses", "starts", "kept_steps", "pull_rows", "tally"), ("int64", 1)
+        self.world, self.seat, self.stage, *self.agents = (
+            Template(part, Layout(part, arrays | {Stage: STAGE_ARRAYS}), k)
+            for part in (config.world, seat, stage, *config.agents)
         )
-        sums = {
-            "agent_units": ("int64", 2),
-            "moments": ("float64", 3),
-            "pulls": ("int64", 3),
-            "agreeing": ("float64", 2),
+        # Each unit's layout hides what it does not use, so that it is not compiled anew when that changes.
+        any_seat = self.seat.layout
+        any_world = self.world.layout.linking(seats=any_seat, arms=None, drift=None)
+        seats = [any_seat.linking(agent=each.layout, world=any_world, seen=any_seat) for each in self.agents]
+        self.units = {
+            "world_unit": np.array(cache.addresses(WORLD_PHASES, self.world.layout.linking(seats=any_seat))),
+            "agent_units": np.array([cache.addresses(AGENT_PHASES, each) for each in seats]),
         }
-        self.stage = Template(stage, Layout(stage, {"worlds": any_world, "roster": any_seat}, numbers | sums), k)
-        self.play = UNIT(*cache.addresses(("play",), self.stage.layout))
+        self.play = UNIT(*cache.addresses(("play",), self.stage.layout.linking(worlds=any_world, roster=any_seat)))
 
 
 class Runs:

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.engine.layout import DATA, SHAPE, Layout, Slot, Uncompilable
+from bandit_abm.engine.layout import DATA, LINKS, SHAPE, Layout, Slot, Uncompilable
 from bandit_abm.engine.program import Runs
 from bandit_abm.model import TestbedModel
 from bandit_abm.world.open_world import OpenWorld
 from bandit_abm.world.seat import Seat
 
-LINKS = ("agent", "world", "seats", "seen")  # to records that are read in their own turn
 MESAS_ALONE = ((Seat, "step"), (OpenWorld, "crowd"))  # the engine has no use for them, or not always
 
 
@@ -56,7 +55,7 @@ def fields_at(address: int, layout: Layout, owner: Any) -> Iterator[tuple[Any, s
     record = array_at(address, np.int64, (layout.words,))
     for name, slot in layout.slots.items():
         words = record[slot.offset : slot.offset + slot.words]
-        if (slot.layout and name in LINKS) or slot.kind == "shared" or not hasattr(owner, name):
+        if (name in LINKS and not slot.dtype) or slot.kind == "shared" or not hasattr(owner, name):
             continue
         if (type(owner), name) in MESAS_ALONE:
             continue

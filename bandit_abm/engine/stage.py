@@ -45,3 +45,12 @@ class Stage:
     pulls: State[np.ndarray]
     agreeing: State[np.ndarray]
     tally: State[np.ndarray]
+
+
+STAGE_ARRAYS = {
+    **dict.fromkeys(("world_unit", "roster_addresses", "starts", "kept_steps", "pull_rows", "tally"), ("int64", 1)),
+    "agent_units": ("int64", 2),
+    "moments": ("float64", 3),
+    "pulls": ("int64", 3),
+    "agreeing": ("float64", 2),
+}

@@ -7,8 +7,8 @@ from typing import Any
 from bandit_abm.config import Config
 from bandit_abm.engine import inspection, snapshots
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.layout import Uncompilable, arrays_of
-from bandit_abm.engine.program import Arrays, Program, Runs
+from bandit_abm.engine.layout import Arrays, Uncompilable, arrays_of
+from bandit_abm.engine.program import Program, Runs
 from bandit_abm.model import TestbedModel
 from bandit_abm.population import Population
 from bandit_abm.spec.registry import code_digest, patches, users_members

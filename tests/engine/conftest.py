@@ -45,7 +45,7 @@ class BothWays:
         scope = {"np": np, "math": math, "special": special, "__name__": __name__}
         exec("def work(self, rng):\n" + textwrap.indent("\n".join(body), "    "), scope)
         self.cls = type(f"Sample{next(NUMBER)}", (Sample,), {"work": scope["work"], "__module__": __name__})
-        self.layout = Layout(self.part([0.0]))
+        self.layout = Layout(self.part([0.0]), {})
         self.unit = UNIT(*machine.load(units.build({"run": run}, self.layout), ["run"]))
 
     def part(self, x, a=0.5, t=3):

@@ -13,9 +13,13 @@ SHORT_LIST = 256  # bytes that every list has room for
 
 
 def take(context: Any, builder: Any, size: Any) -> Any:
-    top_word, end_word = (builder.bitcast(scratch_word(builder, i), BYTES.as_pointer()) for i in (scratch.TOP, scratch.END))
+    top_word, end_word = (
+        builder.bitcast(scratch_word(builder, i), BYTES.as_pointer()) for i in (scratch.TOP, scratch.END)
+    )
     top = read(builder, top_word, "scratch")
-    new_top = builder.gep(top, [builder.and_(builder.add(size, WORD(scratch.LINE_BYTES - 1)), WORD(-scratch.LINE_BYTES))])
+    new_top = builder.gep(
+        top, [builder.and_(builder.add(size, WORD(scratch.LINE_BYTES - 1)), WORD(-scratch.LINE_BYTES))]
+    )
     full = builder.icmp_unsigned(">", new_top, read(builder, end_word, "scratch"))
     fail_if(context, builder, full, "makes more arrays in one call than there is room for")
     write(builder, new_top, top_word, "scratch")

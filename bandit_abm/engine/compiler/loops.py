@@ -169,7 +169,9 @@ class Loops:
             with emit.each_vector(builder, shape[-1]) as start:
                 place, new = emit.vector_place(builder, row, start), self.as_data(self.vector(source, given, start))
                 kept = emit.read(builder, place, "items", 1)
-                emit.write(builder, builder.select(emit.inside(builder, start, shape[-1]), new, kept), place, "items", 1)
+                emit.write(
+                    builder, builder.select(emit.inside(builder, start, shape[-1]), new, kept), place, "items", 1
+                )
 
     def dense(self, array: Value) -> Value:
         """The array, or a copy of it if the items of its rows are not side by side."""

@@ -47,7 +47,11 @@ class Source:
     def of(cls, python: Any) -> "Source":
         file, marks = Path(python.__code__.co_filename), vars(python)
         return cls(
-            file.is_relative_to(ENGINE), not file.is_relative_to(ENGINE) and python.__module__ not in PHASES, not file.is_relative_to(ENGINE.parent), "rare" in marks, "writes" in marks
+            file.is_relative_to(ENGINE),
+            not file.is_relative_to(ENGINE) and python.__module__ not in PHASES,
+            not file.is_relative_to(ENGINE.parent),
+            "rare" in marks,
+            "writes" in marks,
         )
 
 

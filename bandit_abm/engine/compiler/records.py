@@ -19,7 +19,7 @@ from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value
 from bandit_abm.engine.compiler.loops import Rows
 from bandit_abm.engine.compiler.operations import BOOL, NUMBERS, plain
 from bandit_abm.engine.layout import Layout, Slot, Uncompilable
-from bandit_abm.spec.fields import derived
+from bandit_abm.spec.fields import derived, fields_of
 from bandit_abm.spec.registry import ORIGINALS
 
 FORMS = {ORIGINALS[BanditAgent]["best"]: argmax.best}
@@ -89,7 +89,7 @@ class Attributes(AttributeTemplate):
         if name in ref.layout.slots:
             return type_of(ref.layout.slots[name])
         member = inspect.getattr_static(ref.layout.cls, name, None)
-        if name in ref.layout.left_out or name in MESAS:
+        if name in fields_of(ref.layout.cls) or name in MESAS:
             member = None
         if getter := getter_of(ref, name) if member else None:
             return Function(getter).compiled([ref], {}).signature.return_type
@@ -152,7 +152,9 @@ def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> A
     if slot.kind == "per_arm":  # they all have this one length, so no two need their shapes compared
         shape = [num_arms(builder, record)]
     else:
-        shape = [read(builder, word_at(builder, record, offset + layout.SHAPE + axis), "fields") for axis in range(kind.ndim)]
+        shape = [
+            read(builder, word_at(builder, record, offset + layout.SHAPE + axis), "fields") for axis in range(kind.ndim)
+        ]
     return allocation.array_at(context, builder, kind, data, shape)
 
 

@@ -43,7 +43,7 @@ def build(functions: dict[str, Any], layout: Layout) -> machine.Code:
 
 def linked(libraries: list[target.Library]) -> Any:
     module = llvm.parse_assembly("")
-    for library in dict.fromkeys(each for library in libraries for each in library.everything()):
+    for library in dict.fromkeys(each for root in libraries for each in root.everything()):
         for text in library.modules:
             module.link_in(llvm.parse_assembly(text))
     return module

@@ -1,11 +1,25 @@
-"""The compiled form of `BanditAgent.best`."""
+"""The highest of a row of floats and its place, for `BanditAgent.best` and for NumPy's own extremes.
+
+Two passes with no branch beat one with a branch that cannot be predicted. A `sign` of -1 finds the lowest.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from bandit_abm.engine.compiler.forms.arrays import floats
-from bandit_abm.engine.compiler.forms.vectors import count_bits, cut, larger, largest, load, lowest_bit, nans, not_below
+from bandit_abm.engine.compiler.forms.vectors import (
+    count_bits,
+    cut,
+    larger,
+    largest,
+    load,
+    lowest_bit,
+    nans,
+    not_below,
+    scaled,
+    vectors_in,
+)
 from bandit_abm.engine.compiler.functions import by_types, refusal
 from bandit_abm.engine.compiler.operations import dimensions
 from bandit_abm.engine.scratch import WIDTH
@@ -19,46 +33,67 @@ def best(self: Any, scores: Any, rng: Any) -> Any:
 
 
 def any_highest(self: Any, scores: Any, rng: Any) -> int:
-    # Two passes with no branch beat one with a branch that cannot be predicted.
     row = floats(scores)
-    n, top = len(row), highest(row)
-    ties = bits = first = 0
-    for i in range(vectors_in(row)):
-        found = not_below(load(row, i * WIDTH), top, n - i * WIDTH)
-        if n <= 2 * WIDTH:
-            bits |= found << i * WIDTH
-            ties = count_bits(bits)
-        else:
-            ties, bits, first = ties + count_bits(found), bits | found, i * WIDTH if found else first
-    if ties == 1 and (n > 1 or row[0] == row[0]):  # among several scores, a NaN always counts as a tie
-        return first + lowest_bit(bits)
-    return nth_tied(row, top, int(rng.random() * ties))
+    top = highest(row, 1.0)
+    ties, arm = leaders(row, top, 1.0)
+    if ties == 1 and (len(row) > 1 or row[0] == row[0]):
+        return arm
+    if first_nan(row) >= 0:
+        raise ValueError("a score is NaN, so no arm is best")
+    return nth_leader(row, top, int(rng.random() * ties))
 
 
-def vectors_in(row: np.ndarray) -> int:
-    return (len(row) + WIDTH - 1) >> 3
+def extreme(row: np.ndarray, sign: float) -> float:
+    top = highest(row, sign)
+    return np.nan if first_nan(row) >= 0 else sign * top
 
 
-def highest(row: np.ndarray) -> float:
+def first_extreme(row: np.ndarray, sign: float) -> int:
+    """Or the first NaN."""
+    ties, first = leaders(row, highest(row, sign), sign)
+    return first if ties == 1 or first_nan(row) < 0 else first_nan(row)
+
+
+def highest(row: np.ndarray, sign: float) -> float:
     """It may overlook a NaN."""
     n = len(row)
-    top = cut(load(row, 0), n, -np.inf)
+    if n == 0:
+        raise ValueError("there are no items")
+    top = cut(scaled(load(row, 0), sign), n, -np.inf)
     for i in range(1, vectors_in(row)):
-        top = larger(top, cut(load(row, i * WIDTH), n - i * WIDTH, -np.inf))
+        top = larger(top, cut(scaled(load(row, i * WIDTH), sign), n - i * WIDTH, -np.inf))
     return largest(top)
 
 
-def nth_tied(row: np.ndarray, top: float, n: int) -> int:
-    first = bits = skip = start = 0
-    while start < len(row):
-        items = cut(load(row, start), len(row) - start, 0.0)
-        if nans(items):
-            raise ValueError("a score is NaN, so no arm is best")
-        found = not_below(items, top, len(row) - start)
+def leaders(row: np.ndarray, top: float, sign: float) -> tuple[int, int]:
+    """How many items reach `top`, and the first. Among several items, a NaN always makes a tie."""
+    n, count, bits, start = len(row), 0, 0, 0
+    for i in range(vectors_in(row)):
+        found = not_below(scaled(load(row, i * WIDTH), sign), top, n - i * WIDTH)
+        if n <= 2 * WIDTH:
+            bits |= found << i * WIDTH
+            count = count_bits(bits)
+        else:
+            count, bits, start = count + count_bits(found), bits if bits else found, start if bits else i * WIDTH
+    return count, start + lowest_bit(bits)
+
+
+def nth_leader(row: np.ndarray, top: float, n: int) -> int:
+    start = bits = skip = 0
+    for i in range(vectors_in(row)):
+        found = not_below(load(row, i * WIDTH), top, len(row) - i * WIDTH)
         if n >= 0:
-            first, bits, skip = start, found, n
+            start, bits, skip = i * WIDTH, found, n
         n -= count_bits(found)
-        start += WIDTH
     for _ in range(skip):
         bits &= bits - 1
-    return first + lowest_bit(bits)
+    return start + lowest_bit(bits)
+
+
+def first_nan(row: np.ndarray) -> int:
+    """Or -1."""
+    for i in range(vectors_in(row)):
+        found = nans(cut(load(row, i * WIDTH), len(row) - i * WIDTH, 0.0))
+        if found:
+            return i * WIDTH + lowest_bit(found)
+    return -1

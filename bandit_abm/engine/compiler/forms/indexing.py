@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 
 from bandit_abm.engine.compiler.forms.arrays import dense, flat, full, new, view
-from bandit_abm.engine.compiler.forms.vectors import lowest_bit, truths
+from bandit_abm.engine.compiler.forms.vectors import lowest_bit, truths, vectors_in
 from bandit_abm.engine.compiler.functions import by_types, refusal, writes
 from bandit_abm.engine.compiler.operations import BOOL, dimensions, item_of
 from bandit_abm.engine.layout import Uncompilable
@@ -87,16 +87,13 @@ def as_truths(a: Any) -> Any:
 
 def flatnonzero(a: Any) -> Any:
     items = as_truths(a)
-    found, count, start = new(len(items), 0), 0, 0
-    while start < len(items):
-        bits = 0
-        end = min(start + 7 * WIDTH, len(items))
-        for at in range(start, end, WIDTH):
-            bits |= truths(items, at) << (at - start)
-        while bits:
-            found[count] = start + lowest_bit(bits)
-            count, bits = count + 1, bits & (bits - 1)
-        start = end
+    found, count, bits = new(len(items), 0), 0, 0
+    for i in range(vectors_in(items)):
+        bits |= truths(items, i * WIDTH) << (i % 8 * WIDTH)
+        if i % 8 == 7 or i == vectors_in(items) - 1:  # a word at a time, for fewer branches
+            while bits:
+                found[count] = i // 8 * 64 + lowest_bit(bits)
+                count, bits = count + 1, bits & (bits - 1)
     return view(found, count)
 
 

@@ -7,7 +7,7 @@ from numba import types
 
 from bandit_abm.engine.compiler.forms import vectors
 from bandit_abm.engine.compiler.forms.algebra import numpys_sum
-from bandit_abm.engine.compiler.forms.argmax import highest
+from bandit_abm.engine.compiler.forms.argmax import extreme, first_extreme
 from bandit_abm.engine.compiler.forms.arrays import asarray, dense, flat, floats, new, view
 from bandit_abm.engine.compiler.forms.indexing import as_truths
 from bandit_abm.engine.compiler.functions import by_types, refusal
@@ -105,9 +105,9 @@ def in_order(row: Any) -> Any:
 
 
 def count_true(row: Any) -> int:
-    items, count, start = as_truths(row), 0, 0
-    while start < len(items):
-        count, start = count + vectors.count_bits(vectors.truths(items, start)), start + WIDTH
+    items, count = as_truths(row), 0
+    for i in range(vectors.vectors_in(items)):
+        count += vectors.count_bits(vectors.truths(items, i * WIDTH))
     return count
 
 
@@ -125,45 +125,20 @@ def row_product(row: Any) -> Any:
 
 @by_types
 def row_max(row: Any) -> Any:
-    def of_floats(row: Any) -> float:
-        found = start = 0
-        while start < len(row):
-            found |= vectors.nans(vectors.cut(vectors.load(row, start), len(row) - start, 0.0))
-            start += WIDTH
-        require_items(row)
-        return np.nan if found else highest(row)
-
-    return of_floats if row.dtype == FLOAT else lambda row: row[row_argmax(row)]
+    return (lambda row: extreme(row, 1.0)) if row.dtype == FLOAT else lambda row: row[row_argmax(row)]
 
 
 @by_types
 def row_min(row: Any) -> Any:
-    return (lambda row: -row_max(-row)) if row.dtype == FLOAT else lambda row: row[row_argmin(row)]
+    return (lambda row: extreme(row, -1.0)) if row.dtype == FLOAT else lambda row: row[row_argmin(row)]
 
 
 def row_argmax(row: Any) -> int:
-    """The first of the highest, or the first NaN."""
-    items = floats(row)
-    top, first, start = row_max(items), 0, (len(items) - 1) & -WIDTH
-    while start >= 0:
-        part = vectors.load(items, start)
-        found = (
-            vectors.not_below(part, top, len(items) - start)
-            if top == top
-            else vectors.nans(vectors.cut(part, len(items) - start, 0.0))
-        )
-        first = start + vectors.lowest_bit(found) if found else first
-        start -= WIDTH
-    return first
+    return first_extreme(floats(row), 1.0)
 
 
 def row_argmin(row: Any) -> int:
-    return row_argmax(-floats(row))
-
-
-def require_items(row: Any) -> None:
-    if len(row) == 0:
-        raise ValueError("there are no items")
+    return first_extreme(floats(row), -1.0)
 
 
 sum_, prod = reduction(row_sum, in_order), reduction(row_product, lambda row: row_product(row))

@@ -22,6 +22,10 @@ vector = Vector("Vector")
 register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
 
 
+def vectors_in(row: Any) -> int:
+    return (len(row) + WIDTH - 1) >> 3
+
+
 def place(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
     return emit.vector_place(builder, context.make_array(kind)(context, builder, array).data, start)
 
@@ -85,6 +89,11 @@ def minus(typing: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def times(typing: Any, a: Any, b: Any) -> Any:
     return of_values(vector, a, b, work=lambda builder, x, y: builder.fmul(x, y))
+
+
+@intrinsic
+def scaled(typing: Any, items: Any, factor: Any) -> Any:
+    return of_values(vector, items, types.float64, work=lambda builder, x, y: builder.fmul(x, emit.splat(builder, y)))
 
 
 @intrinsic
