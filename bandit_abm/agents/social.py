@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bandit_abm.agents.softmax import SoftmaxAgent, softmax
+from bandit_abm.agents.softmax import SoftmaxAgent
 from bandit_abm.spec.fields import Positive, Probability, Rate
 
 
@@ -20,8 +20,10 @@ class ConformistAgent(SoftmaxAgent):
     step_size: Rate | None = 0.3
 
     def choice_probabilities(self) -> np.ndarray:
-        copying = softmax(self.conformity * np.log(0.1 + self.neighbor_counts))
-        return self.copy_rate * copying + (1 - self.copy_rate) * super().choice_probabilities()
+        crowd = 0.1 + self.neighbor_counts
+        # Measured against the arm that weighs most, no power can overflow.
+        weights = (crowd / (crowd.max() if self.conformity > 0 else crowd.min())) ** self.conformity
+        return self.copy_rate / weights.sum() * weights + (1 - self.copy_rate) * super().choice_probabilities()
 
     def observe(self, arm: int, reward: float) -> None:
         pass

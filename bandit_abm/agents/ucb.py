@@ -14,13 +14,10 @@ class IndexAgent(ForgetfulAgent, abstract=True):
     def index(self) -> np.ndarray:
         raise NotImplementedError
 
-    def untried(self) -> np.ndarray:
-        return self.counts == 0
-
     @np.errstate(divide="ignore", invalid="ignore")
     def bounds(self) -> np.ndarray:
         index = self.index()
-        return np.where(self.untried(), np.inf, index)
+        return np.where(self.counts > 0, index, np.inf)
 
     def choose(self, rng: Generator) -> int:
         return self.best(self.bounds(), rng)
@@ -43,8 +40,8 @@ class UCBAgent(IndexAgent):
     def index(self) -> np.ndarray:
         return self.values + self.c * np.sqrt(np.log(1 + self.counts.sum()) / (self.counts + self.smoothing))
 
-    def untried(self) -> np.ndarray:
-        return self.counts + self.smoothing == 0
+    def bounds(self) -> np.ndarray:
+        return self.index() if self.smoothing else super().bounds()  # smoothing gives an untried arm a finite index
 
     def choose(self, rng: Generator) -> int:
         if self.epsilon > 0 and rng.random() < self.epsilon:

@@ -22,6 +22,7 @@ from bandit_abm.engine.compiler.keeping import (
 from bandit_abm.engine.scratch import WIDTH
 from bandit_abm.engine.stage import CHOOSE, DRAW, FIND_BEST, LANES, LEARN, MOVE, PAY, START
 from bandit_abm.engine.tallies import AGREEING, ORIGIN, SQUARES, SUM
+from bandit_abm.spec.limits import ARMS
 
 
 def each(work: Any) -> Any:
@@ -45,15 +46,19 @@ def choose(seats: Any, count: int) -> None:
     # LLVM makes a copy for each case, and in the first two it knows how many vectors the arms fill.
     arms = arms_of(seats[0].agent)
     if arms <= WIDTH or arms <= 2 * WIDTH:
-        choose_among(seats, count, arms)
+        choose_among(seats, count, arms, 1, WIDTH)
+    elif arms <= 2 * WIDTH:
+        choose_among(seats, count, arms, WIDTH + 1, 2 * WIDTH)
     else:
-        choose_among(seats, count, arms)
+        choose_among(seats, count, arms, 2 * WIDTH + 1, ARMS)
 
 
 @each
-def choose_among(seat: Any, arms: int) -> None:
+def choose_among(seat: Any, arms: int, fewest: int, most: int) -> None:
     agent = seat.agent
     assume(arms_of(agent) == arms)
+    assume(arms >= fewest)
+    assume(arms <= most)
     seat.world.ask(agent, seat)
 
 

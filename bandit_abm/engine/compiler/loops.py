@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,11 @@ class Rows:
         fields = context.make_array(array.type)(context, builder, array.value)
         self.builder, self.data = builder, fields.data
         self.shape, self.strides = (cgutils.unpack_tuple(builder, each) for each in (fields.shape, fields.strides))
+
+    def extent(self) -> tuple[Any, Any]:
+        """The addresses of the start and the end of a contiguous array."""
+        start = self.builder.ptrtoint(self.data, WORD)
+        return start, self.builder.add(start, self.builder.mul(self.shape[0], self.strides[0]))
 
     def stride(self, axis: int, shape: list[Any]) -> Any:
         fits = self.builder.icmp_signed("==", self.shape[axis], shape[axis])
@@ -84,9 +90,14 @@ class Loops:
         if isinstance(step, Value):
             return step
         arrays = {id(leaf): self.rows(self.dense(leaf)) for leaf in step.leaves() if dimensions(leaf.type)}
-        shape, builder = self.joint_shape(list(arrays.values())), self.builder
-        result = self.new(step.type, shape)
-        out = self.rows(result)
+        result = self.new(step.type, self.joint_shape(list(arrays.values())))
+        for items, place, _ in self.each_vector(step, arrays, self.rows(result)):
+            emit.write(self.builder, items, place, "items", 1)
+        return result
+
+    def each_vector(self, step: Step | Value, arrays: dict[int, Rows], out: Rows) -> Iterator[tuple[Any, Any, Any]]:
+        """The body of the loop: a vector of the result, its place in `out`, and its start within the row."""
+        builder, shape = self.builder, out.shape
         with cgutils.loop_nest(builder, shape[:-1], WORD) as indexes:
             rows = {
                 key: (each.at(indexes, shape), builder.icmp_signed("==", each.shape[-1], shape[-1]))
@@ -94,9 +105,7 @@ class Loops:
             }
             row = out.at(indexes, shape)
             with emit.each_vector(builder, shape[-1]) as start:
-                items = self.as_data(self.vector(step, rows, start))
-                emit.write(builder, items, emit.vector_place(builder, row, start), "items", 1)
-        return result
+                yield self.as_data(self.vector(step, rows, start)), emit.vector_place(builder, row, start), start
 
     def vector(self, step: Step | Value, rows: dict[int, Any], start: Any) -> Any:
         builder = self.builder
@@ -138,54 +147,53 @@ class Loops:
             self.fail_if(self.builder.icmp_signed("<", value, WORD(0)), "raises integers to a negative power")
 
     def assign(self, target: Value, source: Step | Value) -> None:
-        """`target[...] = source`. The source is worked out first, since it may overlap the target."""
+        """`target[...] = source`, where the source may overlap the target."""
         builder, into, item = self.builder, self.rows(target), target.type.dtype
-        shape, rows = into.shape, {}
-        if dimensions(source.type):
-            step = (
-                source
-                if isinstance(source, Step)
-                else Step(source.type.copy(layout="C", readonly=False), np.copy, [source.type.dtype], [source])
-            )
-            source = self.done(self.as_type(step, item))
-            rows[id(source)] = fresh = self.rows(source)
-            for given, wanted in zip(
-                self.joint_shape([into, fresh])[::-1], [*shape[::-1], *[WORD(1)] * source.type.ndim], strict=False
-            ):
-                self.fail_if(builder.icmp_signed("!=", given, wanted), "assigns an array that does not fit")
-        else:
-            source = self.done(self.as_type(source, item))
+        step = Step(types.Array(item, target.type.ndim, "C"), np.copy, [item], [source])
         if target.type.layout != "C":
-            with cgutils.loop_nest(builder, shape, WORD) as indexes:
-                value = builder.load(fresh.at(indexes, shape)) if rows else self.as_data(source.value)
-                builder.store(value, into.at(indexes, shape))
+            whole = self.new(step.type, into.shape)
+            self.assign(whole, source)
+            self.copy_items(self.rows(whole), into)
             return
-        with cgutils.loop_nest(builder, shape[:-1], WORD) as indexes:
-            row = into.at(indexes, shape)
-            given = {
-                key: (each.at(indexes, shape), builder.icmp_signed("==", each.shape[-1], shape[-1]))
-                for key, each in rows.items()
-            }
-            with emit.each_vector(builder, shape[-1]) as start:
-                place, new = emit.vector_place(builder, row, start), self.as_data(self.vector(source, given, start))
-                kept = emit.read(builder, place, "items", 1)
-                emit.write(
-                    builder, builder.select(emit.inside(builder, start, shape[-1]), new, kept), place, "items", 1
-                )
+        arrays = {id(leaf): self.rows(self.apart_from(into, leaf)) for leaf in step.leaves() if dimensions(leaf.type)}
+        joint = self.joint_shape([into, *arrays.values()])
+        for given, wanted in zip_longest(joint[::-1], into.shape[::-1], fillvalue=WORD(1)):
+            self.fail_if(builder.icmp_signed("!=", given, wanted), "assigns an array that does not fit")
+        for items, place, start in self.each_vector(step, arrays, into):
+            kept = emit.read(builder, place, "items", 1)
+            emit.write(
+                builder, builder.select(emit.inside(builder, start, into.shape[-1]), items, kept), place, "items", 1
+            )
 
     def dense(self, array: Value) -> Value:
         """The array, or a copy of it if the items of its rows are not side by side."""
         if array.type.layout == "C":
             return array
-        builder, given, kind = self.builder, self.rows(array), array.type.copy(layout="A")
-        result = cgutils.alloca_once_value(builder, array.value)
-        apart = builder.icmp_signed("!=", given.strides[-1], allocation.item_size(self.context, kind))
-        with builder.if_then(builder.and_(apart, builder.icmp_signed(">", given.shape[-1], WORD(1)))):
-            copy = self.new(kind, given.shape)
-            with cgutils.loop_nest(builder, given.shape, WORD) as indexes:
-                builder.store(builder.load(given.at(indexes, given.shape)), self.rows(copy).at(indexes, given.shape))
-            builder.store(copy.value, result)
-        return Value(kind, builder.load(result))
+        builder, given = self.builder, self.rows(array)
+        apart = builder.icmp_signed("!=", given.strides[-1], allocation.item_size(self.context, array.type))
+        return self.copied_if(builder.and_(apart, builder.icmp_signed(">", given.shape[-1], WORD(1))), array)
+
+    def apart_from(self, target: Rows, array: Value) -> Value:
+        """The array, or a copy of it if writing to the target could change an item before it is read."""
+        builder, given = self.builder, self.rows(array)
+        if array.type.layout != "C":
+            return self.copied_if(BIT(1), array)
+        (start, end), (first, last) = given.extent(), target.extent()
+        overlaps = builder.and_(builder.icmp_unsigned("<", start, last), builder.icmp_unsigned("<", first, end))
+        differs = builder.or_(builder.icmp_unsigned("!=", start, first), builder.icmp_unsigned("!=", end, last))
+        return self.copied_if(builder.and_(overlaps, differs), array)
+
+    def copied_if(self, condition: Any, array: Value) -> Value:
+        result, given = cgutils.alloca_once_value(self.builder, array.value), self.rows(array)
+        with self.builder.if_then(condition, likely=False):
+            copy = self.new(array.type, given.shape)
+            self.copy_items(given, self.rows(copy))
+            self.builder.store(copy.value, result)
+        return Value(array.type, self.builder.load(result))
+
+    def copy_items(self, source: Rows, target: Rows) -> None:
+        with cgutils.loop_nest(self.builder, target.shape, WORD) as indexes:
+            self.builder.store(self.builder.load(source.at(indexes, target.shape)), target.at(indexes, target.shape))
 
     def joint_shape(self, arrays: list[Rows]) -> list[Any]:
         builder, shape = self.builder, list(max((each.shape for each in arrays), key=len))

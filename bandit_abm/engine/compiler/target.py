@@ -64,7 +64,7 @@ class Convention(callconv.MinimalCallConv):
         builder.ret(callconv.RETCODE_USEREXC)
 
     def text(self, builder: Any, text: str) -> Any:
-        return builder.ptrtoint(self.context.insert_const_bytes(builder.module, text.encode()), WORD)
+        return builder.ptrtoint(self.context.insert_const_bytes(builder.module, text.encode() + b"\0"), WORD)
 
 
 class Library(codegen.CodeLibrary):
