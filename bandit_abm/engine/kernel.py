@@ -45,7 +45,7 @@ def start(seat: Any) -> None:
 def choose(seats: Any, count: int) -> None:
     # LLVM makes a copy for each case, and in the first two it knows how many vectors the arms fill.
     arms = arms_of(seats[0].agent)
-    if arms <= WIDTH or arms <= 2 * WIDTH:
+    if arms <= WIDTH:
         choose_among(seats, count, arms, 1, WIDTH)
     elif arms <= 2 * WIDTH:
         choose_among(seats, count, arms, WIDTH + 1, 2 * WIDTH)
