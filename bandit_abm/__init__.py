@@ -11,6 +11,7 @@ _EXPORTS = {
         ExploreThenCommitAgent GradientAgent GreedyAgent KLUCBAgent MOSSAgent RandomAgent SoftmaxAgent
         ThompsonAgent UCBAgent UCBTunedAgent""",
     "world": "Arms BernoulliArms BinomialArms GaussianArms",
+    "world.table": "table",
     "errors": "InputError",
     "spec.fields": "NonNegative PerArm Positive Probability State Uniform",
     "spec.notation": "Spec",

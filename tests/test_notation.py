@@ -1,12 +1,14 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_abm import Group, InputError, Population, Spec, TestbedModel, UCBAgent, Uniform
+from bandit_abm import Arms, BernoulliArms, Group, InputError, Population, Spec, TestbedModel, UCBAgent, Uniform
 from bandit_abm.config import Config
+from bandit_abm.spec.notation import parse
 
 
 def sizes(**arguments):
@@ -120,3 +122,40 @@ def test_any_text_gives_a_model_or_an_input_error(argument, pieces):
         assert str(error)
     else:
         assert model.num_agents >= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "path"),
+    [
+        (r"table('data\trial.csv')", r"data\trial.csv"),
+        (r'table(arm="a", path="C:\Users\ann\new.csv")', r"C:\Users\ann\new.csv"),
+        (r"table('\\server\share\x.csv')", r"\\server\share\x.csv"),
+        (r"table('C:\\Users\\x.csv')", r"C:\Users\x.csv"),
+        (r"table(r'data\trial.csv')", r"data\trial.csv"),
+        (r"table('ann\'s.csv')", "ann's.csv"),
+        ("table('data\trial\new.csv')", r"data\trial\new.csv"),
+    ],
+)
+def test_a_path_means_what_was_typed(text, path):
+    spec = parse(Arms, text)
+    assert spec.parameters["path"] == parse(Arms, spec.text).parameters["path"] == path
+
+
+def test_text_that_is_no_path_keeps_pythons_escapes():
+    assert sizes(population=r"ucb(label='caf\u00e9 (\'a\tb\')')") == {"café ('a\tb')": 1}
+
+
+@pytest.mark.parametrize(
+    ("arms", "names"),
+    [
+        (f"bernoulli({list(np.array([0.25, 0.5]))})", ("0", "1")),
+        (f"bernoulli({dict(pd.Series({'a': 0.25, 'b': 0.5}))})", ("a", "b")),
+        (lambda: Spec(BernoulliArms, means=list(np.float32([0.25, 0.5]))), ("0", "1")),
+        (lambda: Spec(BernoulliArms, means=pd.Series([0.25, 0.5])), ("0", "1")),
+        (lambda: Spec(BernoulliArms, means=pd.Series({"a": 0.25, "b": 0.5})), ("a", "b")),
+    ],
+)
+def test_numpys_numbers_serve_as_means(arms, names):
+    for each in [arms] if isinstance(arms, str) else [arms(), arms().text]:
+        made = TestbedModel(arms=each).arms
+        assert (made.names, list(made.means)) == (names, [0.25, 0.5])

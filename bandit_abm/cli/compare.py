@@ -63,6 +63,7 @@ def carry_out(
     from bandit_abm.experiments import repeat
     from bandit_abm.experiments.compare import TEXTBOOK, plan, run
     from bandit_abm.experiments.export import OutputFolder, unused
+    from bandit_abm.experiments.reading import what_was_read
 
     for file in agents:
         plugins.load(file)
@@ -71,8 +72,8 @@ def carry_out(
     names = [*TABLES, f"figure.{figure or 'png'}", *["agents.csv"] * settings["keep_agents"]]
     folder = OutputFolder(out or unused(Path("results"), "compare"), [*names, "gains.csv"])
     job = next(iter(jobs.values()))
-    if job.config.arms_spec.data:
-        terminal.say(f"{job.config.arms_spec.data.describe()}\n")
+    for text in what_was_read([job.config]):
+        terminal.say(f"{text}\n")
     with terminal.progress_bar("Running") as progress:
         result = run(jobs, workers, progress)
 

@@ -44,10 +44,13 @@ def study(
 
 
 def carry_out(planned: "Study", scheduler: str | None) -> None:
+    from bandit_abm.experiments.reading import what_was_read
     from bandit_abm.studies.cluster import dask_executor
     from bandit_abm.studies.outputs import REPORT, files_of
 
     settings, folder = planned.grid.settings, planned.folder
+    for text in what_was_read(setting.job.config for setting in settings):
+        terminal.say(f"{text}\n")
     missing = planned.work.missing(settings)
     if stored := sum(setting.part not in missing for setting in settings):
         terminal.say(f"Found {stored:,} of {len(settings):,} settings finished in {folder.path}\n")

@@ -11,9 +11,10 @@ from bandit_abm.spec.fields import Field, parameters_of
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.registry import is_builtin
 from bandit_abm.world import TableArms
+from bandit_abm.world.networks import EdgesNetwork
 
 NONE = "none"
-COLUMNS = ("arm", "reward", "successes", "trials")
+COLUMNS = ("arm", "reward", "count", "successes", "trials")
 
 
 class Nothing:
@@ -71,6 +72,8 @@ class Choice(Inputs):
                 options = dict.fromkeys(["", *columns, controls[name]["text"]])
                 controls[name] |= {"options": list(options), "wide": False}
             controls["sheet"]["wide"] = False
+        if self.cls is EdgesNetwork:
+            controls["directed"]["options"] = ["", "True", "False"]
         about = None if self.cls is Nothing else describe(self.cls)
         return {
             "name": self.cls.notation_name,

@@ -86,6 +86,8 @@ def read(field: Field, text: str) -> Any:
     at_most("the number of characters", len(text), limits.TEXT)
     if field.type is str or get_origin(field.type) is Literal:
         value = options_of(field).get(text, text)
+    elif field.name == "columns" and text[0] not in "['\"":
+        value = text if text == "all" else [name.strip() for name in text.split(",")]
     elif field.kind == "int" and text.isalpha() and text != "None":
         value = text  # the field's own message says more than the notation's
     else:

@@ -7,8 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from bandit_abm.dashboard import limits
-from bandit_abm.data.arms import ArmData, read_columns
+from bandit_abm.data.reader import open_table
 from bandit_abm.errors import InputError
+from bandit_abm.experiments.reading import describe
 from bandit_abm.spec.notation import Spec
 
 
@@ -17,7 +18,7 @@ class Source:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.summary = ""  # of the last table read
+        self.summary = ""  # of what was last read
         self._loaded: tuple[str, Any] | None = None
         self._columns: dict[str | None, list[str]] = {}
 
@@ -25,8 +26,12 @@ class Source:
         return reader(self.name)
 
     def columns(self, sheet: str | None) -> list[str]:
+        def names(path: str) -> list[str]:
+            with open_table(path, sheet) as table:
+                return table.names
+
         if sheet not in self._columns:
-            self._columns[sheet] = self.read(lambda path: read_columns(path, sheet))
+            self._columns[sheet] = self.read(names)
         return self._columns[sheet]
 
     def fill(self, spec: Spec) -> None:
@@ -34,7 +39,7 @@ class Source:
 
         def load(path: str) -> tuple[Any, str]:
             data = spec.cls.load(spec.parameters | {"path": path})
-            return data, data.describe().replace(path, self.name) if isinstance(data, ArmData) else ""
+            return data, describe(data).replace(path, self.name)
 
         if self._loaded is None or self._loaded[0] != spec.text:
             self._loaded, self.summary = None, ""
@@ -61,11 +66,13 @@ class Upload(Source):
         return len(self.content) >= self.size
 
     def read(self, reader: Callable[[str], Any]) -> Any:
-        suffix = Path(self.name).suffix  # it tells a workbook from text
+        suffix = Path(self.name).suffix  # it tells the format
         with TemporaryDirectory() as folder:
-            path = Path(folder, "upload" + (suffix if re.fullmatch(r"\.[A-Za-z]{1,5}", suffix) else ""))
+            path = Path(folder, "upload" + (suffix if re.fullmatch(r"\.[A-Za-z]{1,8}", suffix) else ""))
             path.write_bytes(self.content)
             try:
                 return reader(str(path))
             except InputError as error:
-                raise InputError(str(error).replace(str(path), self.name)) from None
+                raise InputError(
+                    str(error).replace(repr(str(path)), repr(self.name)).replace(str(path), self.name)
+                ) from None

@@ -1,1 +1,1 @@
-"""Readers for the user's own files: tables of rewards and lists of edges."""
+"""Readers for the user's own data: tables of rewards, and networks."""

@@ -1,18 +1,19 @@
-"""A network from a list of edges."""
+"""A network from rows of cells: a list of edges, or an adjacency matrix."""
 
+import csv
 import re
-from functools import lru_cache
 
-from bandit_abm.data.cells import COMMENT, Grid, open_grid
-from bandit_abm.data.files import fingerprint
-from bandit_abm.data.header import fold
-from bandit_abm.data.numbers import has_digits_only
-from bandit_abm.errors import InputError
+import networkx as nx
+import numpy as np
 
-Edge = tuple[str, str]
+from bandit_abm.data.cells import separator_of
+from bandit_abm.data.numbers import is_figure
+from bandit_abm.data.reader import fold
+from bandit_abm.errors import InputError, counted
+
 Rows = dict[int, list[str]]  # Cells by row number
 
-_PREFIX, _SUFFIX = r"#?(?:(?:node|id)[\W_]*)?", r"(?:[\W_]*(?:node|id|name|user|agent))*"
+_PREFIX, _SUFFIX = r"(?:(?:node|id)[\W_]*)?", r"(?:[\W_]*(?:node|id|name|user|agent))*"
 _SOURCE = re.compile(rf"{_PREFIX}(?:source|src|from|sender|origin|ego){_SUFFIX}")
 _TARGET = re.compile(rf"{_PREFIX}(?:target|tgt|dst|dest|destination|to|receiver|recipient|alter){_SUFFIX}")
 # Words that head a list of edges without saying which end is which. They may be nodes' names too.
@@ -20,74 +21,111 @@ _END = re.compile(
     r"(?:node|vertex|id|name|user|agent|person|friend|neighbou?r|follower|followee|parent|child|start|end|[uvij])"
     r"[\W_]*(?:id)?[\W_]*[12ab]?"
 )
-_WEIGHT = re.compile(r"(.*[\W_])?(weight|strength|value|count)s?")
+_ZERO = re.compile(r"-?0*[.,]?0*(?:e[-+]?0+)?", re.IGNORECASE)
+UNWEIGHTED = "Weights are not used: all edges count alike."
 _ADD_HEADER = "Put the header 'source,target' above the edges, in place of any other."
 
 
-def read_edges(path: str) -> tuple[list[str], list[Edge]]:
-    """The nodes in order of first appearance, and the edges. A row with one name is a node without edges."""
-    nodes, edges = _read_edges(fingerprint(path), path)
-    return list(nodes), list(edges)
+def split_rows(text: str, notes: list[str]) -> Rows:
+    """The cells of each line that is not a comment."""
+    lines = dict(enumerate(text.split("\n"), 1))
+    # In a network of hashtags, '#a,#b' is an edge.
+    comments = {at for at, line in lines.items() if re.match(r"\s*(?:[#%](?!\w+[,;\t ]#\w+\s*$)|```)", line)}
+    notes += [f"Passed over {counted(len(comments), 'line')} of comments."] * bool(comments)
+    if any("{'weight'" in line or ", 'weight'" in line for line in lines.values()):
+        notes.append(UNWEIGHTED)
+    # networkx ends each edge with a dict of its attributes.
+    lines = {at: re.sub(r"[\s,;]\{.*\}\s*$|\s#\s.*", "", line) for at, line in lines.items() if at not in comments}
+    mark = separator_of([line for line in lines.values() if line.strip()][:200])
+    cells = (cell.split() for line in lines.values() if mark in line for cell in line.split(mark or None))
+    # A tab is like a space, unless it is what lets a name hold one.
+    if not mark or (mark == "\t" and all(len(words) < 2 or all(map(is_figure, words)) for words in cells)):
+        mark, lines = " ", {at: " ".join(line.split()) for at, line in lines.items()}
+    try:
+        rows = {at: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for at, line in lines.items()}
+    except csv.Error as error:
+        raise InputError(f"it is not a list of edges ({error}).") from None
+    return {at: [cell.strip() for cell in row] for at, row in rows.items()}
 
 
-@lru_cache(maxsize=8)
-def _read_edges(content: str, path: str) -> tuple[list[str], list[Edge]]:
-    """`content` is there for the cache, so that an edited file is read again."""
-    with open_grid(path) as grid:
-        nodes: dict[str, str] = {}
-        edges = []
-        for number, ends in _without_header(_rows(grid)).items():
-            if any(ends[2:]):
+def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Graph]:
+    """What the rows are, and their graph. A row with one name is a node without edges."""
+    used = sorted({index for row in rows.values() for index, cell in enumerate(row) if cell})
+    # pandas writes 7 as 7.0 in a column that has blanks.
+    rows = {
+        at: [re.sub(r"^(\d+)\.0$", r"\1", row[i]) if i < len(row) else "" for i in used] + [""] * (2 - len(used))
+        for at, row in rows.items()
+        if any(row)
+    }
+    if matrix := _matrix(list(rows.values()), directed):
+        return "an adjacency matrix", matrix
+    rows = _without_header(rows, notes)
+    graph, spelt = nx.DiGraph() if directed else nx.Graph(), dict[str, str]()
+    paired = {fold(name) for row in rows.values() if all(row) for name in row}
+    spaced = any(" " in name for name in paired)
+    for at, row in rows.items():
+        names = [spelt.setdefault(fold(name), name) for name in row if name]
+        if len(names) == 1 and (lone := fold(names[0])) not in paired:
+            cuts = [(lone[: gap.start()], lone[gap.end() :]) for gap in re.finditer(r"[ ,;|]+", lone)]
+            if cuts and (not spaced or any(paired.intersection(cut) for cut in cuts)):
                 raise InputError(
-                    f"row {number} has more than two values, but weights and neighbour lists are not read. "
-                    "Keep two names in a row, with commas between them if a name holds a space."
+                    f"row {at} has {names[0]!r}, which may be one node or two. Use one separator in all rows."
                 )
-            # pandas writes 7 as 7.0 in a column that has blanks.
-            names = [re.sub(r"^(\d+)\.0$", r"\1", name) for name in ends if name]
-            names = [nodes.setdefault(fold(name), name) for name in names]
-            if len(names) == 2:
-                edges.append((names[0], names[1]))
-        if not nodes:
-            raise InputError("there are no edges or nodes in the file.")
-        return list(nodes.values()), edges
+        nx.add_path(graph, names)
+    return "a list of edges", graph
 
 
-def _rows(grid: Grid) -> Rows:
-    """The rows that are neither empty nor comments, less the columns that are empty throughout."""
-    rows = {at: row for at, row in enumerate(grid.rows(), 1) if any(row) and not COMMENT.match(row[0])}
-    used = [index for index in range(grid.width) if any(row[index] for row in rows.values())]
-    if len(used) == 1 and not grid.sheet:
-        # DuckDB doesn't split at spaces. networkx ends each edge with its attributes, {} if it has none.
-        rows = {at: row[used[0]].removesuffix(" {}").split() for at, row in rows.items()}
+def _matrix(rows: list[list[str]], directed: bool) -> nx.Graph | None:
+    """The graph of a square of numbers, which may have its nodes' names above it and to its left."""
+    names = [name for name in rows[0] if name] if rows else []
+    size, labels = len(rows) - 1, [row[0] for row in rows[1:]]
+    if size > 1 and len(rows[0]) == size + 1 and sorted(names[-size:]) == sorted({*labels}):
+        names, square = names[-size:], [rows[1 + labels.index(name)][1:] for name in names[-size:]]
+    elif size > 1 and len(rows[0]) == size == len({*names}):
+        square = rows[1:]
     else:
-        rows = {at: [row[index] for index in used] for at, row in rows.items()}
-    width = max([2, *map(len, rows.values())])
-    return {at: row + [""] * (width - len(row)) for at, row in rows.items()}
+        names, square = list(map(str, range(len(rows)))), rows
+    values = {cell for row in square for cell in row} if len(square) == len(square and square[0]) > 1 else {"x"}
+    if not all(map(is_figure, values - {""})) or (square is rows and "" in values):
+        return None
+    weights = np.array([[0 if _ZERO.fullmatch(cell) else 1 if cell == "1" else 2 for cell in row] for row in square])
+    symmetric = (weights == weights.T).all()
+    # A few edges with their weights make a square too, but seldom one in which no node is joined to itself.
+    if len(square) < 5 and weights.diagonal().any() and (len(square) == 2 or values - {"0", "1", ""}):
+        return None
+    graph = nx.from_numpy_array(weights, create_using=nx.Graph if symmetric and not directed else nx.DiGraph)
+    return nx.relabel_nodes(graph, dict(enumerate(names)))
 
 
-def _without_header(rows: Rows) -> Rows:
-    """The rows of edges, with the source first."""
+def _without_header(rows: Rows, notes: list[str]) -> Rows:
+    """The two ends of each edge, with the source first."""
     for number, row in list(rows.items())[:20]:
-        source, target = (
-            [index for index, name in enumerate(row) if pattern.fullmatch(fold(name))] for pattern in (_SOURCE, _TARGET)
-        )
+        source, target = ([i for i, name in enumerate(row) if end.fullmatch(fold(name))] for end in (_SOURCE, _TARGET))
         # Below a row of two names, with no empty row between, this is an edge.
         if source and target and not all(rows.get(number - 1, [""])[:2]):
-            return _below(rows, number, source[0], target[0])
+            return _below(rows, number, source[0], target[0], notes)
     pairs = [number for number, row in rows.items() if row[0] and row[1]]
     if pairs and _is_header(rows, pairs[0]):
-        return _below(rows, pairs[0], 0, 1)
+        return _below(rows, pairs[0], 0, 1, notes)
     # A title can't be told from a node without edges, except by its setting or by numbered nodes.
-    for number in rows:
+    for number, row in rows.items():
         if pairs and number < pairs[0] and (number + 1 not in rows or _stands_apart(rows, number)):
             raise InputError(f"row {number} may be a title or a node. {_ADD_HEADER}")
-    return rows
+        extras = list(filter(None, row[2:]))
+        uneven = pairs and all(row[:2]) and len(extras) != sum(map(bool, rows[pairs[0]][2:]))
+        if uneven or len(extras) > 2 or not all(map(is_figure, extras)):
+            raise InputError(
+                f"row {number} is not a pair of names, with a weight in every row or in none. Lists of neighbours "
+                "are not read. If a name holds a space, put commas between the names."
+            )
+    notes += [UNWEIGHTED] * any(any(row[2:]) for row in rows.values())
+    return {number: row[:2] for number, row in rows.items()}
 
 
 def _stands_apart(rows: Rows, number: int) -> bool:
     """Whether the row holds words, and all those below it numbers."""
     below = [name for at, row in rows.items() if at > number for name in row[:2] if name]
-    return bool(below) and all(map(has_digits_only, below)) and not any(map(has_digits_only, rows[number]))
+    return bool(below) and all(map(is_figure, below)) and not any(map(is_figure, rows[number]))
 
 
 def _is_header(rows: Rows, number: int) -> bool:
@@ -95,14 +133,14 @@ def _is_header(rows: Rows, number: int) -> bool:
     names = [fold(name) for name in rows[number][:2]]
     below = [[fold(name) for name in row[:2] if name] for at, row in rows.items() if at > number]
     nodes = {name for row in below for name in row}
-    if not below or nodes.intersection(names) or any(map(has_digits_only, names)):
-        return False
+    third = [is_figure(row[2]) for at, row in rows.items() if at >= number and any(row[2:3])]
+    if any(rows[number][2:3]) and len(third) > 1 and all(third[1:]):
+        return not third[0]  # Above weights, a header has a word and an edge has a number.
     # 'user1,user2' is an edge where the other nodes are user3 and user4.
-    if {name.rstrip("0123456789") for name in names} & {name.rstrip("0123456789") for name in nodes}:
+    stems = [{name.rstrip("0123456789") for name in each} for each in (names, nodes)]
+    if not below or stems[0] & stems[1] or any(map(is_figure, names)):
         return False
-    if all(map(_END.fullmatch, names)) and (max(map(len, names)) > 1 or max(map(len, nodes)) > 1):
-        return True
-    if _stands_apart(rows, number):
+    if (all(map(_END.fullmatch, names)) and max(map(len, [*names, *nodes])) > 1) or _stands_apart(rows, number):
         return True
     if len(nodes) == sum(map(len, below)) and max(map(len, names)) == 1:
         return False
@@ -112,22 +150,18 @@ def _is_header(rows: Rows, number: int) -> bool:
     )
 
 
-def _below(rows: Rows, header: int, source: int, target: int) -> Rows:
-    """The two ends of each edge below a header. Other columns are labels, unless they weigh the edges."""
+def _below(rows: Rows, header: int, source: int, target: int, notes: list[str]) -> Rows:
+    """The edges below a header. Its other columns are not used."""
     # Joined files repeat their header.
     body = {at: row for at, row in rows.items() if at > header and row != rows[header]}
     for index, name in enumerate(rows[header]):
-        cells = {at: row[index] for at, row in body.items() if row[index]}
-        if index in (source, target) or not cells:
-            continue
-        if not name and index > max(source, target):
+        cells = {at: row[index] for at, row in body.items() if row[index] and index not in (source, target)}
+        if cells and not name and index > max(source, target):
             raise InputError(f"row {next(iter(cells))} has more values than the header has names.")
-        values = set(cells.values())
-        numbers_rows = re.fullmatch(r"|(edge[\W_]*)?id|index", fold(name))
-        weighs = _WEIGHT.fullmatch(fold(name)) or (all(map(has_digits_only, values)) and not numbers_rows)
-        if weighs and (len(values) > 1 or values <= {"0", "0.0"}):
-            raise InputError(
-                f"column {name!r} looks like weights, but all edges count alike here. "
-                "Remove that column, and any rows that should not be edges."
-            )
+        if cells and re.fullmatch(r"(.*[\W_])?(weight|strength|value|count)s?", fold(name)):
+            if zeros := [at for at, cell in cells.items() if _ZERO.fullmatch(cell)]:
+                raise InputError(f"row {zeros[0]} has a {name} of 0, but every row is an edge. Remove such rows.")
+            notes.append(UNWEIGHTED)
+        elif cells and name:
+            notes.append(f"The column {name!r} is not used.")
     return {at: [row[source], row[target]] for at, row in body.items()}

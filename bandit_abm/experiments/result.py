@@ -7,6 +7,7 @@ import pandas as pd
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments import verdict
 from bandit_abm.experiments.findings import Findings
+from bandit_abm.experiments.reading import what_was_read
 from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
 
@@ -39,4 +40,5 @@ class Result(Findings):
         return TestbedModel(**job.config.arguments, rng=job.seed, run=run)
 
     def __repr__(self) -> str:
-        return f"{verdict.aligned(self.table())}\n\n{self.verdict()}"
+        read = what_was_read(job.config for job in self.jobs.values())
+        return "\n\n".join([*read, verdict.aligned(self.table()), self.verdict()])

@@ -1,9 +1,12 @@
 """Digests of code and of all that it reads, so that nothing compiled or stored is reused once stale."""
 
+import dis
 import hashlib
+import importlib.util
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -25,7 +28,7 @@ def package_digest() -> str:
 
 
 def fingerprint(value: Any) -> str:
-    """A digest of a class, function or value, which follows globals, closures and module attributes.
+    """A digest of a class, function or value, which follows globals, closures, imports and module attributes.
 
     It is the same in every process. Classes and functions of installed libraries count by name alone,
     except `value` itself.
@@ -42,6 +45,32 @@ def names_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from names_in(constant)
+
+
+def imports_in(code: CodeType) -> Iterator[tuple[str, tuple[str, ...], int]]:
+    """The name, the members and the level of each import in `code`, in nested functions too."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            yield step.argval, members.argval or (), level.argval
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from imports_in(constant)
+        elif isinstance(constant, str) and {"import_module", "__import__"} & set(code.co_names):
+            yield constant, ("__name__",), 0
+
+
+def imported_by(function: FunctionType) -> Iterator[ModuleType]:
+    """The user's own modules that a function imports in its body. Libraries are left unloaded."""
+    for name, members, level in imports_in(function.__code__):
+        with suppress(Exception):  # the function meets the same error if it ever gets there
+            if level or is_users_package(name.partition(".")[0]):
+                yield __import__(name, function.__globals__, None, members, level)
+
+
+def is_users_package(name: str) -> bool:
+    found = name not in ("bandit_abm", *sys.stdlib_module_names) and importlib.util.find_spec(name)
+    return bool(found and not (found.origin or "").startswith(LIBRARIES))
 
 
 class Walk:
@@ -85,7 +114,7 @@ class Walk:
             case FunctionType():
                 cells = [cell.cell_contents for cell in value.__closure__ or ()]
                 read = [(name, value.__globals__[name]) for name in names_of(value) if name in value.__globals__]
-                return [value.__code__, value.__defaults__, value.__kwdefaults__, *cells, *read]
+                return [value.__code__, value.__defaults__, value.__kwdefaults__, *cells, *read, *imported_by(value)]
             case type():
                 members = {name: v for name, v in vars(value).items() if not is_bookkeeping(name, v)}
                 hints = repr(getattr(value, "__annotations__", {}))
@@ -119,7 +148,8 @@ class Walk:
 
 
 def names_of(value: Any) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(names_in(value.__code__))) if isinstance(value, FunctionType) else ()
+    names = names_in(value.__code__) if isinstance(value, FunctionType) else ()
+    return tuple(dict.fromkeys(part for name in names for part in name.split(".")))  # as in `import a.b as c`
 
 
 def is_bookkeeping(name: str, value: Any) -> bool:

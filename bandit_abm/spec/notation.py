@@ -1,6 +1,7 @@
 """The one notation: a registered name, optionally called with literals. It is read, never evaluated."""
 
 import ast
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -8,10 +9,15 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.spec.fields import REQUIRED, Uniform, parameters_of
 from bandit_abm.spec.registry import Named
+
+# Any quoted text. It counts as a path where it comes first in a call, or after a name such as path= or data_file=.
+QUOTED = re.compile(r"""(?P<path>\(\s*|\b\w*(?:path|file)\s*=\s*)?(?P<text>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+ESCAPED = str.maketrans({"\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v"})
 
 
 class Spec:
@@ -19,7 +25,7 @@ class Spec:
 
     def __init__(self, cls: Any, /, **parameters: Any) -> None:
         self.cls = cls
-        self.given = {name: plain(value) for name, value in parameters.items()}
+        self.given = {name: plain(value, keep_names=name == "means") for name, value in parameters.items()}
         written = ", ".join(f"{name}={value!r}" for name, value in self.given.items())
         self.text = f"{cls.notation_name}({written})" if written else cls.notation_name
         fields = parameters_of(cls)
@@ -63,7 +69,7 @@ def parse(family: type[Named], value: Any) -> Spec:
 
 
 def syntax_tree(text: str, what: str) -> tuple[str, ast.expr]:
-    text = " ".join(text.strip().splitlines())
+    text = " ".join(QUOTED.sub(as_typed, text).strip().splitlines())
     if not text:
         raise InputError(f"{what} is empty.")
     try:
@@ -74,6 +80,17 @@ def syntax_tree(text: str, what: str) -> tuple[str, ast.expr]:
     if b"#" in text.encode()[tree.end_col_offset :]:
         raise InputError(f"cannot read the {what} {brief(text)}: what follows # would be ignored.")
     return text, tree
+
+
+def as_typed(quoted: re.Match[str]) -> str:
+    r"""A path keeps its backslashes, unless all are doubled, as `repr` writes them.
+
+    Python or TOML may already have made a tab of the \t in 'data\trial.csv', so that is undone first.
+    """
+    text = quoted["text"].translate(ESCAPED)
+    if quoted["path"] and "\\" in re.sub(r"""\\[\\'"]""", "", text):
+        return f"{quoted['path']}r{text}"
+    return quoted[0]
 
 
 def read_call(family: type[Named], node: ast.expr, text: str) -> Spec:
@@ -107,7 +124,7 @@ def read_value(node: ast.expr, text: str) -> Any:
             return Uniform(read_value(low, text), read_value(high, text))
     written = brief(ast.get_source_segment(text, node))
     try:
-        value = ast.literal_eval(node)
+        value = ast.literal_eval(WithoutNumPy().visit(node))
     except (ValueError, TypeError, RecursionError):
         raise InputError(
             f"{written} is not a plain value. Write a finite number, True, False, None, 'quoted text',"
@@ -118,10 +135,26 @@ def read_value(node: ast.expr, text: str) -> Any:
     return value
 
 
-def plain(value: Any) -> Any:
-    """`value` as the notation would write it."""
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
+class WithoutNumPy(ast.NodeTransformer):
+    """An f-string writes a list of NumPy's numbers as [np.float64(0.1), ...], which stands for [0.1, ...]."""
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        is_scalar = re.fullmatch(r"np\.((float|u?int)\d+|str_)", ast.unparse(node.func))
+        return node.args[0] if is_scalar and len(node.args) == 1 and not node.keywords else node
+
+
+def plain(value: Any, keep_names: bool = False) -> Any:
+    """`value` as the notation would write it. With `keep_names`, a Series that is indexed by text is a dict."""
+    if isinstance(value, pd.Series) and keep_names and all(isinstance(name, str) for name in value.index):
+        if not value.index.is_unique:
+            raise InputError(f"two arms are named {value.index[value.index.duplicated()][0]!r}.")
+        value = value.to_dict()
+    if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(plain, value))
     return str(value) if isinstance(value, PurePath) else value
 
 

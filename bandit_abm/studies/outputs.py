@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic_core import to_json
 
 from bandit_abm.experiments.export import csv_bytes
+from bandit_abm.experiments.reading import what_was_read
 from bandit_abm.metrics import MEASURES
 from bandit_abm.studies.figures import MOST_SECTIONS, pictures
 from bandit_abm.studies.settings import Grid
@@ -64,7 +65,6 @@ def report(write_up: WriteUp, images: dict[str, bytes]) -> str:
     )
     grid = write_up.grid
     plans = [setting.job.config for setting in grid.settings]
-    data = dict.fromkeys(plan.arms_spec for plan in plans if hasattr(plan.arms_spec.data, "describe"))
     return pages.get_template("report.html.j2").render(
         study=write_up,
         design=grid.design,
@@ -73,7 +73,7 @@ def report(write_up: WriteUp, images: dict[str, bytes]) -> str:
         pictures=pictures(grid),
         images={name: base64.b64encode(content).decode() for name, content in images.items()},
         most_sections=MOST_SECTIONS,
-        data=[spec.data.describe() for spec in data],
+        data=what_was_read(plans),
         classes=sorted({cls.__name__ for plan in plans for cls in plan.users_classes}),
         files=file_names(grid)[:-1],
     )

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import networkx as nx
 
-from bandit_abm.data.edges import read_edges
+from bandit_abm.data.graphs import read_graph
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import Count, Probability, State
 from bandit_abm.spec.registry import Named
@@ -131,17 +131,16 @@ class GivenNetwork(Network, abstract=True):
 
 
 class EdgesNetwork(GivenNetwork):
-    """A file with a pair of names in each row. With `directed`, the second sees the first."""
+    """A file of edges, an adjacency matrix, or GML, GraphML, GEXF, Pajek or Matrix Market.
+
+    With `directed`, the second node of an edge sees the first. By default, that is so where the file says it.
+    """
 
     reads_files = True
 
     path: str
-    directed: bool = False
+    directed: bool | None = None
 
     @classmethod
     def load(cls, parameters: dict[str, Any]) -> nx.Graph:
-        nodes, edges = read_edges(parameters["path"])
-        graph = nx.DiGraph() if parameters["directed"] else nx.Graph()
-        graph.add_nodes_from(nodes)
-        graph.add_edges_from(edges)
-        return graph
+        return read_graph(parameters["path"], parameters["directed"])

@@ -3,18 +3,21 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 
-from bandit_abm.data.arms import ArmData, read_arms
-from bandit_abm.primitives import normal
+from bandit_abm.data.cells import Data
+from bandit_abm.data.rewards import ArmData, read_arms
 from bandit_abm.spec.fields import Floats, Ints, PerArm, State
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import shared
 from bandit_abm.world.arms import Arms
 
+BORROWED_ROWS = 2  # the fewest that give an arm of two rows draws with a finite variance
+
 
 class TableArms(Arms):
-    """Arms from a CSV, TSV or Excel file: a log, totals, or a column for each arm.
+    """Arms from a CSV, Excel or Parquet file: a log, counted outcomes, totals, or a column for each arm.
 
     The data only estimate the means, so each run draws its own, unless `exact` is true.
     """
@@ -28,6 +31,8 @@ class TableArms(Arms):
     trials: str | None = None
     exact: bool = False
     sheet: str | None = None
+    count: str | None = None
+    columns: list[str] | str | None = None
 
     means: State[PerArm]
     binary: State[bool]
@@ -36,14 +41,16 @@ class TableArms(Arms):
     sd: State[Floats]
     rows: State[Floats]
     first_row: State[Ints]
+    prior: State[Floats]
+    error: State[Floats]
 
     def draw(self, rng: Generator) -> None:
         for arm in range(len(self.means)):
             mean, n = self.observed[arm], self.counts[arm]
             if self.binary:
-                self.means[arm] = rng.beta(1 + mean * n, 1 + (1 - mean) * n)
+                self.means[arm] = rng.beta(self.prior[0] + mean * n, self.prior[1] + (1 - mean) * n)
             else:
-                self.means[arm] = mean + self.sd[arm] / np.sqrt(n) * normal(rng)
+                self.means[arm] = mean + self.error[arm] * rng.standard_t(n - 1 + BORROWED_ROWS)
 
     def pay(self, arm: int, rng: Generator) -> float:
         if self.binary:
@@ -53,12 +60,14 @@ class TableArms(Arms):
 
     @classmethod
     def load(cls, parameters: dict[str, Any]) -> ArmData:
-        return read_arms(**{name: value for name, value in parameters.items() if name != "exact"})
+        options = {name: value for name, value in parameters.items() if name not in ("path", "exact")}
+        return read_arms(parameters["path"], **options)
 
     @classmethod
     def starting_values(cls, spec: Spec) -> dict[str, Any]:
         data: ArmData = spec.data
         return spec.parameters | {
+            "columns": None,
             "family": "bernoulli" if data.binary else "gaussian",
             "names": data.names,
             "means": data.means,
@@ -69,4 +78,29 @@ class TableArms(Arms):
             "sd": shared(data.sds, float),
             "rows": shared(data.rows, float),
             "first_row": shared(np.cumsum(data.counts) - data.counts, np.int64),
+            "prior": shared(pooled_prior(data) if data.binary else (), float),
+            "error": shared(() if data.binary else standard_errors(data), float),
         }
+
+
+def table(data: Data, **parameters: Any) -> Spec:
+    """Arms from a DataFrame or a file, as in `compare(arms=table(frame, arm="page", reward="bought"))`."""
+    if not isinstance(data, pd.DataFrame):
+        return Spec(TableArms, path=data, **parameters)
+    spec = Spec(TableArms, path="DataFrame", **parameters)
+    spec.data = TableArms.load(spec.parameters | {"path": data})
+    return spec
+
+
+def pooled_prior(data: ArmData) -> tuple[float, float]:
+    """The flattest Beta whose mean is the rate of the whole table, so that a thin arm is like the others."""
+    trials = data.counts.sum()
+    # A table without a success, or without a failure, gets Laplace's rate.
+    p = float(np.clip(data.means @ data.counts / trials, 1 / (trials + 2), 1 - 1 / (trials + 2)))
+    return (1.0, (1 - p) / p) if p < 0.5 else (p / (1 - p), 1.0)
+
+
+def standard_errors(data: ArmData) -> np.ndarray:
+    """Of the means. Each arm borrows some rows' worth of the whole table's variance, as its own may agree by luck."""
+    squares = (data.counts - 1) * data.sds**2 + BORROWED_ROWS * data.rows.var(ddof=1)
+    return np.sqrt(squares / (data.counts - 1 + BORROWED_ROWS) / data.counts)

@@ -1,13 +1,18 @@
 import csv
 import datetime
+import gzip
 import re
+from pathlib import Path
 
+import duckdb
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bandit_abm.data.arms import read_arms, read_columns
+from bandit_abm.data.reader import open_table
+from bandit_abm.data.rewards import read_arms
 from bandit_abm.errors import InputError
 
 PLAIN = "arm,r\nA,1234.5\nB,2\nA,-0.5\nB,4\n"
@@ -23,6 +28,11 @@ FORMS = {
     "decimal commas": "Results, May\n\narm;r\nA;1.234,5\nB;2\nA;-0,5\nB;4\n",
     "thousands commas": PLAIN.replace("1234.5", '"1,234.5"'),
     "thousands spaces": "arm;r\nA;1\u00a0234,5\nB;2\nA;\u22120,5\nB;4\n",
+    "dollars": 'arm,r\nA,"$1,234.50"\nB,$2\nA,-$0.50\nB,4\n',
+    "euros": "arm;r\nA;1.234,50 €\nB;2\u00a0€\nA;-0,5 €\nB;4€\n",
+    "reais": "arm;r\nA;R$ 1.234,50\nB;R$ 2\nA;R$ -0,5\nB;R$ 4\n",
+    "rupees": PLAIN.replace("A,", "A,₹").replace("B,", "B,₹"),
+    "percent": "arm,r\nA,123450%\nB,200 %\nA,-50%\nB,400%\n",
     "exponent": PLAIN.replace("1234.5", "1.2345E+03"),
 }
 
@@ -33,8 +43,47 @@ def test_every_form_gives_the_same_arms(write, text):
     assert (data.names, data.rows.tolist(), data.skipped) == (("A", "B"), [1234.5, -0.5, 2, 4], 0)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "windows-1252", "utf-16"])
+@pytest.mark.parametrize("packed", [False, True])
+def test_text_is_read_as_excel_saves_it(tmp_path, encoding, packed):
+    content = "arm\tr\r\nCafé\t5 €\r\nCafé\t7 €\r\n".encode(encoding)
+    file = tmp_path / ("log.csv.gz" if packed else "log.csv")
+    file.write_bytes(gzip.compress(content) if packed else content)
+    data = read_arms(file)
+    assert (data.names, data.means.tolist()) == (("Café",), [6])
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_a_dataframe_and_parquet_keep_their_values(tmp_path, as_file):
+    data = pd.DataFrame({"arm": [7, 7, None, 8, 8, 8], "r": [1.234, 2, 5, 0.1 + 0.2, None, 1e-9], "won": [True] * 6})
+    if as_file:
+        duckdb.from_df(data).write_parquet(data := str(tmp_path / "log.parquet"))
+    read = read_arms(data, arm="arm", reward="r")
+    assert (read.names, read.rows.tolist(), read.skipped) == (("7", "8"), [1.234, 2, 0.1 + 0.2, 1e-9], 2)
+    assert read_arms(data, arm="arm", reward="won").means.tolist() == [1, 1]
+
+
+def test_a_dataframes_index_may_name_the_arms():
+    totals = pd.DataFrame({"page": ["A", "B", "A"], "won": [1, 1, 0]}).groupby("page").won.agg(["sum", "count"])
+    assert read_arms(totals, successes="sum", trials="count").means.tolist() == [0.5, 1]
+
+
+def test_a_table_has_clean_columns_and_the_files_row_numbers(write):
+    with open_table(Path(write("Report\n\n Arm ;# won;who;\nRed;1,5;x;\n\nred ;;y;\n"))) as table:
+        assert table.names == ["Arm", "# won", "who"]
+        frame = table.read(text=["arm", "who"], numbers=["# won"])
+    assert frame.fillna({"# won": -1}).to_dict("index") == {
+        4: {"arm": "Red", "who": "x", "# won": 1.5},
+        6: {"arm": "Red", "who": "y", "# won": -1},
+    }
+
+
+def test_whole_dollars_have_commas_for_thousands(write):
+    assert read_arms(write('arm,r\nA,"$1,200"\nA,$950\n')).rows.tolist() == [1200, 950]
+
+
 def test_decimal_commas_in_every_cell_are_not_separators(write):
-    assert read_arms(write("A;B\n" + "1,5;2,5\n" * 50)).means.tolist() == [1.5, 2.5]
+    assert read_arms(write("A;B\n" + "1,5;2,5\n" * 50), columns="all").means.tolist() == [1.5, 2.5]
 
 
 def test_three_decimals_are_decimals_where_commas_separate(write):
@@ -51,6 +100,8 @@ def test_a_mark_in_a_count_is_for_thousands(write, text):
     [
         ("arm;r\nA;1.234\nA;2\n", "row 2 has '1.234' in column 'r', and no other value shows"),
         ('arm,r\nA,"1,234"\nA,2\n', "decimals or thousands"),
+        ("arm,r\nA,$5\nA,€2\n", "row 3 has '€2' in column 'r', but others there are in $"),
+        ("arm,r\nA,5%\nA,0\nA,7\n", "row 4 has '7' in column 'r', but others there are in %"),
         ("arm;r\nA;1.5\nA;2,5\n", "row 3 has '2,5' in column 'r', but row 2 has '1.5'"),
     ],
 )
@@ -86,8 +137,9 @@ def test_a_workbook_is_read_from_its_first_sheet_with_cells(workbook):
 
 
 def test_a_sheet_is_chosen_by_name(workbook):
-    assert read_arms(workbook, sheet="clicks").means.tolist() == [1, 0.5]
-    assert read_columns(workbook, sheet="Clicks") == ["A", "B"]
+    assert read_arms(workbook, sheet="clicks", columns="all").means.tolist() == [1, 0.5]
+    with pytest.raises(InputError, match=r"sheet 'Log': there is no column 'A'.* sheet='Sheet' or 'Clicks'"):
+        read_arms(workbook, columns=["A", "B"])
     with pytest.raises(InputError, match="Did you mean 'Clicks'"):
         read_arms(workbook, sheet="Click")
 
@@ -142,4 +194,4 @@ def test_an_empty_row_among_letters_does_not_start_a_new_table(write):
 def test_one_column_of_clicks_may_be_written_as_floats(tmp_path, form):
     rows = "".join(f"{form.format(i % 2)},{int(i % 4 == 0)}\n" for i in range(12))
     (tmp_path / "clicks.csv").write_text("red,blue\n" + rows)
-    assert list(read_arms(str(tmp_path / "clicks.csv")).means) == [0.5, 0.25]
+    assert list(read_arms(str(tmp_path / "clicks.csv"), columns="all").means) == [0.5, 0.25]

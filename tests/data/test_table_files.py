@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from bandit_abm.data import files
-from bandit_abm.data.arms import read_arms
+from bandit_abm.data import paths
+from bandit_abm.data.rewards import read_arms
 from bandit_abm.errors import InputError
 
 LOG = "arm,r\nA,1\nB,0\n"
@@ -29,7 +29,7 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_seen(write):
 
 
 def test_an_edit_to_a_long_unchanged_file_is_seen(write, monkeypatch):
-    monkeypatch.setattr(files, "CLOCK_TICK", 0)
+    monkeypatch.setattr(paths, "CLOCK_TICK", 0)
     assert read_arms(write(LOG)).names == ("A", "B")
     assert read_arms(write(LOG + "C,1\n")).names == ("A", "B", "C")
 
@@ -50,7 +50,8 @@ def test_unusable_files_are_refused(write, tmp_path):
         (str(tmp_path), "is a folder"),
         (write("", "empty.csv"), "is empty"),
         (write("\n , \n", "blank.csv"), "is empty"),
-        (write(LOG, "wide.csv", "utf-16"), "not UTF-8"),
+        (write(LOG, "text.csv.gz"), "can't be read"),
+        (write(LOG, "text.parquet"), "can't be read as a table"),
         (write(LOG, "text.xlsx"), "can't be opened"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -58,7 +59,7 @@ def test_unusable_files_are_refused(write, tmp_path):
 
 
 def test_a_file_past_the_limit_is_refused(write, monkeypatch):
-    monkeypatch.setattr(files, "MAX_TEXT_BYTES", 5)
+    monkeypatch.setattr(paths, "MAX_MB", 0)
     with pytest.raises(InputError, match="the limit"):
         read_arms(write(LOG))
 
@@ -69,6 +70,6 @@ def test_a_text_file_has_no_sheets(write):
 
 
 def test_importing_the_readers_loads_neither_duckdb_nor_calamine():
-    code = "import sys, bandit_abm.data.arms, bandit_abm.data.edges; "
+    code = "import sys, bandit_abm.data.rewards, bandit_abm.data.graphs; "
     code += "sys.exit('duckdb' in sys.modules or 'python_calamine' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

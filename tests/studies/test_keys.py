@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -88,3 +89,27 @@ def test_the_key_is_the_same_in_another_process_and_folder(project, python):
     shutil.copytree("project", "moved")
     code = "from bandit_abm.studies.run import Study; print(Study('moved/mine.toml').grid.settings[0].part)"
     assert python("-c", code, env=os.environ | {"PYTHONHASHSEED": "7"}).stdout.strip() == key_of(project)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "import tastes.sweet; return tastes.sweet.pick()",
+        "import tastes.sweet as sweet; return sweet.pick()",
+        "from tastes import sweet; return sweet.pick()",
+        "from tastes.sweet import pick; return pick()",
+        "import importlib; return importlib.import_module('tastes.sweet').pick()",
+    ],
+)
+def test_an_edit_to_a_module_that_is_imported_inside_a_function_changes_the_key(project, monkeypatch, lines):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("project/own.py").write_text(FILES["own.py"].replace("return len(FAVOURITES) - 3", lines))
+    Path("project/tastes").mkdir()
+    found = []
+    for arm in (0, 1, 0):
+        Path("project/tastes/sweet.py").write_text(f"def pick():\n    return {arm}\n")
+        found.append(key_of(project))
+        for name in ("tastes", "tastes.sweet"):  # as a new process would find them
+            sys.modules.pop(name, None)
+    assert found[0] == found[2] != found[1]

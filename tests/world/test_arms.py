@@ -38,7 +38,7 @@ def test_drawn_means_follow_mean_reward():
 def test_thin_totals_give_each_run_its_own_means(table):
     arms = table("arm,won,seen\na,1,4\nb,500,1000\n", "arm='arm', successes='won', trials='seen'")
     means = np.array([TestbedModel(arms=arms, rng=0, run=run).arms.means for run in range(600)])
-    assert means[:, 0].mean() == pytest.approx(2 / 6, abs=0.03)  # Beta(2, 4)
+    assert means[:, 0].mean() == pytest.approx(2 / 6, abs=0.03)  # about Beta(2, 4), at a pooled rate of a half
     assert means.std(0) == pytest.approx([0.178, 0.0158], rel=0.12)
 
 
@@ -54,11 +54,11 @@ def test_other_rewards_are_the_arms_own_rows_shifted(table):
 
 def test_a_table_cannot_drift(table):
     with pytest.raises(InputError, match="drift cannot be used with a table"):
-        TestbedModel(arms=table("a,b\n0,1\n1,1\n0,0\n"), drift="random_walk")
+        TestbedModel(arms=table("a,b\n0,1\n1,1\n0,0\n", "columns='all'"), drift="random_walk")
 
 
 def test_a_result_replays_its_runs_after_the_file_has_gone(table, tmp_path, assert_twins):
-    result = compare("ucb", 2, 30, arms=table("a,b\n0,1\n1,1\n0,0\n"), keep_agents=True)
+    result = compare("ucb", 2, 30, arms=table("a,b\n0,1\n1,1\n0,0\n", "columns=['a', 'b']"), keep_agents=True)
     (tmp_path / "data.csv").unlink()
     assert_twins(result, run=1)
 
