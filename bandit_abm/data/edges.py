@@ -2,6 +2,7 @@
 
 import csv
 import re
+from itertools import dropwhile
 
 import networkx as nx
 import numpy as np
@@ -21,7 +22,7 @@ _END = re.compile(
     r"(?:node|vertex|id|name|user|agent|person|friend|neighbou?r|follower|followee|parent|child|start|end|[uvij])"
     r"[\W_]*(?:id)?[\W_]*[12ab]?"
 )
-_ZERO = re.compile(r"-?0*[.,]?0*(?:e[-+]?0+)?", re.IGNORECASE)
+_ZERO = re.compile(r"(?:-?0+(?:[.,]0*)?(?:[eE][-+]?0+)?)?")
 UNWEIGHTED = "Weights are not used: all edges count alike."
 _ADD_HEADER = "Put the header 'source,target' above the edges, in place of any other."
 
@@ -41,11 +42,14 @@ def split_rows(text: str, notes: list[str]) -> Rows:
     # A tab is like a space, unless it is what lets a name hold one.
     if not mark or (mark == "\t" and all(len(words) < 2 or all(map(is_figure, words)) for words in cells)):
         mark, lines = " ", {at: " ".join(line.split()) for at, line in lines.items()}
+    numbers = list(lines)
+    rows = csv.reader(
+        (f"{line.rstrip()}\n" for line in lines.values()), delimiter=mark, skipinitialspace=True, strict=True
+    )
     try:
-        rows = {at: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for at, line in lines.items()}
+        return {numbers[rows.line_num - 1]: [cell.strip() for cell in row] for row in rows}  # noqa: B035
     except csv.Error as error:
-        raise InputError(f"it is not a list of edges ({error}).") from None
-    return {at: [cell.strip() for cell in row] for at, row in rows.items()}
+        raise InputError(f"row {numbers[rows.line_num - 1]} can't be read ({error}). Check the quotes.") from None
 
 
 def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Graph]:
@@ -57,7 +61,8 @@ def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Gra
         for at, row in rows.items()
         if any(row)
     }
-    if matrix := _matrix(list(rows.values()), directed):
+    below_titles = dropwhile(lambda row: not any(row[1:]), rows.values())
+    if matrix := _matrix(list(below_titles), directed):
         return "an adjacency matrix", matrix
     rows = _without_header(rows, notes)
     graph, spelt = nx.DiGraph() if directed else nx.Graph(), dict[str, str]()
@@ -78,9 +83,12 @@ def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Gra
 def _matrix(rows: list[list[str]], directed: bool) -> nx.Graph | None:
     """The graph of a square of numbers, which may have its nodes' names above it and to its left."""
     names = [name for name in rows[0] if name] if rows else []
-    size, labels = len(rows) - 1, [row[0] for row in rows[1:]]
-    if size > 1 and len(rows[0]) == size + 1 and sorted(names[-size:]) == sorted({*labels}):
-        names, square = names[-size:], [rows[1 + labels.index(name)][1:] for name in names[-size:]]
+    size, labels = len(rows) - 1, {fold(row[0]): row for row in rows[1:]}
+    if size > 1 and len(rows[0]) == size + 1 and sorted(map(fold, names[-size:])) == sorted(labels):
+        names, square = (
+            [labels[fold(name)][0] for name in names[-size:]],
+            [labels[fold(name)][1:] for name in names[-size:]],
+        )
     elif size > 1 and len(rows[0]) == size == len({*names}):
         square = rows[1:]
     else:
@@ -89,7 +97,7 @@ def _matrix(rows: list[list[str]], directed: bool) -> nx.Graph | None:
     if not all(map(is_figure, values - {""})) or (square is rows and "" in values):
         return None
     weights = np.array([[0 if _ZERO.fullmatch(cell) else 1 if cell == "1" else 2 for cell in row] for row in square])
-    symmetric = (weights == weights.T).all()
+    symmetric = ((weights > 0) == (weights.T > 0)).all()
     # A few edges with their weights make a square too, but seldom one in which no node is joined to itself.
     if len(square) < 5 and weights.diagonal().any() and (len(square) == 2 or values - {"0", "1", ""}):
         return None
@@ -116,7 +124,7 @@ def _without_header(rows: Rows, notes: list[str]) -> Rows:
         if uneven or len(extras) > 2 or not all(map(is_figure, extras)):
             raise InputError(
                 f"row {number} is not a pair of names, with a weight in every row or in none. Lists of neighbours "
-                "are not read. If a name holds a space, put commas between the names."
+                "are not read, and a matrix must be a square of numbers. Put commas between names that hold spaces."
             )
     notes += [UNWEIGHTED] * any(any(row[2:]) for row in rows.values())
     return {number: row[:2] for number, row in rows.items()}
@@ -159,8 +167,9 @@ def _below(rows: Rows, header: int, source: int, target: int, notes: list[str]) 
         if cells and not name and index > max(source, target):
             raise InputError(f"row {next(iter(cells))} has more values than the header has names.")
         if cells and re.fullmatch(r"(.*[\W_])?(weight|strength|value|count)s?", fold(name)):
-            if zeros := [at for at, cell in cells.items() if _ZERO.fullmatch(cell)]:
-                raise InputError(f"row {zeros[0]} has a {name} of 0, but every row is an edge. Remove such rows.")
+            for at, cell in cells.items():
+                if _ZERO.fullmatch(cell) or not (body[at][source] and body[at][target]):
+                    raise InputError(f"row {at} has a {name} of {cell}, but is no edge. Remove such rows.")
             notes.append(UNWEIGHTED)
         elif cells and name:
             notes.append(f"The column {name!r} is not used.")

@@ -16,7 +16,9 @@ def summary_rows(table: Table, values: pd.DataFrame, arms: pd.Series | None = No
     """The numbers of the rows that only sum up the others. `arms` is None where each arm has a column."""
     unused = [name for name in table.names if name not in values and (arms is None or name != arms.name)]
     found = _below_numbered_rows(table, unused) if arms is None else []
-    labelled = table.rows_with(SUMMARY if arms is None else TOTAL, unused).tolist() if unused else []
+    # Looking for labels takes a pass over the file, which a log of 0s and 1s has no need of.
+    looks = unused and (arms is None or ((values != 0) & (values != 1)).any(axis=None))
+    labelled = table.rows_with(SUMMARY if arms is None else TOTAL, unused).tolist() if looks else []
     if arms is not None:
         sizes = arms.value_counts()
         if len(labelled) > (len(values) if values.shape[1] > 1 else len(sizes) + 1):

@@ -75,7 +75,8 @@ def _decimal_mark(grid: Grid, names: dict[int, str], counts: list[int]) -> str:
             raise InputError(f"{neither}, which is not a finite number. Correct it, or leave the cell empty.")
         other = not_comma or "the numbers of such a table have a decimal point"
         raise InputError(f"{not_point}, but {other}. Use one decimal mark throughout.")
-    with_units = "SELECT place, min(regexp_extract(cell, $1)) FROM cells WHERE regexp_matches(cell, $1) GROUP BY 1"
+    with_units = """SELECT place, min(regexp_extract(cell, $1)) FROM cells
+        WHERE CASE WHEN TRY_CAST(cell AS DOUBLE) IS NULL THEN regexp_matches(cell, $1) END GROUP BY 1"""
     for place, unit in sorted(grid.db.execute(with_units, [_UNIT]).fetchall()):
         # Beside $5, a bare 7 is $7. Beside 5%, it may be 7% or 700%.
         unlike = "place = ? AND regexp_matches(cell, '[1-9]') AND regexp_extract(cell, ?) NOT IN (?, ?)"

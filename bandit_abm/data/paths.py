@@ -54,6 +54,8 @@ def digest(path: str) -> str:
                 f"'{path}' has {stat.st_size / 1e6:,.0f} MB, and the limit for such a file is {limit:,} MB. "
                 "Keep only the columns that you need, or give totals."
             )
+        if stat.st_size == 0:
+            raise InputError(f"'{path}' is empty.")
         settled = abs(time.time() - max(stat.st_mtime, stat.st_ctime)) >= CLOCK_TICK
         stamp = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
         return (_digest if settled else _digest.__wrapped__)(file.resolve(), stamp)

@@ -34,7 +34,7 @@ def open_table(data: Data, sheet: str | None = None, wanted: Sequence[str] = ())
 
 def fold(name: str) -> str:
     """What two spellings of one name share, whatever their letter case, spaces and form of accents."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 class Table:
@@ -47,6 +47,8 @@ class Table:
         self.grid, self.header_row = grid, 0 if grid.header else header_index(rows, wanted) + 1
         self.header = [" ".join(name.split()) for name in grid.header or rows[self.header_row - 1]]
         self.top = [row for row in rows[self.header_row :] if any(row)]
+        if not self.top:
+            raise InputError(f"there are no rows of data below the header in row {self.header_row}.")
         self.width = max((at + 1 for at, name in enumerate(self.header) if name), default=0)
         used = [at for at in range(self.width) if self.header[at] or any(row[at] for row in self.top)]
         self.names = [self.header[at] or f"column {at + 1}" for at in used]
@@ -133,8 +135,6 @@ class Table:
                 f"row {found[0]} has more cells than the header in row {self.header_row} has names. "
                 f"Name every column, and put quotes around a value that holds {self.grid.separator!r}."
             )
-        if not self.top:
-            raise InputError(f"there are no rows of data below the header in row {self.header_row}.")
         return pd.Index(db.execute("SELECT row FROM body").fetchnumpy()["row"], name="row")
 
     def _read_text(self, name: str) -> pd.Categorical:

@@ -82,7 +82,7 @@ def _from_rows(table: Table, roles: dict[str, str]) -> ArmData:
         raise InputError(f"column {arm!r} has more than {limits.ARMS:,} different values, so it is probably an id.")
     # A rate times its count has no sum, so a total of counted outcomes is known by its count alone.
     frame = _without_summaries(table, frame, columns[-1:] if "count" in roles else columns, frame[arm])
-    arms = frame[arm].cat.remove_unused_categories().cat
+    arms = frame[arm].cat.set_categories(frame[arm].dropna().unique().tolist()).cat
     names, blank = list(arms.categories), frame.isna().any(axis=1).to_numpy()
     if not names:
         raise InputError(f"column {arm!r} names no arms.")
@@ -99,8 +99,6 @@ def _from_rows(table: Table, roles: dict[str, str]) -> ArmData:
 
 def _from_columns(table: Table, names: list[str], is_all: bool) -> ArmData:
     limits.at_most("the number of arms", len(names), limits.ARMS)
-    if is_all and len(names) < len(table.names):
-        table.notes.append(f"Left out {table.names[0]!r}, which numbers the rows.")
     values = _without_summaries(table, table.read(numbers=names), names).to_numpy()
     if is_all and values[:, :-1].any(axis=0).sum() > 1 and np.allclose(values[:, -1], np.nansum(values[:, :-1], 1)):
         raise InputError(f"column {names[-1]!r} is the sum of the others. Name the arms, as in columns={names[:-1]}.")

@@ -44,11 +44,12 @@ def find_roles(table: Table, given: dict[str, Any]) -> dict[str, str]:
 
 
 def find_arms(table: Table, columns: str | Sequence[str]) -> list[str]:
-    """The columns that are arms. 'all' is all but a first column of row numbers."""
+    """The columns that are arms. 'all' is all but row numbers."""
     if not isinstance(columns, str):
         return list(map(table.spelt, columns))
     refuse_values_as_header(table, table.names)
-    names = table.names[len(table.names) > 2 and numbers_rows(table, table.names[0]) :]
+    names = [name for name in table.names if len(table.names) < 3 or not numbers_rows(table, name)]
+    table.notes += [f"Left out {name!r}, which numbers the rows." for name in sorted({*table.names} - {*names})]
     if words := [name for name in names if not table.is_numeric(name)]:
         raise InputError(f"column {words[0]!r} holds text, so it can't be an arm. {calls_to_paste(table, {})}")
     return names
@@ -56,9 +57,11 @@ def find_arms(table: Table, columns: str | Sequence[str]) -> list[str]:
 
 def numbers_rows(table: Table, name: str) -> bool:
     """Whether the column counts up from 0 or 1, above any footer, or is a first one without a name."""
-    cells = [cell for cell in table.sample(name) if re.search(r"\d", cell)]
+    cells = [re.sub(r"[.,]0+$", "", cell) for cell in table.sample(name) if re.search(r"\d", cell)]
     counting = any(cells == [str(n) for n in range(start, start + len(cells))] for start in (0, 1))
-    return ("2" in cells and counting) or (not table.header[0] and table.index(name) == 0)
+    if table.index(name) > 0:
+        return counting and len(cells) > 3
+    return (counting and "2" in cells) or not table.header[0]
 
 
 def refuse_values_as_header(table: Table, names: list[str]) -> None:
@@ -93,5 +96,9 @@ def calls_to_paste(table: Table, roles: dict[str, str]) -> str:
         f"{start}{', '.join(f'{k}={v!r}' for k, v in call.items())}) for {shape}" for shape, call in calls.items()
     ]
     listed = ", ".join(map(repr, table.names[:40])) + ", ..." * (len(table.names) > 40)
-    advice = f"With the names that you mean, write {'; or '.join(written)}." if calls else "None of them holds rewards as numbers."
+    advice = (
+        f"With the names that you mean, write {'; or '.join(written)}."
+        if calls
+        else "None of them holds rewards as numbers."
+    )
     return f"The columns are {listed}. {advice}"

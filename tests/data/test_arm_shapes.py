@@ -48,7 +48,7 @@ def test_columns_may_differ_in_length(write):
     assert data.skipped == 0
 
 
-@pytest.mark.parametrize(("name", "cells"), [("", "0 4 7"), ("Tag", "1 2 3"), ("index", "0 1 2")])
+@pytest.mark.parametrize(("name", "cells"), [("", "0 4 7"), ("Tag", "1 2 3"), ("index", "0.0 1.0 2.0")])
 def test_all_columns_are_all_but_the_row_numbers(write, name, cells):
     data = read_arms(write(f"{name},A,B\n" + "".join(f"{cell},1,0\n" for cell in cells.split())), **ALL)
     assert data.names == ("A", "B")

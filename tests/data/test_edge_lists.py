@@ -36,6 +36,7 @@ def test_a_list_is_read_with_or_without_a_header(write, header, separator):
         "Source,Target,Weight\n1,2,4\n2,3,5\n",
         "von;nach;Gewicht\n1;2;4,5\n2;3;5\n",
         ",1,2,3\n1,0,1,0\n2,0,0,1\n3,0,0,0\n",
+        "Friends\n\n;1;2;3\n1;0;1,0;0\n2;0;0;2E+00\n3;0;0;0\n",
         "1 2 {}\n2 3 {}\n",
         ",source,target\n0,1,2.0\n1,2,3\n",
         "Source,Target,Type,Id,Weight\n1,2,Undirected,0,1.0\n2,3,Undirected,1,1.0\n",
@@ -74,6 +75,8 @@ def test_the_first_row_may_be_a_node_without_edges(write):
     ("text", "message"),
     [
         ("source,target,weight\na,b,1\nb,c,0\n", "row 3 has a weight of 0"),
+        ("source,target,weight\na,b,1\nTotal,,1\n", "row 3 has a weight of 1, but is no edge"),
+        ('a,b\n"b,c\nc,d\n', "Check the quotes"),
         ("1 2 3\n2 3\n", "Lists of neighbours are not read"),
         ("Ann Lee\tBob\nBob\tCy\nCy Ann Lee\n", "row 3 has 'Cy Ann Lee', which may be one node or two"),
         ("a,b\nb,c\nc;d\n", "row 3 has 'c;d'"),
