@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
 from bandit_abm.charts.style import caption, legend, line_style, tidy
 from bandit_abm.config import Config
@@ -18,18 +19,30 @@ MOST_LINES_WITH_GROUPS = 8
 MOST_POINTS = 2000
 
 
+class ShownOnce(Figure):
+    """A notebook shows a cell's value, and then every figure that is still open. So this one closes once shown."""
+
+    def _repr_html_(self) -> str | None:
+        from matplotlib import pyplot
+
+        if "inline" in pyplot.get_backend():
+            pyplot.close(self)
+        return super()._repr_html_()  # type: ignore[misc]
+
+
 def plot_curves(result: Source, metric: str | None, ax: Any, logx: bool) -> Figure:
     if metric is not None and metric not in CURVES:
         raise InputError(f"unknown metric {metric!r}.{suggestion(str(metric), CURVES)}")
     if ax is not None:
         handles = draw_curves(ax, result, metric or "reward", logx)
         legend(ax, handles, list(lines_of(result)), 50, fontsize="small")
+        use_fonts_that_fit(ax.figure)
         return ax.figure
     # Through pyplot, a notebook or plt.show() displays it. Elsewhere that would only cost time.
     if "matplotlib.pyplot" in sys.modules or "ipykernel" in sys.modules:
         from matplotlib import pyplot
 
-        return curves_figure(result, metric, logx, pyplot.figure())
+        return curves_figure(result, metric, logx, pyplot.figure(FigureClass=ShownOnce))
     return curves_figure(result, metric, logx)
 
 
@@ -47,6 +60,7 @@ def curves_figure(result: Source, metric: str | None = None, logx: bool = False,
         handles = draw_curves(ax, result, name, logx)
     legend(figure, handles, labels, 60, loc="outside lower center", ncols=columns)
     caption(figure, result.job.runs, ", with 95% bands")
+    use_fonts_that_fit(figure)
     return figure
 
 
@@ -54,8 +68,9 @@ def draw_curves(ax: Any, result: Source, metric: str, logx: bool = False) -> lis
     """Draw one metric on `ax`. Returns the lines, in the order of `lines_of`."""
     handles, settled, rows = [], [], drawn_rows(result.job.kept_steps, logx)
     steps = result.job.kept_steps[rows]
-    for i, (label, group) in enumerate(lines_of(result).values()):
-        style = line_style(i)
+    for i, (name, (label, group)) in enumerate(lines_of(result).items()):
+        # For the user's own ax.legend(), which would hide a name that starts with _, and read $...$ as TeX.
+        style = line_style(i) | {"label": " " * name.startswith("_") + name.replace("$", r"\$")}
         mean, reach = (values[rows] for values in result.band(label, group, metric))
         handles += ax.plot(steps, mean, linewidth=1.1, marker="o" if len(steps) == 1 else None, **style)
         if result.job.runs > 1:

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
+from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.style import caption
 from bandit_abm.charts.sweep import MOST_PANELS, Scale, Series, label_cells, panel_figure, percent, wrapped
 
@@ -36,6 +37,7 @@ def heat_maps_figure(series: list[Series], measure: Scale) -> Figure:
     bar.set_label(wrapped(measure.title, 40), parse_math=False)
     bar.outline.set_visible(False)
     caption(figure, measure.runs, ". Brighter is better", len(shown), len(panels))
+    use_fonts_that_fit(figure)
     return figure
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
 from bandit_abm.charts.style import COLORS, caption, legend
 from bandit_abm.charts.sweep import MOST_PANELS, panel_figure, wrapped
@@ -16,7 +17,8 @@ NAMED = {"blue": "#0072B2", "red": "#D1402F", "green": "#009E73", "yellow": "#F0
 def shares_figure(result: Source, logx: bool = False) -> Figure:
     labels = list(result.outcomes)[:MOST_PANELS]
     figure, places = panel_figure(len(labels), (6.4, 3.7) if len(labels) == 1 else (4.2, 3.2), sharey=True)
-    bands = [bands_of(result, label) for label in labels]
+    colors = colors_of(result, labels)
+    bands = [bands_of(result, label, colors) for label in labels]
     alike = all(list(each) == list(bands[0]) for each in bands)
     for label, shares, ax in zip(labels, bands, places, strict=True):
         steps, names = result.outcomes[label].pull_steps, [name for name, _ in shares]
@@ -35,20 +37,32 @@ def shares_figure(result: Source, logx: bool = False) -> Figure:
     if alike:
         legend(figure, areas, names, 30, loc="outside lower center", ncols=min(len(names), 4))
     caption(figure, result.job.runs, shown=len(labels), panels=len(result.outcomes))
+    use_fonts_that_fit(figure)
     return figure
 
 
-def bands_of(result: Source, label: str) -> dict[tuple[str, str], np.ndarray]:
-    """Shares by step, under each band's name and colour. The most pulled arms get bands of their own."""
+def colors_of(result: Source, labels: list[str]) -> dict[str, str]:
+    """One colour for each arm's name, in all panels. They go to the arms with the largest share in any panel."""
+    most: dict[str, float] = {}
+    for outcome in map(result.outcomes.__getitem__, labels):
+        for name, share in zip(outcome.arm_names, outcome.pulls[:, 0].mean(0), strict=True):
+            most[name] = max(most.get(name, 0), share)
+    if most.keys() <= NAMED.keys():
+        return NAMED
+    chosen = sorted(most, key=lambda name: -most[name])[:MOST_ARMS]
+    return dict(zip((name for name in most if name in chosen), COLORS, strict=False))
+
+
+def bands_of(result: Source, label: str, colors: dict[str, str]) -> dict[tuple[str, str], np.ndarray]:
+    """Shares by step, under each band's name and colour."""
     shares, arms = result.outcomes[label].pulls[:, 0], result.jobs[label].config.arms.values
-    own = np.sort(np.argsort(-shares.sum(0), kind="stable")[:MOST_ARMS])
-    by_name = all(name in NAMED for name in arms["names"])
+    own = [arm for arm, name in enumerate(arms["names"]) if name in colors]
     bands = {}
-    for arm, color in zip(own, COLORS, strict=False):
+    for arm in own:
         name = arms["names"][arm]
         text = f"arm {name}" if name == str(arm) else name
         text += "" if arms["draws_means"] else f" (mean {arms['means'][arm]:.4g})"
-        bands[text, NAMED[name] if by_name else color] = shares[:, arm]
+        bands[text, colors[name]] = shares[:, arm]
     if shares.shape[1] > len(own):
         bands["the other arms", "#bbbbbb"] = np.delete(shares, own, axis=1).sum(1)
     return bands

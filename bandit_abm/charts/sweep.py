@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
+from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.style import caption, legend, line_style, tidy
 
 MOST_TICKS = 12
@@ -61,6 +62,7 @@ def sweep_figure(series: list[Series], measure: Scale) -> Figure:
     figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(labels) / columns))
     legend(figure, [handles[i] for i in range(len(series))], labels, 60, loc="outside lower center", ncols=columns)
     caption(figure, measure.runs, ", with 95% intervals")
+    use_fonts_that_fit(figure)
     return figure
 
 

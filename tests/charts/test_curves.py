@@ -1,8 +1,10 @@
 import pytest
+from jupyter_client.manager import run_kernel
 from matplotlib.figure import Figure
 
 from bandit_abm import InputError, compare
 from bandit_abm.charts.curves import curves_figure
+from bandit_abm.charts.shares import shares_figure
 
 
 def test_the_figure_draws_the_curves_with_bands():
@@ -37,3 +39,36 @@ def test_rare_successes_are_drawn_as_the_average_so_far():
     figure = curves_figure(compare("thompson", 20, 500, arms="bernoulli([0.01, 0.012])"))
     assert figure.axes[0].get_ylabel() == "Average reward so far"
     assert figure.axes[0].get_ylim()[1] < 0.1
+
+
+def test_the_users_own_legend_has_the_names():
+    ax = Figure().subplots()
+    compare({"plain": "ucb", "_hidden": "ucb", r"$\oops$": "ucb"}, 2, 5).plot("regret", ax=ax)
+    texts = ax.legend().get_texts()
+    ax.figure.draw_without_rendering()
+    assert [text.get_text() for text in texts] == ["plain", " _hidden", r"\$\oops\$"]
+
+
+def test_a_notebook_shows_a_plot_once(tmp_path):
+    def pictures(cell):
+        messages = []
+        client.execute_interactive(cell, output_hook=messages.append, timeout=100)
+        return sum("image/png" in message["content"].get("data", ()) for message in messages)
+
+    with run_kernel(cwd=str(tmp_path)) as client:
+        assert pictures("from bandit_abm import compare; result = compare('ucb', 2, 5); result.plot('regret')") == 1
+        assert pictures("figure = result.plot('regret')") == 1
+        assert pictures("figure") == 1
+
+
+def test_an_arm_has_one_colour_in_all_panels():
+    # Each stays on the arm that it starts from.
+    populations = [f"greedy(initial_value={[int(arm == start) for arm in range(9)]})" for start in (4, 8)]
+    figure = shares_figure(compare(populations, 2, 10, arms=f"bernoulli({[1] * 9})"))
+    widest = []
+    for ax in figure.axes:
+        band = max(ax.collections, key=lambda band: band.get_paths()[0].get_extents().height)
+        widest.append(tuple(band.get_facecolor()[0]))
+    (legend,) = figure.legends
+    named = {t.get_text(): patch.get_facecolor() for t, patch in zip(legend.texts, legend.get_patches(), strict=True)}
+    assert widest == [named["arm 4 (mean 1)"], named["arm 8 (mean 1)"]] and widest[0] != widest[1]
