@@ -1,6 +1,9 @@
-"""Keeps the server to this computer, and off the network."""
+"""Keeps the server to this computer, and off the network wherever Solara's scripts are installed."""
 
+import os
+import re
 import warnings
+from importlib import metadata
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
@@ -12,6 +15,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LOCAL_NAMES = ("127.0.0.1", "localhost", "[::1]")
 ASSETS = "/_solara/cdn/"
+PACKAGE = re.compile(r"(?:@widgetti/solara-[\w-]+|echarts|font-awesome|requirejs)@[\d.]+(?=/)")  # that the page loads
+# Solara documents each as an environment variable, such as SOLARA_THEME_TITLE.
+SETTINGS: dict[str, dict[str, Any]] = {
+    "telemetry": {"mixpanel_enable": False},
+    "main": {"mode": "production"},
+    "theme": {"show_banner": False, "loader": "plain", "title": "Bandit populations"},
+    "kernel": {"cull_timeout": "1h"},  # for a tab that went without a word
+}
 # Vue compiles its templates in the browser, which takes eval.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
 HANDLE_MESSAGE = Events._handle_event
@@ -21,7 +32,7 @@ class Guard:
     """Any site that the user visits can aim requests at 127.0.0.1."""
 
     def __init__(self, app: ASGIApp, assets: Path) -> None:
-        self.app, self.assets = app, assets
+        self.app, self.assets, self.installed = app, assets, installed_packages()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
@@ -33,15 +44,24 @@ class Guard:
             await send({"type": "websocket.close", "code": 1008})
         elif scope["type"] == "http" and not is_local(scope):
             await PlainTextResponse("This page answers only to its own address.", 403)(scope, receive, send)
-        elif scope["type"] == "http" and self.is_missing_asset(scope["path"]):
+        elif scope["type"] == "http" and self.is_foreign_asset(scope["path"]):
             await PlainTextResponse("Not found.", 404)(scope, receive, send)
         else:
             await self.app(scope, receive, send_with_policy)
 
-    def is_missing_asset(self, path: str) -> bool:
-        """Solara would fetch it from the internet."""
+    def is_foreign_asset(self, path: str) -> bool:
+        """Solara fetches what it lacks from the internet. It may do so only for a package of the page's own."""
         name = path.removeprefix(ASSETS)
-        return path.startswith(ASSETS) and (name.startswith("/") or ".." in name or not (self.assets / name).is_file())
+        if name == path or name.startswith("/") or ".." in name:
+            return name != path
+        package = PACKAGE.match(name)
+        return not (self.assets / name).is_file() and (not package or package[0] in self.installed)
+
+
+def installed_packages() -> set[str]:
+    """Those that solara-assets brought. It is absent on Windows, and may lag behind Solara."""
+    files = (file for each in metadata.distributions(name="solara-assets") for file in each.files or ())
+    return {found[0] for file in files if (found := PACKAGE.search(file.as_posix()))}
 
 
 def is_local(scope: Scope) -> bool:
@@ -61,20 +81,28 @@ def only_events(widget: Any, sender: Any, content: dict[str, Any], buffers: Any)
         HANDLE_MESSAGE(widget, sender, content, buffers)
 
 
+def guarded(app: ASGIApp) -> Guard:
+    from solara.server import settings
+
+    Events._handle_event = only_events
+    warnings.filterwarnings("ignore", "Cookies with samesite=none")
+    return Guard(app, settings.assets.proxy_cache_dir)
+
+
+def configure() -> None:
+    """Stop Solara's calls home, and set its look. Call it before Solara's server is imported."""
+    for section, values in SETTINGS.items():
+        prefix = "solara" if section == "main" else f"solara_{section}"
+        os.environ.update({f"{prefix}_{name}".upper(): str(value) for name, value in values.items()})
+
+
 def protect() -> None:
-    """Guard Solara's server and stop its calls home. It works also once `solara run` has begun to start."""
+    """Configure and guard the server of `solara run`, which has read its settings and begun to start."""
     from solara.server import settings
     from solara.server.starlette import app
 
-    Events._handle_event = only_events
-    settings.telemetry.mixpanel_enable = False
-    settings.main.mode = "production"
-    settings.theme.show_banner = False
-    settings.theme.loader = "plain"
-    settings.theme.title = "Bandit populations"
-    settings.kernel.cull_timeout = "1h"  # for a tab that went without a word
-    warnings.filterwarnings("ignore", "Cookies with samesite=none")
+    for section, values in SETTINGS.items():
+        for name, value in values.items():
+            setattr(getattr(settings, section), name, value)
     if not isinstance(app.middleware_stack, Guard):
-        app.middleware_stack = Guard(
-            app.middleware_stack or app.build_middleware_stack(), settings.assets.proxy_cache_dir
-        )
+        app.middleware_stack = guarded(app.middleware_stack or app.build_middleware_stack())

@@ -10,7 +10,7 @@ from types import FrameType
 
 import uvicorn
 
-from bandit_abm.dashboard.guard import protect
+from bandit_abm.dashboard.guard import configure, guarded
 from bandit_abm.dashboard.tab import Start, Tab
 from bandit_abm.errors import InputError
 
@@ -40,14 +40,14 @@ def serve(start: Start, port: int, announce: Callable[[str], None]) -> None:
         # Every copy of an upload then lies in one folder, which an exit can remove.
         tempfile.tempdir = folder
         os.environ["SOLARA_APP"] = "bandit_abm.dashboard.page"
-        protect()
+        configure()
         from solara.server.starlette import app
 
         from bandit_abm.dashboard import page
 
         page.START = start
         address = f"http://{HOST}:{listener.getsockname()[1]}"
-        config = uvicorn.Config(app, log_level="warning", proxy_headers=False, ws_per_message_deflate=False)
+        config = uvicorn.Config(guarded(app), log_level="warning", proxy_headers=False, ws_per_message_deflate=False)
         Server(config, lambda: announce(address), folder).run([listener])
 
 

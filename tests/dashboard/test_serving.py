@@ -11,6 +11,7 @@ from http.client import HTTPConnection
 import pytest
 from playwright.sync_api import expect
 
+from bandit_abm.dashboard.guard import Guard
 from bandit_abm.dashboard.server import listen, serve
 from bandit_abm.dashboard.tab import Start
 from bandit_abm.errors import InputError
@@ -144,3 +145,13 @@ part._handle_custom_msg({"create_widget": ["__main__", "Marker"], "props": {}, "
 part._handle_custom_msg({"event": "act", "data": 1}, [])
 """
     assert python("-c", script).stdout == "event 1\n"
+
+
+def test_only_the_pages_own_scripts_are_fetched_and_only_where_they_were_not_installed(tmp_path):
+    guard, script = Guard(None, tmp_path), "/_solara/cdn/echarts@5.4.0/dist/echarts.min.js"
+    guard.installed = {"echarts@5.4.0"}
+    assert guard.is_foreign_asset(script)
+    guard.installed = set()  # as on Windows
+    assert not guard.is_foreign_asset(script)
+    assert guard.is_foreign_asset("/_solara/cdn/absent@1.0.0/index.js")
+    assert guard.is_foreign_asset("/_solara/cdn/echarts@5.4.0/../absent@1.0.0/index.js")

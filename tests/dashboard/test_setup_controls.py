@@ -108,6 +108,7 @@ def test_neither_typed_text_nor_an_uploads_name_reads_a_file(tab, tmp_path, monk
     assert tab.problem == "choose a file to go on."
     upload(tab, "arms", str(tmp_path / "private.csv"), b"mine,yours\n1,0\n0,1\n")
     tab.edit("arms", "path", "private.csv")
+    tab.edit("arms", "columns", "all")
     assert tab.reset()["frame"]["step"] == 0
     assert tab.watch.live.model.arms.names == ("mine", "yours")
 
