@@ -62,7 +62,7 @@ def carry_out(
 ) -> None:
     from bandit_abm.experiments import repeat
     from bandit_abm.experiments.compare import TEXTBOOK, plan, run
-    from bandit_abm.experiments.export import OutputFolder, unused
+    from bandit_abm.experiments.export import OutputFolder
     from bandit_abm.experiments.reading import what_was_read
 
     for file in agents:
@@ -70,7 +70,7 @@ def carry_out(
     populations = populations or list(TEXTBOOK)
     jobs = plan(populations, **settings)
     names = [*TABLES, f"figure.{figure or 'png'}", *["agents.csv"] * settings["keep_agents"]]
-    folder = OutputFolder(out or unused(Path("results"), "compare"), [*names, "gains.csv"])
+    folder = OutputFolder(out or "results", [*names, "gains.csv"], new="" if out else "compare")
     job = next(iter(jobs.values()))
     for text in what_was_read([job.config]):
         terminal.say(f"{text}\n")

@@ -1,37 +1,53 @@
 """A folder of results. Its files are whole or absent, and nothing that was in it is lost."""
 
+import codecs
 import hashlib
 import json
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock
 
 from bandit_abm.errors import InputError
 
 RECORD = "job.json"
 RECORD_FORMAT = 1
+LOCK = ".bandit-abm.lock"
 
 
 class OutputFolder:
-    """Made before the work starts, so that a folder that cannot take `names` is refused first."""
+    """Made before the work starts, so that a folder that cannot take `names` is refused first.
 
-    def __init__(self, path: str | Path, names: Iterable[str]) -> None:
-        self.path = Path(path)
+    With `new`, the files go to a folder in `path` that no other job has: new-1, new-2, ...
+    """
+
+    def __init__(self, path: str | Path, names: Iterable[str], new: str = "") -> None:
+        self.path, self.new = Path(path), new
         try:
             nearest = next(p for p in (self.path, *self.path.absolute().parents) if os.path.lexists(p))
             tempfile.TemporaryFile(dir=nearest).close()
-            self._check(names)
+            if not new:
+                with FileLock(self.path / LOCK) if (self.path / LOCK).exists() else nullcontext():
+                    self._check(names)
         except OSError as error:
             raise InputError(f"cannot write to the folder {str(path)!r}: {error.strerror}.") from None
 
     def write(self, files: Mapping[str, bytes], record: dict[str, Any]) -> Path | None:
         """Write `files`, and `record` beside them. Returns where an earlier, different job was moved to."""
         self.path.mkdir(parents=True, exist_ok=True)
+        if self.new:
+            self.path, self.new = claim(self.path, self.new), ""
+        # Jobs with one folder take turns, and the system frees the lock of one that dies.
+        with FileLock(self.path / LOCK):
+            return self._write(files, record)
+
+    def _write(self, files: Mapping[str, bytes], record: dict[str, Any]) -> Path | None:
         earlier = self._check(files)
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
         text = json.dumps({"bandit_abm_format": RECORD_FORMAT, **record, "files": digests}, indent=2) + "\n"
@@ -70,16 +86,19 @@ class OutputFolder:
         return [*unchanged, self.path / RECORD]
 
     def _move_aside(self, files: list[Path]) -> Path:
-        aside = unused(self.path, "earlier")
-        aside.mkdir()
+        aside = claim(self.path, "earlier")
         for file in files:
             file.replace(aside / file.name)
         return aside
 
 
-def unused(parent: Path, stem: str) -> Path:
-    """The first of stem-1, stem-2, ... that is not in `parent`."""
-    return next(path for n in count(1) if not os.path.lexists(path := parent / f"{stem}-{n}"))
+def claim(parent: Path, stem: str) -> Path:
+    """Makes the first of stem-1, stem-2, ... that is not in `parent`. Only one process can succeed with each."""
+    numbers = count(1)
+    while True:
+        with suppress(FileExistsError):
+            (path := parent / f"{stem}-{next(numbers)}").mkdir()
+            return path
 
 
 def write_durably(path: Path, content: bytes) -> None:
@@ -90,6 +109,15 @@ def write_durably(path: Path, content: bytes) -> None:
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
+    return for_excel(bare_csv(table))
+
+
+def for_excel(csv: bytes) -> bytes:
+    """Excel reads UTF-8 only after a byte-order mark. Plain ASCII needs none, and suits more programs without."""
+    return csv if csv.isascii() else codecs.BOM_UTF8 + csv
+
+
+def bare_csv(table: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would take for a formula gets an apostrophe, so that it stays text."""
     table = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool"]):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic_core import to_json
 
-from bandit_abm.experiments.export import csv_bytes
+from bandit_abm.experiments.export import bare_csv, csv_bytes, for_excel
 from bandit_abm.experiments.reading import what_was_read
 from bandit_abm.metrics import MEASURES
 from bandit_abm.studies.figures import MOST_SECTIONS, pictures
@@ -50,9 +50,9 @@ def long_csv_bytes(table: pd.DataFrame) -> bytes:
             columns.append(to_json(column.tolist())[1:-1].split(b","))
         else:
             codes, values = pd.factorize(column)
-            cells = csv_bytes(pd.DataFrame({name: values})).split(b"\n")[1:]
+            cells = bare_csv(pd.DataFrame({name: values})).split(b"\n")[1:]
             columns.append(np.array(cells, object)[codes].tolist())  # a gap's code, -1, finds the empty last line
-    return csv_bytes(table[:0]) + b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n"
+    return for_excel(bare_csv(table[:0]) + b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n")
 
 
 def report(write_up: WriteUp, images: dict[str, bytes]) -> str:

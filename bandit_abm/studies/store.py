@@ -2,7 +2,7 @@
 
 import io
 import json
-import os
+import uuid
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ class Parts:
         buffer = io.BytesIO()
         np.savez(buffer, about=np.array(json.dumps(about)), **arrays)
         self.folder.mkdir(parents=True, exist_ok=True)
-        unfinished = self.folder / f".{key}-{os.getpid()}.writing"
+        unfinished = self.folder / f".{key}-{uuid.uuid4().hex}.writing"
         try:
             write_durably(unfinished, buffer.getvalue())
             unfinished.replace(self.path(key))

@@ -100,7 +100,7 @@ def test_a_mistake_in_a_users_rule_names_its_line(command, tmp_path):
 
 def test_ctrl_c_stops_cleanly(tmp_path):
     (tmp_path / "data.csv").write_text("a,b\n0,1\n1,1\n0,0\n")
-    words = [sys.executable, ROOT / "run.py", "--arms", "table('data.csv')", "--steps", "100000000"]
+    words = [sys.executable, ROOT / "run.py", "--arms", "table('data.csv', columns='all')", "--steps", "100000000"]
     with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
         job.stdout.readline()
         job.send_signal(signal.SIGINT)

@@ -1,11 +1,13 @@
 import errno
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
 
 from bandit_abm import InputError
-from bandit_abm.experiments.export import OutputFolder, csv_bytes
+from bandit_abm.experiments.export import LOCK, OutputFolder, csv_bytes
+from bandit_abm.studies.outputs import long_csv_bytes
 
 
 def save(path, content):
@@ -40,10 +42,27 @@ def test_a_full_disk_leaves_the_folder_as_it_was(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
         save(tmp_path, b"second")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["job.json", "summary.csv"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [LOCK, "job.json", "summary.csv"]
     assert (tmp_path / "summary.csv").read_text() == "first"
 
 
 def test_text_stays_text_in_a_spreadsheet():
     table = pd.DataFrame({"arm": ["=1+1", "@x", "plain"], "share": [-1.5, 0, 1]})
     assert csv_bytes(table) == b"arm,share\n'=1+1,-1.5\n'@x,0.0\nplain,1.0\n"
+
+
+@pytest.mark.parametrize("as_csv", [csv_bytes, long_csv_bytes])
+def test_excel_is_told_that_accents_are_utf_8(as_csv):
+    table = pd.DataFrame({"arm": ["Café", "B"], "año": [1.5, 2.0]})
+    assert as_csv(table) == "arm,año\nCafé,1.5\nB,2.0\n".encode("utf-8-sig")
+
+
+@pytest.mark.parametrize("new", ["compare", ""])
+def test_jobs_that_save_at_once_each_keep_all_their_files(tmp_path, new):
+    names = ["a.csv", "b.csv", "c.csv"]
+    folders = [OutputFolder(tmp_path, names, new) for _ in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda job: folders[job].write(dict.fromkeys(names, b"%d" % job), {}), range(8)))
+    saved = ["".join((record.parent / name).read_text() for name in names) for record in tmp_path.rglob("job.json")]
+    assert sorted(saved) == [str(job) * 3 for job in range(8)]
+    assert len({folder.path for folder in folders}) == (8 if new else 1)
