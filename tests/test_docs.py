@@ -2,6 +2,7 @@
 
 `python` blocks are run. A block whose first line is `# name.ext` is saved under that name instead. Lines of
 `console` blocks that start with `$ bandit-abm` are run. Each line of an `output` block must have been printed.
+A block with a guard for `__main__` is saved and run as a script.
 """
 
 import re
@@ -27,13 +28,17 @@ def blocks(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if {"python", "console"} & dict(blocks(page)).keys()], ids=lambda page: page.stem
 )
-def test_snippets_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
+def test_snippets_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys, python):
     monkeypatch.chdir(tmp_path)
     module = ModuleType("manual")
     monkeypatch.setitem(sys.modules, "manual", module)
     for kind, text in blocks(page):
         if file := re.match(r"# ([\w-]+\.\w+)\n", text):
             Path(file[1]).write_text(text[file.end() :])
+        elif kind == "python" and "__main__" in text:
+            Path("script.py").write_text(text)
+            done = python("script.py", timeout=120)
+            assert done.returncode == 0 and done.stdout, done.stderr
         elif kind == "python":
             exec(compile(text, page.name, "exec"), vars(module))
         elif kind == "console":
