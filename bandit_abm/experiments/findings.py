@@ -17,13 +17,24 @@ DIFFERENCES = ["a", "b", "difference", "low", "high", "p_a_wins", "range_low", "
 GAINS = ["population", "baseline", "gain", "low", "high", "range_low", "range_high", "ended_on_best"]
 
 
+def league_of(job: Job) -> int:
+    """Equal for jobs whose regret is measured from the same best."""
+    return job.config.num_agents if job.config.collisions else 0
+
+
 class Findings:
-    """Tables are made when first asked for, with the populations ranked by final regret."""
+    """Tables are made when first asked for, with the populations ranked by final regret where that is fair."""
 
     def __init__(self, jobs: dict[str, Job], outcomes: dict[str, Outcome]) -> None:
         self.jobs, self.outcomes = jobs, outcomes
         self.job = next(iter(jobs.values()))  # for what all of them share
         self.ranking = sorted(jobs, key=lambda label: self.regrets(label).mean())
+        # Those whose regrets can be compared, least first. With collisions, each size has its own best.
+        self.leagues: dict[int, list[str]] = {}
+        for label in self.ranking:
+            self.leagues.setdefault(league_of(jobs[label]), []).append(label)
+        if len(self.leagues) > 1:
+            self.ranking = sorted(jobs, key=lambda label: -outcomes[label].runs["reward"][:, 0].mean())
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -54,7 +65,7 @@ class Findings:
 
     def differences(self) -> pd.DataFrame:
         """Final regret of a minus b, paired by run. The intervals of all pairs hold together 95% of the time."""
-        return self.differences_of(combinations(self.ranking, 2))
+        return self.differences_of(pair for league in self.leagues.values() for pair in combinations(league, 2))
 
     def differences_of(self, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
         rows = [{"a": a, "b": b} | paired(self.regrets(a), self.regrets(b), self.num_pairs) for a, b in pairs]
@@ -65,10 +76,7 @@ class Findings:
         rows, trials = [], self.job.config.payout.trials
         for baseline in filter(self._is_ab_test, self.jobs):
             for label in self.ranking:
-                plan = self.jobs[label].config
-                # With collisions, populations of different sizes measure regret from different bests.
-                alike = not plan.collisions or plan.num_agents == self.jobs[baseline].config.num_agents
-                if label != baseline and alike:
+                if label != baseline and league_of(self.jobs[label]) == league_of(self.jobs[baseline]):
                     gain = paired(trials * self.regrets(baseline), trials * self.regrets(label), self.num_pairs)
                     ended = self.ended_on_best(label)
                     rows.append((label, baseline, gain["difference"], *(gain[c] for c in GAINS[3:-1]), ended))
@@ -92,7 +100,7 @@ class Findings:
 
     @property
     def num_pairs(self) -> int:
-        return len(self.jobs) * (len(self.jobs) - 1) // 2
+        return sum(len(league) * (len(league) - 1) // 2 for league in self.leagues.values())
 
     def _table(self, columns: Callable[[Outcome], tables.Columns]) -> pd.DataFrame:
         return tables.stacked((label, columns(self.outcomes[label])) for label in self.ranking)

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
+from bandit_abm.errors import counted
 from bandit_abm.experiments.findings import Findings
 from bandit_abm.metrics import COLLISION_RATE, MEASURES, USUAL
 from bandit_abm.population import ALL
@@ -65,12 +66,20 @@ def rounded(mean: float, low: float, high: float, percent: bool = False) -> list
 def verdict(result: Findings) -> str:
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
-    best, *others = result.ranking
-    if not others:
+    if len(result.jobs) == 1:
         return "There is one population, so there is nothing to compare it with."
-    rivals = list(result.differences_of((other, best) for other in others).itertuples())
-    lines = from_data(best, rivals) if result.job.config.means_are_estimates else from_runs(best, rivals)
-    if result.num_pairs > 1 and not result.job.config.means_are_estimates:
+    lines, several = [], len(result.leagues) > 1
+    if several:
+        lines.append(
+            "With collisions, populations of different sizes have different bests, so regret cannot rank them."
+            f" {result.ranking[0]} earned the most reward per pull in these runs."
+        )
+    judge = from_data if result.job.config.means_are_estimates else from_runs
+    for size, (best, *others) in result.leagues.items():
+        if others:
+            rivals = list(result.differences_of((other, best) for other in others).itertuples())
+            lines += [f"Among those of {counted(size, 'agent')}:"] * several + judge(best, rivals)
+    if result.num_pairs > 1 and judge is from_runs:
         lines.append(f"These 95% intervals are paired by run, and allow for all {result.num_pairs:,} pairs.")
     return "\n".join(lines + gains(result))
 

@@ -12,6 +12,7 @@ from bandit_abm.config import is_none
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments.compare import plan
+from bandit_abm.experiments.findings import league_of
 from bandit_abm.metrics import MEASURES
 from bandit_abm.population import Population, check_labels
 from bandit_abm.spec import limits
@@ -51,6 +52,7 @@ class Grid:
         check_labels((settings[0].population for settings in self.populations), "populations", remedy)
         check_labels((setting.label for setting in self.settings), "settings", remedy)
         self._check_size()
+        self._avoid_unfair_regret()
 
     def axes(self, population: str) -> dict[str, list[Any]]:
         """The swept values that a population runs through."""
@@ -118,6 +120,17 @@ class Grid:
                     f"sweep.{name} is not used. Write ${name} where its values go, as in ucb(c=${name}),"
                     f" or name a model argument.{suggestion(name, MODEL_KEYS)}"
                 )
+
+    def _avoid_unfair_regret(self) -> None:
+        """With collisions, populations of different sizes have different bests, so they are ranked by reward."""
+        leagues = ({league_of(setting.job) for setting in contest} - {0} for contest in self.contests().values())
+        if self.design.metric == "regret" and any(len(sizes) > 1 for sizes in leagues):
+            if "metric" in self.design.model_fields_set:
+                raise InputError(
+                    "with collisions, populations of different sizes have different bests, so regret cannot rank them."
+                    ' Set metric = "reward".'
+                )
+            self.design.metric = "reward"
 
     def _check_size(self) -> None:
         jobs, fresh = [setting.job for setting in self.settings], self.candidates()

@@ -70,3 +70,12 @@ def test_more_runs_do_not_make_thin_data_certain(tmp_path):
 )
 def test_numbers_get_the_digits_that_their_intervals_support(numbers, text):
     assert estimate(*numbers) == text
+
+
+def test_with_collisions_only_populations_of_one_size_are_compared_by_regret():
+    # Eight agents can earn little from two arms, so they miss little.
+    result = compare(["8*random", "2*random", "2*ucb"], 20, 50, arms="bernoulli([0.9, 0.5])", collisions="split")
+    assert result.regrets("8*random").mean() < result.regrets("2*random").mean()
+    assert result.ranking[-1] == "8*random"
+    assert set(result.differences()[["a", "b"]].to_numpy().ravel()) == {"2*random", "2*ucb"}
+    assert "regret cannot rank them" in result.verdict() and "8*random" not in result.verdict()

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from bandit_abm import compare
+from bandit_abm import InputError, compare
 from bandit_abm.studies.run import Study
 
 SIZE = {"runs": 20, "steps": 30}
@@ -84,3 +84,11 @@ def test_progress_rises_to_the_whole():
     Study({"populations": ["ucb(c=$c)"], "sweep": {"c": [1, 2, 3]}} | SIZE).simulate(progress=shares.append)
     assert shares == sorted(shares)
     assert shares[-1] == 1
+
+
+def test_with_collisions_sizes_are_ranked_by_reward_and_never_by_regret(simulated):
+    keys = {"populations": ["8*random", "2*random"], "arms": "bernoulli([0.9, 0.5])", "collisions": "split"}
+    summary = simulated(keys | {"runs": 10, "steps": 20}).summary.sort_values("rank")
+    assert list(summary.population) == ["2*random", "8*random"] and summary.regret.is_monotonic_decreasing
+    with pytest.raises(InputError, match="regret cannot rank them"):
+        simulated(keys | {"metric": "regret"})
