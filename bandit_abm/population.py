@@ -42,11 +42,12 @@ class Group:
 class Population:
     """Groups with distinct labels. It is not iterable, so `mesa.batch_run` takes it as one value."""
 
-    def __init__(self, groups: Sequence[Group], text: str = "") -> None:
+    def __init__(self, groups: Sequence[Group], text: str = "", has_counts: bool = False) -> None:
         limits.whole("the number of groups", len(groups), 1, limits.GROUPS)
         check_labels((group.label for group in groups), "groups", "Give one a label='...'.")
         self.groups = tuple(groups)
         self.size = limits.at_most("the number of agents", sum(g.count for g in groups), limits.AGENTS)
+        self.has_counts = has_counts or self.size > len(groups)  # without any, it fills a given network
         self.text = text or " + ".join(map(str, groups))
 
     @classmethod
@@ -62,7 +63,8 @@ class Population:
             terms.insert(0, node.right)
             node = node.left
         limits.at_most("the number of groups", len(terms) + 1, limits.GROUPS)
-        return cls([read_group(term, text) for term in [node, *terms]], text)
+        terms.insert(0, node)
+        return cls([read_group(term, text) for term in terms], text, any(isinstance(t, ast.BinOp) for t in terms))
 
     @property
     def label(self) -> str:
