@@ -119,13 +119,15 @@ def _load_text(grid: Grid, text: str, copy: Path) -> None:
 
 
 def _load_frame(grid: Grid, frame: pd.DataFrame) -> None:
-    # An index that has a name or holds text, as after groupby, is a column like the others.
     if frame.empty:
         raise InputError("the table is empty.")
+    # An index that has a name or holds text, as after groupby, is a column like the others.
     if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
-    plain = frame.set_axis([f"c{index}" for index in range(frame.shape[1])], axis=1)
-    _load_columns(grid, grid.db.from_df(plain), list(map(str, frame.columns)))
+    plain = frame.set_axis([f"c{index}" for index in range(frame.shape[1])], axis=1).copy()  # DuckDB trips on views
+    # DuckDB knows only some of pandas's types, and a cell becomes text in any case.
+    others = [name for name, kind in plain.dtypes.items() if kind.kind not in "biuf" or kind == "float16"]
+    _load_columns(grid, grid.db.from_df(plain.astype(dict.fromkeys(others, "string"))), list(map(str, frame.columns)))
 
 
 def _load_columns(grid: Grid, columns: Any, names: list[str]) -> None:

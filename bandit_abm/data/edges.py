@@ -37,7 +37,9 @@ def split_rows(text: str, notes: list[str]) -> Rows:
         notes.append(UNWEIGHTED)
     # networkx ends each edge with a dict of its attributes.
     lines = {at: re.sub(r"[\s,;]\{.*\}\s*$|\s#\s.*", "", line) for at, line in lines.items() if at not in comments}
-    mark = separator_of([line for line in lines.values() if line.strip()][:200])
+    lines = {at: re.sub(r"^\((.*,.*)\),?$", r"\1", line) for at, line in lines.items()}  # as Python prints a pair
+    # The comma of '1 2 0,5' is for decimals.
+    mark = separator_of([line for line in lines.values() if not re.fullmatch(r"|\d+ +\d+ +\d+,\d+", line)][:200])
     cells = (cell.split() for line in lines.values() if mark in line for cell in line.split(mark or None))
     # A tab is like a space, unless it is what lets a name hold one.
     if not mark or (mark == "\t" and all(len(words) < 2 or all(map(is_figure, words)) for words in cells)):

@@ -15,7 +15,7 @@ SUMMARY = rf"{TOTAL}|sum|overall|mean|average|avg|.* total"
 def summary_rows(table: Table, values: pd.DataFrame, arms: pd.Series | None = None) -> list[int]:
     """The numbers of the rows that only sum up the others. `arms` is None where each arm has a column."""
     unused = [name for name in table.names if name not in values and (arms is None or name != arms.name)]
-    found = _below_numbered_rows(table, unused) if arms is None else []
+    found = _below_numbered_rows(table, unused) if arms is None else _subtotals(values, arms)
     # Looking for labels takes a pass over the file, which a log of 0s and 1s has no need of.
     looks = unused and (arms is None or ((values != 0) & (values != 1)).any(axis=None))
     labelled = table.rows_with(SUMMARY if arms is None else TOTAL, unused).tolist() if looks else []
@@ -26,7 +26,7 @@ def summary_rows(table: Table, values: pd.DataFrame, arms: pd.Series | None = No
         # In a log, many rows under such a name are the pulls of a real arm.
         named = [name for name, n in sizes.items() if re.fullmatch(SUMMARY, name, re.I) and n <= values.shape[1]]
         labelled += arms.index[arms.isin(named)].tolist()
-    data = values.drop([*found, *labelled]) if found or labelled else values
+    data = values.drop(list({*found, *labelled})) if found or labelled else values
     if len(data) > 2 and _is_sum_of_rest(data, arms):
         found, data = [*found, data.index[-1]], data.iloc[:-1]
     for row in sorted({*labelled} - {*found}):
@@ -46,6 +46,16 @@ def _below_numbered_rows(table: Table, unused: list[str]) -> list[int]:
         return []
     words, numbered = (table.rows_with(pattern, table.names[:1]) for pattern in (r"\D*\pL\D*", r".*\d.*"))
     return words.tolist() if (words > numbered.max()).all() else []
+
+
+def _subtotals(values: pd.DataFrame, arms: pd.Series) -> list[int]:
+    """The last row of each arm's totals, if in every arm that has several rows it is the sum of the others."""
+    if values.shape[1] < 2:
+        return []
+    groups = values.groupby(arms, observed=True)
+    lasts = values.index[(groups.cumcount(ascending=False) == 0) & (groups.cumcount() >= 2)]
+    adds_up = (2 * values.loc[lasts] == groups.transform("sum").loc[lasts]).all(axis=None)
+    return lasts.tolist() if len(lasts) > 1 and adds_up else []
 
 
 def _is_sum_of_rest(values: pd.DataFrame, arms: pd.Series | None) -> bool:

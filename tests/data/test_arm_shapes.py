@@ -81,6 +81,7 @@ def test_spellings_of_one_name_are_one_arm(write):
         ("arm,s,n\nA,1,2\nB,1,2\n,2,4\n", TOTALS),
         ("arm,s,n\nTotal,2,4\nA,1,2\nB,1,2\n", TOTALS),
         ("arm,s,n\nA,1,2\nB,1,2\nSumme,2,4\nAverage,1,2\n", TOTALS),
+        ("arm,d,s,n\nA,1,1,1\nA,2,0,1\nA,Tot.,1,2\nB,1,1,1\nB,2,1,1\nB,Tot.,2,2\nTutti,,3,4\n", TOTALS),
         ("arm,r,n\nA,yes,2\nB,no,2\nTotale,,4\n", COUNTED),
         ("day,A,B\n1,1,0\n2,0,1\nMedia,0.5,0.5\nSomma,1,1\n", ALL),
         ("day,A,B\n1.5.2024,1,0\n2.5.2024,0,1\nMittel,0.5,0.5\n", {"columns": ["A", "B"]}),

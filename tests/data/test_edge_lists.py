@@ -37,6 +37,8 @@ def test_a_list_is_read_with_or_without_a_header(write, header, separator):
         "von;nach;Gewicht\n1;2;4,5\n2;3;5\n",
         ",1,2,3\n1,0,1,0\n2,0,0,1\n3,0,0,0\n",
         "Friends\n\n;1;2;3\n1;0;1,0;0\n2;0;0;2E+00\n3;0;0;0\n",
+        "1 2 0,5\n2 3 1,5\n",
+        "(1, 2)\n(2, 3)\n",
         "1 2 {}\n2 3 {}\n",
         ",source,target\n0,1,2.0\n1,2,3\n",
         "Source,Target,Type,Id,Weight\n1,2,Undirected,0,1.0\n2,3,Undirected,1,1.0\n",

@@ -63,6 +63,11 @@ def test_a_dataframe_and_parquet_keep_their_values(tmp_path, as_file):
     assert read_arms(data, arm="arm", reward="won").means.tolist() == [1, 1]
 
 
+def test_any_type_of_a_dataframe_may_name_the_arms():
+    frame = pd.DataFrame({"age": pd.cut([1, 2, 8], [0, 5, 10]), "on": pd.period_range("2024", periods=3), "r": 1})
+    assert read_arms(frame[::-1], arm="age", reward="r").names == ("(5, 10]", "(0, 5]")
+
+
 def test_a_dataframes_index_may_name_the_arms():
     totals = pd.DataFrame({"page": ["A", "B", "A"], "won": [1, 1, 0]}).groupby("page").won.agg(["sum", "count"])
     assert read_arms(totals, successes="sum", trials="count").means.tolist() == [0.5, 1]
