@@ -2,6 +2,7 @@
 
 import csv
 import re
+from functools import cache, partial
 from itertools import dropwhile
 
 import networkx as nx
@@ -22,6 +23,9 @@ _END = re.compile(
     r"(?:node|vertex|id|name|user|agent|person|friend|neighbou?r|follower|followee|parent|child|start|end|[uvij])"
     r"[\W_]*(?:id)?[\W_]*[12ab]?"
 )
+_COMMENT = re.compile(r"\s*(?:[#%](?!\w+[,;\t ]#\w+\s*$)|```)")  # '#a,#b' is an edge between hashtags.
+# networkx's dict of an edge's attributes, a comment at the end, and the brackets of a pair as Python prints it.
+_TRIMMINGS = re.compile(r"[\s,;]\{.*\}\s*$|\s#\s.*|^\(([^()]*)\),?$")
 _ZERO = re.compile(r"(?:-?0+(?:[.,]0*)?(?:[eE][-+]?0+)?)?")
 UNWEIGHTED = "Weights are not used: all edges count alike."
 _ADD_HEADER = "Put the header 'source,target' above the edges, in place of any other."
@@ -30,14 +34,11 @@ _ADD_HEADER = "Put the header 'source,target' above the edges, in place of any o
 def split_rows(text: str, notes: list[str]) -> Rows:
     """The cells of each line that is not a comment."""
     lines = dict(enumerate(text.split("\n"), 1))
-    # In a network of hashtags, '#a,#b' is an edge.
-    comments = {at for at, line in lines.items() if re.match(r"\s*(?:[#%](?!\w+[,;\t ]#\w+\s*$)|```)", line)}
+    comments = {at for at, line in lines.items() if _COMMENT.match(line)}
     notes += [f"Passed over {counted(len(comments), 'line')} of comments."] * bool(comments)
     if any("{'weight'" in line or ", 'weight'" in line for line in lines.values()):
         notes.append(UNWEIGHTED)
-    # networkx ends each edge with a dict of its attributes.
-    lines = {at: re.sub(r"[\s,;]\{.*\}\s*$|\s#\s.*", "", line) for at, line in lines.items() if at not in comments}
-    lines = {at: re.sub(r"^\((.*,.*)\),?$", r"\1", line) for at, line in lines.items()}  # as Python prints a pair
+    lines = {at: _TRIMMINGS.sub(r"\1", line) for at, line in lines.items() if at not in comments}
     # The comma of '1 2 0,5' is for decimals.
     mark = separator_of([line for line in lines.values() if not re.fullmatch(r"|\d+ +\d+ +\d+,\d+", line)][:200])
     cells = (cell.split() for line in lines.values() if mark in line for cell in line.split(mark or None))
@@ -58,8 +59,9 @@ def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Gra
     """What the rows are, and their graph. A row with one name is a node without edges."""
     used = sorted({index for row in rows.values() for index, cell in enumerate(row) if cell})
     # pandas writes 7 as 7.0 in a column that has blanks.
+    clean, key = cache(partial(re.sub, r"^(\d+)\.0$", r"\1")), cache(fold)
     rows = {
-        at: [re.sub(r"^(\d+)\.0$", r"\1", row[i]) if i < len(row) else "" for i in used] + [""] * (2 - len(used))
+        at: [clean(row[i]) if i < len(row) else "" for i in used] + [""] * (2 - len(used))
         for at, row in rows.items()
         if any(row)
     }
@@ -68,10 +70,10 @@ def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Gra
         return "an adjacency matrix", matrix
     rows = _without_header(rows, notes)
     graph, spelt = nx.DiGraph() if directed else nx.Graph(), dict[str, str]()
-    paired = {fold(name) for row in rows.values() if all(row) for name in row}
+    paired = {key(name) for row in rows.values() if all(row) for name in row}
     spaced = any(" " in name for name in paired)
     for at, row in rows.items():
-        names = [spelt.setdefault(fold(name), name) for name in row if name]
+        names = [spelt.setdefault(key(name), name) for name in row if name]
         if len(names) == 1 and (lone := fold(names[0])) not in paired:
             cuts = [(lone[: gap.start()], lone[gap.end() :]) for gap in re.finditer(r"[ ,;|]+", lone)]
             if cuts and (not spaced or any(paired.intersection(cut) for cut in cuts)):
@@ -141,6 +143,8 @@ def _stands_apart(rows: Rows, number: int) -> bool:
 def _is_header(rows: Rows, number: int) -> bool:
     """Whether the first row of two names, which aren't source and target or the like, is a header."""
     names = [fold(name) for name in rows[number][:2]]
+    if any(map(is_figure, names)):
+        return False
     below = [[fold(name) for name in row[:2] if name] for at, row in rows.items() if at > number]
     nodes = {name for row in below for name in row}
     third = [is_figure(row[2]) for at, row in rows.items() if at >= number and any(row[2:3])]
@@ -148,7 +152,7 @@ def _is_header(rows: Rows, number: int) -> bool:
         return not third[0]  # Above weights, a header has a word and an edge has a number.
     # 'user1,user2' is an edge where the other nodes are user3 and user4.
     stems = [{name.rstrip("0123456789") for name in each} for each in (names, nodes)]
-    if not below or stems[0] & stems[1] or any(map(is_figure, names)):
+    if not below or stems[0] & stems[1]:
         return False
     if (all(map(_END.fullmatch, names)) and max(map(len, [*names, *nodes])) > 1) or _stands_apart(rows, number):
         return True

@@ -15,7 +15,15 @@ from bandit_abm.spec import limits
 
 def read_graph(path: str, directed: bool | None = None) -> nx.Graph:
     """A graph without weights, which `describe_graph` knows. By default it is directed if the file says so."""
-    return _read_graph(digest(path), path, directed).copy()
+    kind, found, notes = _read_file(digest(path), path, bool(directed))
+    if directed and not found.is_directed():
+        raise InputError(f"{path}: the file says that its edges have no direction. Leave out directed=True.")
+    graph = nx.DiGraph() if found.is_directed() and directed is not False else nx.Graph()
+    graph.add_nodes_from(found)
+    graph.add_edges_from(found.edges())
+    size = f"{counted(len(graph), 'node')} and {counted(graph.size(), 'directed ' * graph.is_directed() + 'edge')}"
+    graph.graph["what_was_read"] = printable(" ".join([f"Read {path}: {kind}, with {size}.", *notes]))
+    return graph
 
 
 def describe_graph(graph: nx.Graph) -> str:
@@ -24,12 +32,12 @@ def describe_graph(graph: nx.Graph) -> str:
 
 
 @lru_cache(maxsize=8)
-def _read_graph(content: str, path: str, directed: bool | None) -> nx.Graph:
+def _read_file(content: str, path: str, directed: bool) -> tuple[str, nx.Graph, list[str]]:
     """`content` is there for the cache, so that an edited file is read again."""
     notes: list[str] = []
     if is_workbook(path) or is_parquet(path):
         with open_grid(path) as grid:
-            kind, found = from_rows(dict(enumerate([grid.header, *grid.rows()])), bool(directed), notes)
+            kind, found = from_rows(dict(enumerate([grid.header, *grid.rows()])), directed, notes)
     else:
         try:
             kind, found = _from_text(read_text(path), directed, notes)
@@ -37,19 +45,12 @@ def _read_graph(content: str, path: str, directed: bool | None) -> nx.Graph:
             raise InputError(printable(f"{path}: {error}")) from None
     if not found:
         raise InputError(f"{path}: there are no edges or nodes in the file.")
-    if directed and not found.is_directed():
-        raise InputError(f"{path}: the file says that its edges have no direction. Leave out directed=True.")
-    graph = nx.DiGraph() if found.is_directed() and directed is not False else nx.Graph()
-    graph.add_nodes_from(found)
-    graph.add_edges_from(found.edges())
-    if any(about.get(key, 1) != 1 for *_, about in found.edges(data=True) for key in ("weight", "value")):
+    if any(about.get(key, 1) != 1 for *_, about in found.edges(data=True) if about for key in ("weight", "value")):
         notes.append(UNWEIGHTED)
-    size = f"{counted(len(graph), 'node')} and {counted(graph.size(), 'directed ' * graph.is_directed() + 'edge')}"
-    graph.graph["what_was_read"] = printable(" ".join([f"Read {path}: {kind}, with {size}.", *notes]))
-    return graph
+    return kind, found, notes
 
 
-def _from_text(text: str, directed: bool | None, notes: list[str]) -> tuple[str, nx.Graph]:
+def _from_text(text: str, directed: bool, notes: list[str]) -> tuple[str, nx.Graph]:
     for kind, (mark, parse) in FORMATS.items():
         if re.search(mark, text[:10_000], re.IGNORECASE | re.MULTILINE):
             try:
@@ -58,7 +59,7 @@ def _from_text(text: str, directed: bool | None, notes: list[str]) -> tuple[str,
                 raise InputError(f"it can't be read as {kind}: {str(error).rstrip('.') or 'it ends early'}.") from None
     if re.match(r"\s*(?:[<\[]|\{\s*\"|(?:strict )?(?:di)?graph\b.*\{|dl\b.*\bn\s*=)", text, re.IGNORECASE):
         raise InputError(f"this format is not read. Save it as a list of edges, or as {', '.join(FORMATS)}.")
-    return from_rows(split_rows(text, notes), bool(directed), notes)
+    return from_rows(split_rows(text, notes), directed, notes)
 
 
 def _gml(text: str) -> nx.Graph:
