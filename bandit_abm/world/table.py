@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from bandit_abm.data.cells import Data
 from bandit_abm.data.rewards import ArmData, read_arms
-from bandit_abm.spec.fields import Floats, Ints, PerArm, State
+from bandit_abm.spec.fields import PerArm, State
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import shared
 from bandit_abm.world.arms import Arms
@@ -36,13 +36,13 @@ class TableArms(Arms):
 
     means: State[PerArm]
     binary: State[bool]
-    observed: State[Floats]
-    counts: State[Floats]
-    sd: State[Floats]
-    rows: State[Floats]
-    first_row: State[Ints]
-    prior: State[Floats]
-    error: State[Floats]
+    observed: State[np.ndarray]
+    counts: State[np.ndarray]
+    sd: State[np.ndarray]
+    rows: State[np.ndarray]
+    first_row: State[np.ndarray]
+    prior: State[np.ndarray]
+    error: State[np.ndarray]
 
     def draw(self, rng: Generator) -> None:
         for arm in range(len(self.means)):
