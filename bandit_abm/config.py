@@ -19,9 +19,10 @@ from bandit_abm.spec.parts import Part, zeros
 from bandit_abm.spec.registry import is_ours
 from bandit_abm.world import Arms, Drift, Network, TableArms, streams
 from bandit_abm.world.collisions import Collisions
-from bandit_abm.world.contacts import Wiring, parse_network
+from bandit_abm.world.contacts import Wiring, nodes_to_fill, parse_network
 from bandit_abm.world.delays import Mail
 from bandit_abm.world.seat import Seat
+from bandit_abm.world.table import parse_arms
 from bandit_abm.world.world import World
 
 FAMILIES: dict[str, Any] = {"agents": BanditAgent, "arms": Arms, "drifts": Drift, "networks": Network}
@@ -46,6 +47,9 @@ class Config:
         horizon: int | None = None,
     ) -> None:
         self.population = Population.parse(DEFAULT if population is None else population)
+        self.network_spec = None if is_none(network) else parse_network(network)
+        if num_agents is None and not self.population.has_counts:
+            num_agents = nodes_to_fill(self.network_spec, 1 if population is None else self.population.size)
         if num_agents is not None:
             total = limits.whole("num_agents", num_agents, 1, limits.AGENTS)
             self.population = self.population.resized(total, may_drop=population is None)
@@ -57,13 +61,12 @@ class Config:
         self.mean_reward = limits.number("mean_reward", mean_reward)
         self.std_dev = limits.number("std_dev", std_dev, 0)
 
-        self.arms_spec = parse(Arms, arms)
+        self.arms_spec = parse_arms(arms)
         check_class(self.arms_spec.cls)
         self.arms, self.payout = self.arms_spec.cls.plan(self.arms_spec, num_arms, self.mean_reward, self.std_dev)
         self.num_arms: int = self.payout.num_arms
         self.drift_spec = None if is_none(drift) else parse(Drift, drift)
         self.drift = self._plan_drift(self.drift_spec)
-        self.network_spec = None if is_none(network) else parse_network(network)
         self.wiring = Wiring(self.network_spec, self.num_agents) if self.network_spec else None
         # Room for late results is cut to the horizon, so the run must end there.
         self.last_step = self.horizon if self.horizon and self.delay + self.batch > self.horizon else None
@@ -212,7 +215,7 @@ def check_argument_names(names: Any, others: tuple[str, ...] = ()) -> None:
 
 def parse_world(arguments: dict[str, Any]) -> dict[str, Any]:
     """`arguments` with the arms and the network parsed, so that configs can share one reading of a file."""
-    parsers: dict[str, Any] = {"arms": partial(parse, Arms), "network": parse_network}
+    parsers: dict[str, Any] = {"arms": parse_arms, "network": parse_network}
     return {k: parsers[k](v) if k in parsers and not is_none(v) else v for k, v in arguments.items()}
 
 

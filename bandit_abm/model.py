@@ -29,7 +29,8 @@ class TestbedModel(mesa.Model):
         num_arms: 10, unless `arms` gives the means.
         mean_reward: drawn Gaussian means are Normal(`mean_reward`, 1).
         std_dev: the noise of Gaussian rewards.
-        num_agents: the total, shared among the groups in proportion. By default, as written.
+        num_agents: the total, shared among the groups in proportion. By default, as written, or the
+            size of a given network if no counts are written.
         population: who plays. By default, "epsilon_greedy + ucb + thompson".
         arms: what they play, such as "bernoulli([0.7, 0.8])".
         drift: how the true means move, such as "random_walk(sd=0.01)".

@@ -113,6 +113,7 @@ class Setup:
             extend(population=Population([group.group() for group in self.groups]))
         with blamed(self.network):
             extend(network=self.network.spec())
+            world["population"] = Config(**world).population  # which may have grown to fill the network
         return {"population": world.pop("population"), "arms": world.pop("arms")} | world | which
 
     def view(self) -> dict[str, Any]:

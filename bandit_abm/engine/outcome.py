@@ -18,3 +18,5 @@ class Outcome:
     runs: dict[str, np.ndarray]  # by run and group
     agents: dict[str, np.ndarray]  # a row for each run and agent; empty unless they were kept
     note: str = ""  # why it ran in the Mesa model, if it did
+    earned: np.ndarray | None = None  # by run: an agent's mean total over all steps, whatever `measure_from` is
+    most_regret: float | None = None  # that a run could have, on average

@@ -10,7 +10,7 @@ from bandit_abm import metrics
 from bandit_abm.engine import tallies
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.program import Program, Runs
-from bandit_abm.engine.tallies import Tallies
+from bandit_abm.engine.tallies import EARNED, MOST_REGRET, Tallies
 from bandit_abm.engine.totals import Totals
 from bandit_abm.metrics import ALL_FOUND_BEST, AVERAGE_REWARD, CONSENSUS, CURVES, INEQUALITY, MEASURES, REWARD
 from bandit_abm.population import ALL
@@ -36,6 +36,8 @@ def play_compiled(program: Program, runs: range, report: Report) -> Tallies:
     ]
     found = {name: np.array([group[name] for group in by_group]) for name in by_group[0]}
     found[CONSENSUS.name] = (block.sums.agreeing / [len(span) for span in spans.values()]).T
+    found[EARNED] = np.array([agents["total_reward"][:, span.start : span.stop].mean(1) for span in spans.values()])
+    found[MOST_REGRET] = np.tile(block.worlds["most_regret"].ravel(), (len(spans), 1))
     rows: dict[str, np.ndarray] = {}
     if job.keep_agents:
         labels = np.array([label for label, span in job.config.spans.items() for _ in span], object)
@@ -110,6 +112,8 @@ class MesaRun:
         curves, pulls = (np.array([each[label] for label in groups]) for each in (self.curves, self.pulls))
         counts = 1 - np.isnan(curves[..., 0])
         runs = {name: np.array([[self.over_run(label, name)] for label in groups]) for name in OF_RUNS}
+        runs[EARNED] = np.array([[self.whole[label][REWARD.name]] for label in groups])
+        runs[MOST_REGRET] = np.full((len(groups), 1), model.world.most_regret)
         return Tallies(
             groups, counts, np.nan_to_num(curves), np.zeros_like(curves), pulls, runs, self.agents(), self.is_society
         )

@@ -13,6 +13,7 @@ IN_VECTOR = [measure.name for measure in (REWARD, OPTIMAL, REGRET, AVERAGE_REWAR
 AGREEING = IN_VECTOR.index(CONSENSUS.name)
 # Sums are taken from the first run's value, so that a large mean does not swamp the variance.
 ORIGIN, SUM, SQUARES = range(0, 3 * scratch.WIDTH, scratch.WIDTH)
+EARNED, MOST_REGRET = "earned", "most_regret"  # kept for each run beside its measures, for the verdict
 
 
 class Sums:

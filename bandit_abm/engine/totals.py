@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
-from bandit_abm.engine.tallies import Tallies
+from bandit_abm.engine.tallies import EARNED, MOST_REGRET, Tallies
 from bandit_abm.metrics import CURVES, MEASURES
 
 
@@ -63,6 +63,8 @@ class Totals:
             pulls=(found.pulls / n[:, job.kept_steps.searchsorted(job.pull_steps)]).swapaxes(0, 1),
             runs={name: values == 1 if MEASURES[name].is_flag else values for name, values in runs.items()},
             agents=found.agents,
+            earned=found.runs[EARNED][0],
+            most_regret=float(found.runs[MOST_REGRET][0].mean()),
         )
 
 

@@ -11,7 +11,7 @@ from bandit_abm.agents import ExploreThenCommitAgent, RandomAgent
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.experiments import tables
-from bandit_abm.experiments.statistics import critical_value, paired
+from bandit_abm.experiments.statistics import UNSEEN, critical_value, paired
 
 DIFFERENCES = ["a", "b", "difference", "low", "high", "p_a_wins", "range_low", "range_high"]
 GAINS = ["population", "baseline", "gain", "low", "high", "range_low", "range_high", "ended_on_best"]
@@ -78,8 +78,10 @@ class Findings:
             for label in self.ranking:
                 if label != baseline and league_of(self.jobs[label]) == league_of(self.jobs[baseline]):
                     gain = paired(trials * self.regrets(baseline), trials * self.regrets(label), self.num_pairs)
-                    ended = self.ended_on_best(label)
-                    rows.append((label, baseline, gain["difference"], *(gain[c] for c in GAINS[3:-1]), ended))
+                    # Regret gives the mean with less noise, but its range would leave out the luck of the rewards.
+                    earned = paired(trials * self.earnings(label), trials * self.earnings(baseline))
+                    ends = (gain["low"], gain["high"], earned["range_low"], earned["range_high"])
+                    rows.append((label, baseline, gain["difference"], *ends, self.ended_on_best(label)))
         return pd.DataFrame(rows, columns=GAINS)
 
     def band(self, label: str, group: int, metric: str) -> tuple[np.ndarray, np.ndarray]:
@@ -93,6 +95,16 @@ class Findings:
     def regrets(self, label: str) -> np.ndarray:
         """A population's final regret in each run."""
         return self.outcomes[label].runs["regret"][:, 0]
+
+    def earnings(self, label: str) -> np.ndarray:
+        """What one of a population's agents earned on average, in each whole run."""
+        outcome = self.outcomes[label]
+        return outcome.runs["reward"][:, 0] * self.job.steps if outcome.earned is None else outcome.earned
+
+    def margin(self, label: str) -> float:
+        """The most that bad runs, too rare to have come up, could add to a population's mean regret."""
+        most = self.outcomes[label].most_regret
+        return UNSEEN / self.job.runs * (self.regrets(label).max() if most is None else most)
 
     def ended_on_best(self, label: str) -> float:
         """The share of runs in which all of a population's last pulls were optimal."""

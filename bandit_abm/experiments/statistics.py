@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 ALPHA = 0.05
+UNSEEN = 3  # What never came up in n runs has a chance below 3 / n, with 95% confidence.
 
 
 def critical_value(runs: int, alpha: float = ALPHA) -> float:
@@ -48,3 +49,14 @@ def paired(a: np.ndarray, b: np.ndarray, pairs: int = 1) -> dict[str, float]:
         "range_low": float(range_low),
         "range_high": float(range_high),
     }
+
+
+def runs_to_settle(lead: float, low: float, margin: float, runs: int) -> int:
+    """How many runs would lift the interval's `low` end above `margin`, if the lead held. Rounded up to two digits.
+
+    With k times the runs, the interval reaches 1 / sqrt(k) as far, and the margin is 1 / k of what it is.
+    """
+    reach = lead - low if math.isfinite(low) else 0.0
+    needed = max(runs + 1, runs * ((reach + math.sqrt(reach**2 + 4 * lead * margin)) / (2 * lead)) ** 2 + 1)
+    unit = 10 ** max(0, math.floor(math.log10(needed)) - 1)
+    return math.ceil(needed / unit) * unit

@@ -8,8 +8,10 @@ from rich.cells import cell_len, set_cell_size
 
 from bandit_abm.errors import counted
 from bandit_abm.experiments.findings import Findings
+from bandit_abm.experiments.statistics import runs_to_settle
 from bandit_abm.metrics import COLLISION_RATE, MEASURES, USUAL
 from bandit_abm.population import ALL
+from bandit_abm.spec import limits
 
 
 def ranked_table(result: Findings) -> pd.DataFrame:
@@ -78,16 +80,17 @@ def verdict(result: Findings) -> str:
     for size, (best, *others) in result.leagues.items():
         if others:
             rivals = list(result.differences_of((other, best) for other in others).itertuples())
-            lines += [f"Among those of {counted(size, 'agent')}:"] * several + judge(best, rivals)
+            lines += [f"Among those of {counted(size, 'agent')}:"] * several + judge(result, best, rivals)
     if result.num_pairs > 1 and judge is from_runs:
         lines.append(f"These 95% intervals are paired by run, and allow for all {result.num_pairs:,} pairs.")
     return "\n".join(lines + gains(result))
 
 
-def from_runs(best: str, rivals: list[Any]) -> list[str]:
-    close = [rival.a for rival in rivals if rival.low <= 0]
-    if close:
-        lines = [f"No clear winner: {best} has the least regret, but cannot be told apart from {listed(close)}."]
+def from_runs(result: Findings, best: str, rivals: list[Any]) -> list[str]:
+    if close := [rival.a for rival in rivals if rival.low <= result.margin(best)]:
+        standing = "was ahead in these runs" if all(rival.difference > 0 for rival in rivals) else "tied for the lead"
+        lines = [f"No clear winner: {best} {standing}, but cannot be told apart from {listed(close)}."]
+        lines += unsettled(result, best, rivals)
     else:
         beaten = "each of the others" if len(rivals) > 1 else rivals[0].a
         lines = [f"{best} is the best: it has clearly less regret than {beaten}."]
@@ -97,13 +100,16 @@ def from_runs(best: str, rivals: list[Any]) -> list[str]:
     return lines
 
 
-def from_data(best: str, rivals: list[Any]) -> list[str]:
+def from_data(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     """More runs cannot make thin data certain, so this goes by the range over runs."""
     closest = min(rivals, key=lambda rival: rival.range_low)
     _, low, high = rounded(closest.difference, closest.range_low, closest.range_high)
-    so = f"{best} is the best across that range" if closest.range_low > 0 else "either could come out ahead"
+    doubts = unsettled(result, best, rivals) if closest.range_low > 0 else []
+    so = f"{best} was ahead in these runs" if doubts else f"{best} is the best across that range"
+    so = so if closest.range_low > 0 else "either could come out ahead"
     lines = [
         f"In 95% of the runs, {closest.a} has {low} to {high} more regret than {best}, so {so}.",
+        *doubts,
         f"The data only estimate the arms, so each run draws its own. {best} has the least regret on average.",
     ]
     for rival in rivals:
@@ -111,6 +117,19 @@ def from_data(best: str, rivals: list[Any]) -> list[str]:
         wins = f"{rival.p_a_wins:.0%}"
         lines.append(f"  {rival.a}: {low} to {high} more regret ({mean} on average), and it wins {wins} of the runs.")
     return lines
+
+
+def unsettled(result: Findings, best: str, rivals: list[Any]) -> list[str]:
+    """Why the runs do not yet show that `best` is, and how many would. Nothing, if they do or it has no lead."""
+    runs, margin = result.job.runs, result.margin(best)
+    close = [rival for rival in rivals if rival.low <= margin]
+    if not close or min(rival.difference for rival in close) <= 0:
+        return []
+    needed = max(runs_to_settle(rival.difference, rival.low, margin, runs) for rival in close)
+    why = f"Bad runs too rare to show in {runs:,} could add {rounded(margin, 0, margin)[0]} to its regret. "
+    remedy = f"About {needed:,} runs would settle it, if the lead holds."
+    hidden = any(rival.low > 0 for rival in close)
+    return [why * hidden + (remedy if needed <= limits.RUNS else "The lead is too small for more runs to settle.")]
 
 
 def gains(result: Findings) -> list[str]:

@@ -1,10 +1,13 @@
 """An executor on a Dask cluster, for the command, which reports a failure in one line."""
 
 import logging
+import sys
 import traceback
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from bandit_abm.errors import InputError
 
@@ -25,10 +28,13 @@ def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[Executor
     with ExitStack() as stack:
         logging.disable()  # Dask logs a traceback for each failure
         stack.callback(logging.disable, logging.NOTSET)
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "Mismatched versions")  # those that matter are refused by name
         try:
             client = stack.enter_context(distributed.Client(address, timeout=PATIENCE, set_as_default=False))
         except OSError as error:
             raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
+        check_pythons(client.get_versions())
         if not client.nthreads():
             say(f"The scheduler has no workers yet. Start one with: dask worker {address}")
         try:
@@ -43,3 +49,12 @@ def dask_executor(address: str, say: Callable[[str], None]) -> Iterator[Executor
                     place = f"on a worker, your {frame.name}(), line {frame.lineno}"
                     raise InputError(f"{place}: {type(error).__name__}: {error}") from None
             raise
+
+
+def check_pythons(versions: dict[str, Any]) -> None:
+    """Code cannot be sent from one version of Python to another. A worker that joins later checks for itself."""
+    here = "{}.{}".format(*sys.version_info)
+    machines = {f"the worker at {address}": found for address, found in versions["workers"].items()}
+    for name, found in (machines | {"the scheduler": versions["scheduler"]}).items():
+        if (there := ".".join(found["host"]["python"].split(".")[:2])) != here:
+            raise InputError(f"Python is {there} on {name}, and {here} here. Install the same on all.")

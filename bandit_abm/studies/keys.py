@@ -19,7 +19,7 @@ from bandit_abm.world.open_world import OpenWorld
 def software() -> dict[str, str]:
     """What two machines must share to give the same numbers."""
     found = versions()
-    return {"bandit_abm's code": package_digest()} | {
+    return {"Python": found["python"].rpartition(".")[0], "bandit_abm's code": package_digest()} | {
         name: found[name] for name in ("numpy", "scipy", "numba", "networkx")
     }
 

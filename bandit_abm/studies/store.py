@@ -16,6 +16,7 @@ from bandit_abm.experiments.export import RECORD, write_durably
 FORMAT = 1
 PARTS = "parts"
 ARRAYS = ("steps", "pull_steps", "pulls")
+OPTIONAL = ("earned", "most_regret")  # which the first release did not store
 
 
 class Parts:
@@ -28,7 +29,7 @@ class Parts:
     def write(self, key: str, part: Outcome) -> None:
         """The part is whole or absent, whenever the process dies."""
         about = {"format": FORMAT, "key": key, "groups": part.groups, "arm_names": part.arm_names, "note": part.note}
-        arrays = {name: getattr(part, name) for name in ARRAYS}
+        arrays = {name: getattr(part, name) for name in ARRAYS + OPTIONAL if getattr(part, name) is not None}
         for table, columns in (("curves", part.curves), ("runs", part.runs)):
             about[table] = list(columns)
             arrays |= {f"{table}.{name}": values for name, values in columns.items()}
@@ -55,6 +56,7 @@ class Parts:
             fields = {name: about[name] for name in ("groups", "arm_names", "note")}
             for table in ("curves", "runs"):
                 fields[table] = {name: archive[f"{table}.{name}"] for name in about[table]}
+            fields |= {name: archive[name][()] for name in OPTIONAL if name in archive}
             return Outcome(agents={}, **fields, **{name: archive[name] for name in ARRAYS})
         except Exception:  # damage raises a dozen kinds, depending on the byte that it hits
             return None

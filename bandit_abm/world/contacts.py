@@ -77,6 +77,13 @@ def parse_network(value: Any) -> Spec:
     return spec
 
 
+def nodes_to_fill(spec: Spec | None, fewest: int) -> int | None:
+    """The size of a network that has one of its own, if it has room for `fewest` agents."""
+    if spec and issubclass(spec.cls, GivenNetwork) and len(spec.data) >= fewest:
+        return limits.at_most("the number of nodes", len(spec.data), limits.AGENTS)
+    return None
+
+
 def adjacency(graph: nx.Graph) -> dict[str, np.ndarray]:
     index = {node: i for i, node in enumerate(graph)}
     starts, seen = [0], []

@@ -8,8 +8,9 @@ from numpy.random import Generator
 
 from bandit_abm.data.cells import Data
 from bandit_abm.data.rewards import ArmData, read_arms
+from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import PerArm, State
-from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.notation import Spec, parse
 from bandit_abm.spec.parts import shared
 from bandit_abm.world.arms import Arms
 
@@ -90,6 +91,13 @@ def table(data: Data, **parameters: Any) -> Spec:
     spec = Spec(TableArms, path="DataFrame", **parameters)
     spec.data = TableArms.load(spec.parameters | {"path": data})
     return spec
+
+
+def parse_arms(value: Any) -> Spec:
+    """A spec from the notation, or from a DataFrame that needs no names."""
+    if isinstance(value, pd.Series | np.ndarray | list):
+        raise InputError("means need a kind of arms: give Spec(BernoulliArms, means=...), or GaussianArms.")
+    return table(value) if isinstance(value, pd.DataFrame) else parse(Arms, value)
 
 
 def pooled_prior(data: ArmData) -> tuple[float, float]:

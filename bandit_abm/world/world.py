@@ -25,6 +25,8 @@ class World:
     arms: State[Arms]
     means: State[PerArm]  # as they were when this step's pulls were made
     best_mean: State[float]
+    widest_gap: State[float]  # the most regret that one pull could bring
+    most_regret: State[float]  # and its sum over the steps
     lowest_reward: State[float]
     highest_reward: State[float]
     is_late: State[bool]
@@ -66,12 +68,15 @@ class World:
     def find_best(self) -> None:
         self.means[:] = self.arms.means
         self.best_mean = self.means.max()
-        if self.is_colliding:
+        self.widest_gap = self.best_mean - self.means.min()
+        if self.is_colliding:  # a pull may then pay nothing, whatever its arm
+            self.widest_gap = max(self.best_mean, 0.0) - min(self.means.min(), 0.0)
             self.collisions.assign(self.means, len(self.seats))
 
     def pay_pulls(self) -> None:
         """Pay each pull, and score it unless collisions may still change it."""
         self.t += 1
+        self.most_regret += self.widest_gap
         for seat in self.seats:
             seat.agent.arm = arm = seat.arm
             seat.step, seat.pulls = self.t, seat.pulls + 1

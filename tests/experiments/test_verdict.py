@@ -1,9 +1,10 @@
 import math
+import re
 
 import numpy as np
 import pytest
 
-from bandit_abm import compare
+from bandit_abm import TestbedModel, compare
 from bandit_abm.experiments.statistics import paired
 from bandit_abm.experiments.verdict import estimate
 
@@ -26,6 +27,55 @@ def test_two_copies_of_one_rule_tie():
 
 def test_a_clear_winner_is_named():
     assert compare(["random", "ucb"], 50, 200).verdict().startswith("ucb is the best")
+
+
+@pytest.mark.parametrize(
+    ("runs", "steps", "pulls"), [(10, 1000, (10, 30)), (50, 1000, (10, 30)), (100, 10_000, (25, 45))]
+)
+def test_rare_bad_runs_that_went_unseen_make_no_winner(runs, steps, pulls):
+    hasty, patient = (f"explore_then_commit(pulls={each})" for each in pulls)
+    results = [compare([hasty, patient], runs, steps, seed, arms="gaussian([0, 0.7])") for seed in range(40)]
+    fooled = [result for result in results if result.ranking[0] == hasty and result.differences().high[0] < 0]
+    assert fooled or runs == 50  # by the interval alone
+    for result in fooled:
+        assert result.verdict().startswith(f"No clear winner: {hasty} was ahead in these runs")
+
+
+def test_the_runs_that_it_asks_for_settle_it_and_far_fewer_do_not():
+    # One has 7 more regret in every run, and a run could have 70. So it takes more than 3 * 70 / 7 runs.
+    def verdict(runs):
+        pair = [f"explore_then_commit(pulls={pulls})" for pulls in (1, 11)]
+        return compare(pair, runs, 100, arms="gaussian([0, 0.7], sd=0)").verdict()
+
+    assert re.search(r"could add 21(\.0)? to its regret. About 3[12] runs would settle it", verdict(10))
+    assert verdict(29).startswith("No clear winner") and "is the best" in verdict(31)
+
+
+class PlainModel(TestbedModel):
+    pass
+
+
+@pytest.mark.parametrize("model", [TestbedModel, PlainModel])
+@pytest.mark.parametrize("world", [{}, {"drift": "random_walk(sd=0.5)"}, {"collisions": "zero", "mean_reward": 9}])
+def test_a_result_knows_the_most_regret_and_the_whole_earnings_of_its_runs(model, world):
+    result = compare("2*ucb + random", 3, 10, workers=1, measure_from=6, model=model, **world)
+    gaps, earned = [], []
+    for run in range(3):
+        twin = result.model(run=run)
+        for _ in range(10):
+            gaps.append(twin.arms.means.max() - (0 if "collisions" in world else twin.arms.means.min()))
+            twin.step()
+        earned.append(twin.datacollector.get_model_vars_dataframe().avg_reward.sum())
+    assert result.margin("2*ucb + random") == pytest.approx(3 / 3 * 10 * np.mean(gaps))
+    assert result.earnings("2*ucb + random") == pytest.approx(earned)
+
+
+def test_the_range_of_a_gain_holds_what_95_percent_of_runs_earned():
+    result = compare(["thompson", "random"], 1000, 300, arms="bernoulli([0.3, 0.6])")
+    (row,), totals = result.gains().itertuples(), result.runs.pivot(index="run", columns="population").reward * 300
+    extra = (totals.thompson - totals.random).round()
+    assert extra.between(row.range_low, row.range_high, "neither").mean() <= 0.95
+    assert extra.between(row.range_low, row.range_high).mean() >= 0.95
 
 
 def test_one_run_gives_numbers_and_no_verdict():

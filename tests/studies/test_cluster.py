@@ -3,6 +3,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import distributed
 import pytest
@@ -97,6 +98,14 @@ def test_a_worker_with_other_software_refuses():
     assert len(work.play_parcel(parcel, software(), 1).runs["regret"]) == 7
     with pytest.raises(InputError, match=r"numpy is .* on a worker, and 1\.0 here"):
         work.play_parcel(parcel, software() | {"numpy": "1.0"}, 1)
+    with pytest.raises(InputError, match=r"Python is 3\.\d+ on a worker, and 3\.99 here"):
+        work.play_parcel(b"code that this Python cannot load", software() | {"Python": "3.99"}, 1)
+
+
+def test_a_cluster_with_another_python_is_refused_before_any_work(dask, monkeypatch):
+    monkeypatch.setattr(cluster, "sys", SimpleNamespace(version_info=(3, 99)))
+    with pytest.raises(InputError, match=r"Python is 3\.\d+ on the worker at tcp://\S+, and 3\.99 here"):
+        cluster.dask_executor(dask[0].scheduler.address, print).__enter__()
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

@@ -63,7 +63,7 @@ def test_words_and_figures_leave_the_key_alone():
 
 def test_other_software_changes_the_key(monkeypatch):
     before, found = key_of(BASE), keys.software()
-    assert list(found) == ["bandit_abm's code", "numpy", "scipy", "numba", "networkx"]
+    assert list(found) == ["Python", "bandit_abm's code", "numpy", "scipy", "numba", "networkx"]
     monkeypatch.setattr(keys, "software", lambda: found | {"numpy": "1.0"})
     assert key_of(BASE) != before
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bandit_abm import InputError, load_study, run_study
+from bandit_abm import InputError, Result, load_study, run_study
+from bandit_abm.experiments.compare import plan
 from bandit_abm.studies.run import Study
 from bandit_abm.studies.store import Parts
 
@@ -21,6 +22,20 @@ def test_the_sample_of_format_1_opens():
         saved = pd.read_csv(SAMPLE / f"{name}.csv")
         pd.testing.assert_frame_equal(getattr(result, name)[saved.columns], saved, check_dtype=False)
     assert result.pulls.arm_name.unique().tolist() == ["old", "new"]
+
+
+def test_parts_of_format_1_still_give_a_verdict():
+    study = load_study(SAMPLE)
+    parts = dict(zip("ab", study.parts.values(), strict=False))
+    jobs = plan({"a": "ucb", "b": "random"}, study.record["runs"], study.record["steps"])
+    assert "Extra reward in" in Result(jobs, parts).verdict()
+
+
+def test_a_stored_part_keeps_what_the_verdict_needs(simulated):
+    result = simulated(STUDY | {"measure_from": 5})
+    for key, part in result.parts.items():
+        stored = Parts(result.folder).read(key)
+        assert stored.most_regret == part.most_regret > 0 and list(stored.earned) == list(part.earned)
 
 
 def test_an_edited_study_keeps_its_earlier_results_and_shared_parts(assert_same_tables):

@@ -48,7 +48,19 @@ def test_a_file_gives_the_graph(played, tmp_path):
 
 def test_a_graph_must_fit_the_population():
     with pytest.raises(InputError, match="5 nodes, and the population has 3 agents"):
-        TestbedModel(network=nx.path_graph(5))
+        TestbedModel(population="1*ucb + 2*random", network=nx.path_graph(5))
+    with pytest.raises(InputError, match="5 nodes, and the population has 1 agent"):
+        TestbedModel(population="1*ucb", network=nx.path_graph(5))
+
+
+def test_a_population_without_counts_fills_the_network_and_the_file_is_reported(tmp_path, assert_twins):
+    nx.write_gml(nx.path_graph(5), tmp_path / "path.gml")
+    result = compare(["ucb + random", "ucb"], 2, 5, network=f"edges('{tmp_path / 'path.gml'}')", keep_agents=True)
+    sizes = result.agents.query("run == 0").groupby(["population", "group"]).size()
+    assert sizes.to_dict() == {("ucb", "ucb"): 5, ("ucb + random", "ucb"): 3, ("ucb + random", "random"): 2}
+    assert str(result).count("GML, with 5 nodes and 4 edges") == 1
+    assert_twins(result)
+    assert len(TestbedModel(network=nx.path_graph(2)).agents) == 2
 
 
 @pytest.mark.parametrize("rule", ["gradient", "exp3", "conformist"])

@@ -46,3 +46,4 @@ def test_a_dataframe_gives_the_numbers_of_its_file_and_is_described(tmp_path, as
     assert_twins(ours, run=2)
     assert str(ours).startswith("Read DataFrame: a log with arm='page', reward='paid'.")
     assert "Skipped 1 row" in str(ours)
+    assert TestbedModel(arms=frame).arms.names == ("A", "B")
