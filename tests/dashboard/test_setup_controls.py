@@ -1,9 +1,11 @@
 """The set-up, as the actions that a browser sends."""
 
+import gzip
 import json
 import shlex
 import tempfile
 
+import networkx as nx
 import pytest
 
 from bandit_abm import Arms
@@ -159,3 +161,19 @@ def test_a_file_on_the_command_line_is_read_and_may_go_missing(tmp_path):
     assert Tab(start).watch.live.model.arms.names == ("A", "B")
     file.unlink()
     assert "there is no file" in Tab(start).show()["form"]["arms"]["error"]
+
+
+def test_an_uploaded_network_is_described_and_lone_agents_fill_it():
+    tab = Tab(Start({"population": "ucb + random"}))
+    tab.pick("network", "edges")
+    upload(tab, "network", "path.gml", "\n".join(nx.generate_gml(nx.path_graph(6))).encode())
+    assert tab.setup.network.view()["summary"] == "Read path.gml: GML, with 6 nodes and 5 edges."
+    assert str(tab.setup.arguments()["population"]) == "3*ucb + 3*random"
+
+
+def test_the_columns_of_an_upload_can_be_typed_as_a_plain_list(tab):
+    tab.pick("arms", "table")
+    upload(tab, "arms", "days.csv.gz", gzip.compress(b"id,red,dark blue\n7,1,0\n4,0,1\n"))
+    assert "table('days.csv.gz', columns=" in tab.problem
+    tab.edit("arms", "columns", "red, dark blue")
+    assert tab.watch.live.model.arms.names == ("red", "dark blue")

@@ -99,3 +99,9 @@ def test_a_file_that_somebody_else_wrote_is_never_replaced():
     with pytest.raises(InputError, match="was not written by bandit-abm"):
         run_study("figure-2.2", out=".")
     assert [file.read_text() for file in Path().iterdir()] == ["mine"]
+
+
+def test_a_windows_path_that_breaks_the_toml_gets_the_remedy():
+    Path("mine.toml").write_text(r"""arms = "table('C:\Users\trial.csv')" """)
+    with pytest.raises(InputError, match="Put text with backslashes in single quotes"):
+        Study("mine.toml")
