@@ -11,9 +11,9 @@ from typing import Any
 from bandit_abm.engine.compiler.forms.vectors import load, minus, plus, store, times, with_item
 from bandit_abm.engine.compiler.keeping import address_of, arms_of, assume, call_unit, first_free, may_rebind, seat_numbers, tidy
 from bandit_abm.engine.scratch import WIDTH
+from bandit_abm.spec.limits import ARMS
 from bandit_abm.engine.stage import CHOOSE, DRAW, FIND_BEST, LANES, LEARN, MOVE, PAY, START
 from bandit_abm.engine.tallies import AGREEING, ORIGIN, SQUARES, SUM
-from bandit_abm.spec.limits import ARMS
 
 
 def each(work: Any) -> Any:

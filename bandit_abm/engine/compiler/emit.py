@@ -8,8 +8,8 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from bandit_abm.engine.layout import NUM_ARMS, Uncompilable
-from bandit_abm.engine.scratch import WIDTH
 from bandit_abm.spec.limits import ARMS
+from bandit_abm.engine.scratch import WIDTH
 
 WORD, DOUBLE, BIT, BYTE = ir.IntType(64), ir.DoubleType(), ir.IntType(1), ir.IntType(8)
 BYTES = BYTE.as_pointer()

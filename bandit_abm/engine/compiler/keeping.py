@@ -69,9 +69,7 @@ def arms_of(typing: Any, record: Any) -> Any:
 
 @intrinsic
 def assume(typing: Any, truth: Any) -> Any:
-    return types.none(
-        types.boolean
-    ), lambda context, builder, signature, arguments: builder.assume(arguments[0]) and None
+    return types.none(types.boolean), lambda context, builder, signature, arguments: builder.assume(arguments[0]) and None
 
 
 @intrinsic
