@@ -28,8 +28,9 @@ class PosteriorAgent(ForgetfulAgent, abstract=True):
 
     def beta_posterior(self) -> tuple[np.ndarray, np.ndarray]:
         """Each arm's alpha and beta."""
-        trials, rate = self.trials * self.counts, np.clip(self.values, 0, 1)
-        return self.prior_alpha + trials * rate, self.prior_beta + trials * (1 - rate)
+        alpha = self.prior_alpha + self.trials * self.counts * np.maximum(self.values, 0)
+        beta = self.prior_beta + self.trials * self.counts * np.maximum(1 - self.values, 0)
+        return alpha, beta
 
     @np.errstate(divide="ignore", invalid="ignore")
     def normal_posterior(self) -> tuple[np.ndarray, np.ndarray]:

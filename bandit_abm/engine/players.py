@@ -37,7 +37,10 @@ def play_compiled(program: Program, runs: range, report: Report) -> Tallies:
     found = {name: np.array([group[name] for group in by_group]) for name in by_group[0]}
     found[CONSENSUS.name] = (block.sums.agreeing / [len(span) for span in spans.values()]).T
     found[EARNED] = np.array([agents["total_reward"][:, span.start : span.stop].mean(1) for span in spans.values()])
-    found[MOST_REGRET] = np.tile(block.worlds["most_regret"].ravel(), (len(spans), 1))
+    # Where the means stand still, the kernel looks at them in the first step only.
+    found[MOST_REGRET] = np.tile(
+        block.worlds["most_regret"] * (1 if program.means_move else job.steps), (len(spans), 1)
+    )
     rows: dict[str, np.ndarray] = {}
     if job.keep_agents:
         labels = np.array([label for label, span in job.config.spans.items() for _ in span], object)

@@ -23,10 +23,11 @@ class Program:
     def __init__(self, job: Job, arrays: Arrays) -> None:
         self.job, config, k = job, job.config, job.config.num_arms
         seat = Part.of(KernelSeat, 0, **config.seat.values, learns_alone=not (config.is_late or config.wiring))
+        self.means_move = config.drift_spec is not None or not is_ours(config.arms.cls)
         stage = Part.of(
             Stage,
             0,
-            means_move=config.drift_spec is not None or not is_ours(config.arms.cls),
+            means_move=self.means_move,
             drifts=config.drift_spec is not None,
             settles=config.num_agents > 1 or config.collisions is not None or config.is_late,
             is_alone=config.num_agents == 1,

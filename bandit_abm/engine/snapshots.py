@@ -12,7 +12,8 @@ from bandit_abm.model import TestbedModel
 from bandit_abm.world.open_world import OpenWorld
 from bandit_abm.world.seat import Seat
 
-MESAS_ALONE = ((Seat, "step"), (OpenWorld, "crowd"))  # the engine has no use for them, or not always
+# The engine does not always keep these up to date.
+MESAS_ALONE = ((Seat, "step"), (OpenWorld, "crowd"), (OpenWorld, "most_regret"))
 
 
 def copy(compiled: Runs, model: TestbedModel) -> None:

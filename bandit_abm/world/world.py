@@ -25,8 +25,8 @@ class World:
     arms: State[Arms]
     means: State[PerArm]  # as they were when this step's pulls were made
     best_mean: State[float]
-    widest_gap: State[float]  # the most regret that one pull could bring
-    most_regret: State[float]  # and its sum over the steps
+    worst_mean: State[float]
+    most_regret: State[float]  # that an agent could have had by now
     lowest_reward: State[float]
     highest_reward: State[float]
     is_late: State[bool]
@@ -65,17 +65,18 @@ class World:
         self.settle()
 
     def find_best(self) -> None:
-        self.means[:] = self.arms.means
-        self.best_mean = self.means.max()
-        self.widest_gap = self.best_mean - self.means.min()
+        if self.t == 0 or np.count_nonzero(self.means != self.arms.means):
+            self.means[:] = self.arms.means
+            self.best_mean, self.worst_mean = self.means.max(), self.means.min()
         if self.is_colliding:  # a pull may then pay nothing, whatever its arm
-            self.widest_gap = max(self.best_mean, 0.0) - min(self.means.min(), 0.0)
             self.collisions.assign(self.means, len(self.seats))
+            self.most_regret += max(self.best_mean, 0.0) - min(self.worst_mean, 0.0)
+        else:
+            self.most_regret += self.best_mean - self.worst_mean
 
     def pay_pulls(self) -> None:
         """Pay each pull, and score it unless collisions may still change it."""
         self.t += 1
-        self.most_regret += self.widest_gap
         for seat in self.seats:
             arm = seat.arm
             seat.reward = reward = float(self.arms.pay(arm, self.rewards_rng))

@@ -11,6 +11,7 @@ from bandit_abm.engine.compiler.forms.arrays import floats
 from bandit_abm.engine.compiler.forms.vectors import (
     count_bits,
     cut,
+    first_of,
     larger,
     largest,
     load,
@@ -45,7 +46,7 @@ def any_highest(self: Any, scores: Any, rng: Any) -> int:
 
 def extreme(row: np.ndarray, sign: float) -> float:
     top = highest(row, sign)
-    return np.nan if first_nan(row) >= 0 else sign * top
+    return np.nan if first_nan(row) >= 0 else sign * first_of(top)
 
 
 def first_extreme(row: np.ndarray, sign: float) -> int:
@@ -54,8 +55,8 @@ def first_extreme(row: np.ndarray, sign: float) -> int:
     return first if ties == 1 or first_nan(row) < 0 else first_nan(row)
 
 
-def highest(row: np.ndarray, sign: float) -> float:
-    """It may overlook a NaN."""
+def highest(row: np.ndarray, sign: float) -> Any:
+    """A vector of it. It may overlook a NaN."""
     n = len(row)
     if n == 0:
         raise ValueError("there are no items")
@@ -65,7 +66,7 @@ def highest(row: np.ndarray, sign: float) -> float:
     return largest(top)
 
 
-def leaders(row: np.ndarray, top: float, sign: float) -> tuple[int, int]:
+def leaders(row: np.ndarray, top: Any, sign: float) -> tuple[int, int]:
     """How many items reach `top`, and the first. Among several items, a NaN always makes a tie."""
     n, count, bits, start = len(row), 0, 0, 0
     for i in range(vectors_in(row)):
@@ -78,7 +79,7 @@ def leaders(row: np.ndarray, top: float, sign: float) -> tuple[int, int]:
     return count, start + lowest_bit(bits)
 
 
-def nth_leader(row: np.ndarray, top: float, n: int) -> int:
+def nth_leader(row: np.ndarray, top: Any, n: int) -> int:
     start = bits = skip = 0
     for i in range(vectors_in(row)):
         found = not_below(load(row, i * WIDTH), top, len(row) - i * WIDTH)

@@ -85,7 +85,7 @@ def in_strands(row: np.ndarray) -> float:
         strands, start = vectors.load(row, 0), WIDTH
         while start + WIDTH <= n:
             strands, start = vectors.plus(strands, vectors.load(row, start)), start + WIDTH
-        total = vectors.total(strands)
+        total = vectors.first_of(vectors.total(strands))
     while start < n:
         total, start = total + row[start], start + 1
     return total

@@ -109,12 +109,18 @@ def larger(typing: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def largest(typing: Any, items: Any) -> Any:
-    return of_values(types.float64, items, work=lambda builder, x: across(builder, x, maximum))
+    """The largest of the items, in every place."""
+    return of_values(vector, items, work=lambda builder, x: across(builder, x, maximum))
+
+
+@intrinsic
+def first_of(typing: Any, items: Any) -> Any:
+    return of_values(types.float64, items, work=lambda builder, x: builder.extract_element(x, WORD(0)))
 
 
 @intrinsic
 def total(typing: Any, items: Any) -> Any:
-    return of_values(types.float64, items, work=lambda builder, x: across(builder, x, lambda b, y, z: b.fadd(y, z)))
+    return of_values(vector, items, work=lambda builder, x: across(builder, x, lambda b, y, z: b.fadd(y, z)))
 
 
 @intrinsic
@@ -124,10 +130,10 @@ def not_below(typing: Any, items: Any, top: Any, count: Any) -> Any:
     def work(builder: Any, x: Any, y: Any, n: Any) -> Any:
         return as_bits(
             builder,
-            builder.and_(builder.fcmp_unordered(">=", x, emit.splat(builder, y)), emit.inside(builder, WORD(0), n)),
+            builder.and_(builder.fcmp_unordered(">=", x, y), emit.inside(builder, WORD(0), n)),
         )
 
-    return of_values(types.int64, items, types.float64, types.int64, work=work)
+    return of_values(types.int64, items, top, types.int64, work=work)
 
 
 @intrinsic
@@ -158,4 +164,4 @@ def across(builder: Any, items: Any, combine: Any) -> Any:
     """Neighbours first, then pairs, then fours: the order of NumPy's sum."""
     for distance in (1, 2, 4):
         items = combine(builder, items, emit.shuffled(builder, items, [i ^ distance for i in range(WIDTH)]))
-    return builder.extract_element(items, WORD(0))
+    return items
