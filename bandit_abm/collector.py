@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from mesa import DataCollector
@@ -10,12 +11,14 @@ from mesa import DataCollector
 from bandit_abm.metrics import SOCIAL, columns_of
 
 AGENT_COLUMNS = ("group", "arm", "reward", "optimal", "regret", "total_reward")
+BY_AGENT = {name: attrgetter(f"world_seat.{name}") for name in AGENT_COLUMNS}
 
 
 def make(is_society: bool, collect_agents: bool) -> DataCollector:
     # Unlike lambdas and attribute names, these reporters can be pickled.
-    by_agent = {name: partial(of_agent, name) for name in AGENT_COLUMNS if collect_agents}
-    collector = DataCollector({name: partial(of_model, name) for name in ("step", *columns_of(""))}, by_agent)
+    collector = DataCollector(
+        {name: partial(of_model, name) for name in ("step", *columns_of(""))}, BY_AGENT if collect_agents else None
+    )
     if is_society:
         add_society(collector)
     return collector
@@ -25,11 +28,15 @@ def of_model(column: str, model: Any) -> float:
     return model.world.scoreboard.row.get(column, math.nan)
 
 
-def of_agent(column: str, agent: Any) -> Any:
-    try:
-        return getattr(agent.world_seat, column)
-    except AttributeError:  # another kind of Mesa agent
-        return getattr(agent, column, None)
+def of_any_agent(column: str, agent: Any) -> Any:
+    return getattr(getattr(agent, "world_seat", agent), column, None)
+
+
+def allow_any_agent(collector: DataCollector) -> None:
+    """Give other kinds of Mesa agent a row too, which is empty where they lack the attribute."""
+    for name, reporter in BY_AGENT.items():
+        if repr(collector.agent_reporters.get(name)) == repr(reporter):  # pickling makes a copy of it
+            collector.agent_reporters[name] = partial(of_any_agent, name)
 
 
 def add_society(collector: DataCollector) -> None:

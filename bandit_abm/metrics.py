@@ -3,7 +3,9 @@
 import math
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import mul, sub
 from typing import Any, Literal
 
 
@@ -50,6 +52,7 @@ INEQUALITY = Measure(
 MEASURES = {each.name: each for each in globals().copy().values() if isinstance(each, Measure)}
 CURVES = {name: each for name, each in MEASURES.items() if each.title}
 SOCIAL = tuple(each for each in MEASURES.values() if each.of_society)
+ALONE = {each.name: each.alone for each in SOCIAL if each.alone is not None}
 USUAL = (REWARD, OPTIMAL, REGRET)  # shown for every population
 
 
@@ -95,12 +98,23 @@ class Scoreboard:
         return self.groups[label].columns
 
     def add_step(self, t: int, seats: list[Any]) -> None:
-        self.row = {"step": t} | social_measures(seats)
+        everyone, row = self.everyone, social_measures(seats)
+        a, b, c = everyone.columns
+        usual = row[a], row[b], row[c] = everyone.add_step(seats)
+        for standing, own in zip(self.groups.values(), self.by_group(seats), strict=False):
+            a, b, c = standing.columns
+            if own is seats:  # the only group so far
+                standing.seats, standing.regret, standing.carried = seats, everyone.regret, everyone.carried
+            row[a], row[b], row[c] = usual if own is seats else standing.add_step(own)
+        self.row, row["step"] = row, t
+
+    def by_group(self, seats: list[Any]) -> Iterable[list[Any]]:
+        if len(self.groups) == 1:
+            return [seats]
         members: dict[str, list[Any]] = {label: [] for label in self.groups}
         for seat in seats:
             members[seat.group].append(seat)
-        for standing, own in zip((self.everyone, *self.groups.values()), (seats, *members.values()), strict=True):
-            self.row.update(zip(standing.columns, standing.add_step(own), strict=True))
+        return members.values()
 
     def measures_of(self, standing: Standing) -> dict[str, float]:
         usual = {measure.name: self.row[column] for measure, column in zip(USUAL, standing.columns, strict=True)}
@@ -110,14 +124,17 @@ class Scoreboard:
 
 
 def social_measures(seats: list[Any]) -> dict[str, float]:
-    if not (n := len(seats)):
-        return {}
-    arms = [seat.arm for seat in seats]
+    if (n := len(seats)) < 2:
+        return (
+            ALONE | {ALL_FOUND_BEST.name: seats[0].optimal == 1, COLLISION_RATE.name: seats[0].collided}
+            if seats
+            else {}
+        )
     return {
         ALL_FOUND_BEST.name: all(seat.optimal for seat in seats),
-        CONSENSUS.name: max(Counter(arms).values()) / n if n > 1 else 1.0,
+        CONSENSUS.name: max(Counter([seat.arm for seat in seats]).values()) / n,
         COLLISION_RATE.name: sum([seat.collided for seat in seats]) / n,
-        INEQUALITY.name: inequality(sorted([seat.total_reward for seat in seats])) if n > 1 else 0.0,
+        INEQUALITY.name: inequality(sorted([seat.total_reward for seat in seats])),
     }
 
 
@@ -127,5 +144,5 @@ def inequality(ranked: Any) -> Any:
     Dividing by the absolute totals keeps it between 0 and 1 where some are losses.
     """
     n = len(ranked)
-    gaps = sum((n - 1 - 2 * i) * (ranked[n - 1 - i] - ranked[i]) for i in range(n // 2))
+    gaps = sum(map(mul, range(n - 1, 0, -2), map(sub, ranked[::-1], ranked)))
     return gaps / (n * (sum(map(abs, ranked)) + sys.float_info.min))

@@ -136,8 +136,13 @@ class TestbedModel(mesa.Model):
         part.fill(agent, self.commons, **self.config.drawn_by(part, rng, drawn or {}))
         return self.config.seat.build(self.commons, agent=agent, group=group, rng=rng)
 
+    def register_agent(self, agent: mesa.Agent) -> None:
+        super().register_agent(agent)
+        if not isinstance(agent, BanditAgent):
+            collector.allow_any_agent(self.datacollector)
+
     def add_group(self, label: str) -> None:
         if label not in self.world.scoreboard.groups:
             collector.add_columns(self.datacollector, self.world.scoreboard.add_group(check_label(label)))
-        if len(self.agents) > 0:
+        if self.streams.agents_made == 2:
             collector.add_society(self.datacollector)

@@ -45,4 +45,4 @@ class ForgetfulAgent(BanditAgent, abstract=True):
             raise InputError("give window or discount, not both.")
         steps = min(getattr(window, "high", window) or 0, conditions.horizon or math.inf)
         entries = math.ceil(steps / conditions.batch) * min(k, conditions.batch * conditions.most_seen)
-        return parameters | {"recent_results": Window.plan(entries, k)}
+        return parameters | {"recent_results": Window.plan(entries, k if window else 0)}

@@ -13,11 +13,8 @@ class AveragingAgent(BanditAgent, abstract=True):
     step_size: Rate | None = None
 
     def learn(self, arm: int, reward: float) -> None:
-        if self.step_size is None:
-            super().learn(arm, reward)
-        else:
-            self.counts[arm] += 1
-            self.values[arm] += (reward - self.values[arm]) * self.step_size
+        n, value = float(self.counts[arm]) + 1, float(self.values[arm])
+        self.counts[arm], self.values[arm] = n, value + (reward - value) * (self.step_size or 1 / n)
 
 
 class GreedyAgent(AveragingAgent):

@@ -36,18 +36,25 @@ class Player(CellAgent):
 
     def step(self) -> None:
         world, seat = self.model.world, self.world_seat
-        if not seat.started:
-            world.start(self, seat)
+        if seat.step < 0:
+            seat.joined = world.t
+            if not seat.started:
+                world.start(self, seat)
+        last_arm = self.arm
         world.ask(self, seat)
+        self.arm, world.chosen[seat] = last_arm, None  # neighbours go on seeing its last arm, until all have chosen
 
     def advance(self) -> None:
         world, seat = self.model.world, self.world_seat
         if seat.step != world.t:  # it joined after the others had chosen
             return
-        cell = self.cell
-        near = [other for to in cell.connections.values() if to is not cell for other in to.agents] if cell else ()
-        seen = near and [o.world_seat for o in near if isinstance(o, Player) and o.world_seat.step == world.t]
-        world.inform(self, seat, seen)
+        world.inform(self, seat, () if self.cell is None else self.seats_in_sight())
+
+    def seats_in_sight(self) -> list[Seat]:
+        """Those of the agents on connected cells that pulled in this step. The grid is read as it is now."""
+        cell, t = self.cell, self.model.world.t
+        near = (other for to in cell.connections.values() if to is not cell for other in to.agents)
+        return [other.world_seat for other in near if isinstance(other, Player) and other.world_seat.step == t]
 
     @property
     def group(self) -> str:

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from bandit_abm.spec.fields import Field, fields_of, own_hints
 from bandit_abm.spec.parts import Part
-from bandit_abm.spec.registry import code_digest, is_builtin, is_ours
+from bandit_abm.spec.registry import code_digest, is_builtin, is_ours, users_members
 
 NUM_ARMS = 0  # the first word of every record
 DATA, HOME, ROOM, SHAPE = range(4)  # an array's words: where it is now, where it is kept, the bytes there, its lengths
@@ -45,7 +45,7 @@ class Slot(NamedTuple):
     """Where a field lies, and what it holds."""
 
     offset: int
-    kind: str  # number, optional, generator, per_arm, array, shared (a read-only array), part or parts
+    kind: str  # none, number, optional, generator, per_arm, array, shared (a read-only array), part or parts
     dtype: str = ""
     ndim: int = 0
     layout: "Layout | None" = None
@@ -67,10 +67,13 @@ class Layout:
         self.cls, self.words = part.cls, NUM_ARMS + 1
         self.code = "" if is_ours(self.cls) else code_digest(self.cls)
         self.slots: dict[str, Slot] = {}
+        mentioned = users_members(self.cls)[1] if self.code else ()
         for field in inherited_first(part.cls):
             value = part.values[field.name]
             if isinstance(value, Part):
                 slot: Slot | None = Slot(self.words, "part", layout=Layout(value, arrays))
+            elif value is None and not field.is_state and field.kind in NUMBERS and field.name not in mentioned:
+                slot = Slot(self.words, "none")  # as with window=None, whose code then need not be compiled
             else:
                 slot = slot_of(field, value, self.words, arrays.get(part.cls, {}).get(field.name))
             if slot:

@@ -56,7 +56,7 @@ def fields_at(address: int, layout: Layout, owner: Any) -> Iterator[tuple[Any, s
     record = array_at(address, np.int64, (layout.words,))
     for name, slot in layout.slots.items():
         words = record[slot.offset : slot.offset + slot.words]
-        if (name in LINKS and not slot.dtype) or slot.kind == "shared" or not hasattr(owner, name):
+        if (name in LINKS and not slot.dtype) or slot.kind in ("shared", "none") or not hasattr(owner, name):
             continue
         if (type(owner), name) in MESAS_ALONE:
             continue

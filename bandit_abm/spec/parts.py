@@ -10,7 +10,7 @@ import numpy as np
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import REQUIRED, Field, Uniform, fields_of
-from bandit_abm.spec.registry import users_members
+from bandit_abm.spec.registry import is_builtin, users_members
 
 IMMUTABLE = (int, float, str, type(None))
 
@@ -26,6 +26,8 @@ class Commons:
         self.copies: dict[int, Any] = {}
 
     def of(self, cls: type) -> dict[str, Any]:
+        if is_builtin(cls):
+            return {}
         if cls not in self.by_class:
             members, mentioned = users_members(cls)
             # Code that reaches the class itself would not see a copy.

@@ -1,11 +1,11 @@
 """The world of a Mesa model, where agents may come and go."""
 
-from typing import Any
-
 from bandit_abm.errors import past_horizon
 from bandit_abm.metrics import Scoreboard
-from bandit_abm.spec.registry import watched
+from bandit_abm.spec.registry import is_ours, watched
+from bandit_abm.world.arms import BernoulliArms, GaussianArms
 from bandit_abm.world.seat import Seat
+from bandit_abm.world.streams import Batched
 from bandit_abm.world.world import World
 
 
@@ -17,15 +17,10 @@ class OpenWorld(World):
         self.last_step = last_step
         self.chosen: dict[Seat, None] = {}
         self.scoreboard = Scoreboard()
+        self.crowd = self.crowd.tolist()  # Python counts faster in a list
+        if type(self.arms) in (GaussianArms, BernoulliArms) and is_ours(type(self.arms)) and not self.is_colliding:
+            self.rewards_rng = Batched(self.rewards_rng)  # type: ignore[assignment]
         self.draw()
-
-    def ask(self, agent: Any, seat: Seat) -> None:
-        last_arm = agent.arm
-        if seat.step < 0:
-            seat.joined = self.t
-        World.ask(self, agent, seat)
-        agent.arm = last_arm  # neighbours go on seeing it, until all have chosen
-        self.chosen[seat] = None
 
     def pay(self) -> None:
         if self.t == self.last_step:

@@ -77,13 +77,13 @@ class World:
     def pay_pulls(self) -> None:
         """Pay each pull, and score it unless collisions may still change it."""
         self.t += 1
+        arms, means, best_mean = self.arms, self.means, float(self.best_mean)
         for seat in self.seats:
-            arm = seat.arm
-            seat.reward = reward = float(self.arms.pay(arm, self.rewards_rng))
+            seat.reward = reward = float(arms.pay(seat.arm, self.rewards_rng))
             if not self.lowest_reward <= reward <= self.highest_reward:
                 raise ValueError(f"the arms paid {reward}, which is not finite, or is outside their family's range.")
             if not self.is_colliding:
-                gap = float(self.best_mean - self.means[arm])
+                gap = best_mean - float(means[seat.arm])
                 seat.score(gap == 0, gap)
 
     def settle(self) -> None:
@@ -106,11 +106,10 @@ class World:
 
     def inform(self, agent: Any, seat: Seat, seen: Sequence[Seat]) -> None:
         """Tell an agent what its neighbours chose, and give it the results that are due."""
-        if seat.num_seen > 0:
-            agent.neighbor_counts[:] = 0
-        seat.num_seen = len(seen)
-        for other in seen:
-            agent.neighbor_counts[other.arm] += 1
+        if seat.num_seen > 0 or len(seen) > 0:
+            agent.neighbor_counts[:], seat.num_seen = 0, len(seen)
+            for other in seen:
+                agent.neighbor_counts[other.arm] += 1
         agent.before_learning()
         if self.is_late:
             self.mail.deliver(agent, seat, seen)

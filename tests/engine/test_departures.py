@@ -69,6 +69,8 @@ def test_it_agrees_until_it_gives_up(both_ways, lines, t, reason):
         ("[max(0.0, np.nan), max(np.nan, 0.0), min(x / x), np.max(x / x), np.maximum(0, np.nan)]", 3),
         ("[-t // 2, -t % 2, t % -2, -a // 0.2, round(0.5), round(-1.5), -t >> 70]", 3),
         ("~(x[0] > 0) + 1", 3),
+        ("b = None if t < 4 else t - 4.0\n[b or 7, not b]", 3),
+        ("b = None if t < 4 else t - 4.0\n[b or 7, not b]", 5),
         ("x[1:] = x[:-1]\nx[:] = x[::-1]\nx", 3),
         ("sum([0.1 * i for i in range(t)])", 30),
     ],

@@ -58,6 +58,10 @@ class Lower(lowering.Lower):
         except Uncompilable as error:
             error.line = error.line or getattr(self.builder, "users_line", "")
             raise
+        except Exception as error:
+            if not self.source.is_users:
+                raise
+            raise Uncompilable("has a line that cannot be compiled", self.builder.users_line) from error
 
     def catch_up(self) -> None:
         """Work out all that was put off, before the arrays that it reads can change."""
@@ -104,6 +108,8 @@ class Lower(lowering.Lower):
         callee, given = self.typeof(call.func.name), []
         if isinstance(callee, Method):
             callee, given = callee.callee, [Value(callee.this, self.loadvar(call.func.name))]
+        if getattr(callee, "typing_key", None) is bool and self.is_optional(call.args[0]):
+            return self.is_true(call.args[0])
         if not isinstance(callee, Callee):
             return super().lower_call(wanted, call)
         given += map(self.value, call.args)
@@ -124,6 +130,8 @@ class Lower(lowering.Lower):
         return self.context.cast(self.builder, result.value, result.type, wanted)
 
     def lower_expr(self, wanted: Any, expression: Any) -> Any:
+        if expression.op == "unary" and expression.fn is operator.not_ and self.is_optional(expression.value):
+            return self.builder.not_(self.is_true(expression.value))
         if expression.op == "getattr" and isinstance(wanted, Method):
             return self._cast_var(expression.value, wanted.this)
         if expression.op == "getattr" and (
@@ -198,6 +206,15 @@ class Lower(lowering.Lower):
 
     def callee_of(self, value: Any) -> Any:
         return self.typeof(value.func.name) if isinstance(value, ir.Expr) and value.op == "call" else None
+
+    def is_true(self, optional: Any) -> Any:
+        kind = self.typeof(optional.name)
+        maybe = self.context.make_helper(self.builder, kind, self.loadvar(optional.name))
+        is_there = cgutils.as_bool_bit(self.builder, maybe.valid)
+        return self.builder.and_(is_there, self.context.is_true(self.builder, kind.type, maybe.data))
+
+    def is_optional(self, variable: Any) -> bool:
+        return isinstance(self.typeof(variable.name), types.Optional)
 
     def is_array(self, variable: Any) -> bool:
         return isinstance(plain(self.typeof(variable.name)), types.Array)

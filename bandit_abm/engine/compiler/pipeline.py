@@ -158,6 +158,7 @@ def simplify(state: Any) -> None:
     rewrites.simplify_raises(function, is_engines)
     rewrites.check_generators(function)
     rewrites.replace_globals(function, is_engines)
+    rewrites.replace_nones(function, state.args)
     if not is_engines:
         rewrites.check_before_reading(function)
     if any(part(each.value, "code") or part(each.value, "kws") for each in rewrites.assignments(function)):
@@ -220,6 +221,7 @@ PASSES = (
     typed_passes.NopythonTypeInference,
     typed_passes.PreLowerStripPhis,
     audit,
+    typed_passes.InlineOverloads,
     typed_passes.IRLegalization,
     Lowering,
     typed_passes.NoPythonBackend,

@@ -65,8 +65,8 @@ WRAPPERS = (np.errstate()(len).__code__,)
 def type_of(slot: Slot) -> Any:
     if slot.layout:
         return Ref(slot.layout) if slot.kind == "part" else types.Array(Ref(slot.layout), 1, "C", readonly=True)
-    if slot.kind == "generator":
-        return rng_type
+    if slot.kind in ("generator", "none"):
+        return rng_type if slot.kind == "generator" else types.none
     item = from_dtype(np.dtype(slot.dtype))
     if slot.ndim:
         return types.Array(item, slot.ndim, "C", readonly=slot.kind == "shared")
@@ -89,9 +89,11 @@ class Attributes(AttributeTemplate):
         if name in ref.layout.slots:
             return type_of(ref.layout.slots[name])
         member = inspect.getattr_static(ref.layout.cls, name, None)
-        if name in fields_of(ref.layout.cls) or name in MESAS:
+        if name in fields_of(ref.layout.cls) or (
+            name in MESAS and member is inspect.getattr_static(BanditAgent, name, None)
+        ):
             member = None
-        if getter := getter_of(ref, name) if member else None:
+        if getter := getter_of(ref, name) if member is not None else None:
             return Function(getter).compiled([ref], {}).signature.return_type
         if inspect.isfunction(member):
             return Method(function_of(member), ref)
@@ -139,7 +141,7 @@ def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> A
         )
     slot = ref.layout.slots[name]
     kind, offset = type_of(slot), slot.offset
-    if slot.kind == "generator":
+    if slot.kind in ("generator", "none"):
         return builder.gep(record, [WORD(8 * offset)])
     if not isinstance(kind, types.Array):
         value = read(builder, word_at(builder, record, offset, context.get_data_type(kind)), "fields")
@@ -185,7 +187,7 @@ def set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: 
 def check_assignment(ref: Ref, name: str, given: Any) -> None:
     """numba would convert a value to the field's type, where Python would keep it as it is."""
     slot = ref.layout.slots.get(name)
-    if slot is None or slot.kind == "shared":
+    if slot is None or slot.kind in ("shared", "none"):
         raise Uncompilable(f"uses self.{name} as memory, and does not declare it: write {name}: State[...]")
     declared, given = plain(type_of(slot)), plain(given)
     if isinstance(declared, types.Array):

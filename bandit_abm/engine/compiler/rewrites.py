@@ -116,6 +116,18 @@ def replace_globals(function: Any, is_engines: bool) -> None:
     reindex(function)
 
 
+def replace_nones(function: Any, kinds: tuple[Any, ...]) -> None:
+    """Put None in place of the fields that always hold it, so that the branches which need them can be dropped."""
+    for statement in assignments(function):
+        if (name := part(statement.value, "attr")) and isinstance(
+            owner := definition(function, statement.value.value), ir.Arg
+        ):
+            slots = getattr(getattr(kinds[owner.index], "layout", None), "slots", {})
+            if name in slots and slots[name].kind == "none":
+                statement.value = ir.Const(None, statement.loc)
+    reindex(function)
+
+
 def written_name(function: Any, value: Any) -> str:
     if isinstance(value, ir.Expr):
         return f"{written_name(function, definition(function, value.value))}.{value.attr}"

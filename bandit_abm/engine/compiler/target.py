@@ -18,7 +18,7 @@ from numba.core.runtime import rtsys
 from bandit_abm.engine import scratch
 from bandit_abm.engine.compiler import allocation
 from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if, scratch_word
-from bandit_abm.engine.compiler.operations import dimensions, item_of
+from bandit_abm.engine.compiler.operations import NUMBERS, dimensions, item_of
 from bandit_abm.engine.layout import Uncompilable
 
 NAME = "bandit_abm"
@@ -148,7 +148,7 @@ class Attribute(str):
 
 
 class Typing(typing.Context):
-    """Lists may stand for arrays in an array's brackets, and be assigned to its items."""
+    """Lists may stand for arrays in an array's brackets, and be assigned to its items. None is false."""
 
     def resolve_getattr(self, kind: Any, name: str) -> Any:
         return (isinstance(name, Attribute) and name.form(kind)) or super().resolve_getattr(kind, name)
@@ -161,6 +161,12 @@ class Typing(typing.Context):
                 types.Array(item_of(k), dimensions(k), "C") if isinstance(k, types.List) and k.is_precise() else k
                 for k in kinds
             )
+        if (
+            getattr(function, "typing_key", function) in (bool, operator.not_)
+            and isinstance(kinds[0], types.Optional)
+            and kinds[0].type in NUMBERS
+        ):
+            return typing.signature(types.boolean, *kinds)
         return super().resolve_function_type(function, kinds, named)
 
     def resolve_setitem(self, *kinds: Any) -> Any:
