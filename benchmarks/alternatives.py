@@ -1,14 +1,13 @@
-"""`compare` against the NumPy baseline and pymab, and a user's rule against ours."""
+"""`compare` against the NumPy baseline and pymab, and users' versions of the same rules."""
 
 from functools import partial
 
 import numpy as np
 import pymab
+import users_rules
 from numpy_baseline import mean_reward
 from pymab import policies
 from timing import fastest, job, print_table
-
-from bandit_abm import BanditAgent
 
 RULES = {
     "epsilon_greedy": ("epsilon_greedy", "gaussian"),
@@ -22,13 +21,6 @@ PEERS = {
     "beta_thompson": policies.BernoulliThompsonSamplingPolicy,
 }
 RUNS, STEPS, PEER_RUNS = 2000, 1000, 100
-
-
-class HomemadeAgent(BanditAgent):
-    epsilon: float = 0.1
-
-    def choose(self, rng):
-        return self.any_arm(rng) if rng.random() < self.epsilon else self.best(self.values, rng)
 
 
 def peer(rule: str) -> None:
@@ -52,11 +44,20 @@ def row(rule: str) -> list[str]:
     return [rule, *rates, f"{baseline / one:.2f}", f"{baseline / two:.2f}", against_peer]
 
 
+def users_row(version: type) -> list[str]:
+    rule = users_rules.VERSIONS[version]
+    population, arms = RULES[rule]
+    both = [job(each, RUNS, STEPS, workers=1, arms=arms) for each in (version, population)]
+    baseline, theirs, ours = fastest(partial(mean_reward, rule, RUNS, STEPS), *both, repeats=9)
+    return [f"{rule}: {version.__doc__}", f"{baseline / theirs:.2f}", f"{theirs / ours:.2f}"]
+
+
 def main() -> None:
     headings = ["rule", "baseline, M pulls/s", "two cores, M pulls/s", "x baseline, one core", "two cores", "x pymab"]
     print_table(headings, map(row, RULES))
-    theirs, ours = fastest(job("homemade", RUNS, STEPS), job("epsilon_greedy", RUNS, STEPS), repeats=9)
-    print(f"A user's own epsilon-greedy takes {theirs / ours:.2f} times as long as ours, once compiled.\n")
+    print_table(
+        ["a user's version", "x baseline, one core", "its time over ours"], map(users_row, users_rules.VERSIONS)
+    )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,15 @@ import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    for name in ("alternatives", "rules_and_worlds", "mesa_model", "scaling", "commands", "study", "page"):
+    for name in (
+        "alternatives",
+        "rules_and_worlds",
+        "users_rules",
+        "mesa_model",
+        "scaling",
+        "commands",
+        "study",
+        "page",
+    ):
         print(f"## {name}\n", flush=True)
         subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

@@ -1,18 +1,23 @@
 """A rule's life as a Mesa agent: joining a model, its two phases of a step, and whom it sees."""
 
 import inspect
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from mesa.discrete_space import CellAgent
 
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import derived
 from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.registry import watched
 from bandit_abm.world.seat import Seat
 
 
+@watched
 class Player(CellAgent):
     """`UCBAgent(model, c=0.5)` plays from the model's next step. Its group is its text, unless one is given."""
+
+    if TYPE_CHECKING:  # BanditAgent declares it
+        arm: int
 
     def __init__(self, model: Any, group: str | None = None, **parameters: Any) -> None:
         rule, label, drawn = self.__dict__.pop("_written", (None, None, None))

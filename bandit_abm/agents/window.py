@@ -6,6 +6,7 @@ import numpy as np
 
 from bandit_abm.spec.fields import State
 from bandit_abm.spec.parts import Part, zeros
+from bandit_abm.spec.registry import watched
 
 STEP, ARM, COUNT, MEAN, VARIANCE = range(5)
 
@@ -15,6 +16,7 @@ def pooled_variance(variance: float, other: float, share: float, gap: float) -> 
     return (1 - share) * (variance + share * gap * gap) + share * other
 
 
+@watched
 class Window:
     """A ring of entries, oldest first. An entry sums up the results for one arm that arrived in one step.
 

@@ -86,14 +86,16 @@ class Crew:
         return [total.outcome() for total in totals]
 
     def _submit(self, pool: ThreadPoolExecutor) -> Iterator[tuple[int, Future[Tallies]]]:
-        for index, job in enumerate(self.jobs):
+        for index, (job, verdict) in enumerate(zip(self.jobs, self.verdicts, strict=True)):
             if self.in_mesa[index]:
                 away = processes.Away(job, self.workers - 1)
                 yield from ((index, pool.submit(self._play_in_mesa, job, away, runs)) for runs in mesa_blocks(job))
                 continue
             with PREPARING:
-                program = Program(job, self.verdicts[index].arrays)
-            yield from ((index, pool.submit(self._play_compiled, index, program, runs)) for runs in blocks(job))
+                program = Program(job, verdict.arrays)
+            yield from (
+                (index, pool.submit(self._play_compiled, index, program, runs)) for runs in blocks(job, verdict)
+            )
 
     def _play_compiled(self, index: int, program: Program, runs: range) -> Tallies:
         self._report(0)
@@ -152,10 +154,11 @@ class Crew:
                 return index, block.result()
 
 
-def blocks(job: Job) -> Iterator[range]:
+def blocks(job: Job, verdict: trial.Verdict) -> Iterator[range]:
     size = BLOCK_WORK // (job.steps * job.work_per_step)
     size = -(-size // LANES) * LANES if size >= LANES else max(size, min(LANES, -(-job.runs // 8)))
-    return cut(job.runs, min(size, BLOCK_BYTES // job.config.run_bytes))
+    run_bytes = job.config.run_bytes + verdict.agent_bytes * job.config.num_agents
+    return cut(job.runs, min(size, BLOCK_BYTES // run_bytes))
 
 
 def mesa_blocks(job: Job) -> Iterator[range]:

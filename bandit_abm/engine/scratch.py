@@ -13,7 +13,7 @@ MEMO = 16 * WIDTH
 MEMO_BITS = 10
 MEMO_WORDS = WIDTH + (2 << MEMO_BITS)
 FIRST_FREE = MEMO + 2 * MEMO_WORDS
-WORDS = 2**26  # half a gigabyte of addresses, of which only the part in use takes memory
+WORDS = 2**25  # a quarter of a gigabyte of addresses, of which only the part in use takes memory
 THREAD = threading.local()
 
 
@@ -39,6 +39,11 @@ def fresh() -> np.ndarray:
     words[BASE] = words[TOP] = words[FIRST_FREE:].ctypes.data
     words[END] = words.ctypes.data + words.nbytes
     return words
+
+
+def kept_bytes(words: np.ndarray) -> int:
+    """What the fields that have grown take up."""
+    return words.ctypes.data + words.nbytes - int(words[END])
 
 
 def last_error(words: np.ndarray) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bandit_abm.config import Config
-from bandit_abm.engine import inspection, snapshots
+from bandit_abm.engine import inspection, scratch, snapshots
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import Arrays, Uncompilable, arrays_of
 from bandit_abm.engine.program import Program, Runs
@@ -30,6 +30,7 @@ ONLY_IN_PYTHON = {
 class Verdict:
     objection: Uncompilable | None = None
     arrays: Arrays = field(default_factory=dict)
+    agent_bytes: int = 0  # of the arrays that an agent made for itself
 
 
 VERDICTS: dict[tuple[str, ...], dict[str, Verdict]] = {}  # by the classes' code, and then by the settings
@@ -46,7 +47,7 @@ def verdict_on(job: Job) -> Verdict:
     if (settings := repr((job.config.arguments, job.steps))) not in known:
         inspection.check_payments(job)
         try:
-            known[settings] = Verdict(arrays=play_both_ways(smaller(job), LATER_PULLS if known else FIRST_PULLS))
+            known[settings] = play_both_ways(smaller(job), LATER_PULLS if known else FIRST_PULLS)
         except Uncompilable as objection:
             known[settings] = Verdict(objection)
     return known[settings]
@@ -62,7 +63,7 @@ def smaller(job: Job) -> Job:
     return replace(job, config=Config(**config.arguments | changes))
 
 
-def play_both_ways(job: Job, pulls: int) -> Arrays:
+def play_both_ways(job: Job, pulls: int) -> Verdict:
     """Compare the first steps, and a few from the middle and the end, which start from the compiled state."""
     config = job.config
     steps = max(4, 20 * pulls // job.work_per_step)
@@ -86,4 +87,4 @@ def play_both_ways(job: Job, pulls: int) -> Arrays:
                 model.run_for(last - first)
                 compiled.play(first + 1, done := last)
                 snapshots.compare(compiled, model)
-    return arrays
+    return Verdict(None, arrays, scratch.kept_bytes(compiled.scratch) // config.num_agents)

@@ -9,12 +9,14 @@ from numpy.random import Generator
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.spec.fields import State
 from bandit_abm.spec.parts import Part
+from bandit_abm.spec.registry import watched
 from bandit_abm.world.seat import Seat
 
 RULES = ("zero", "split", "lottery")
 ZERO, SPLIT, LOTTERY = range(3)
 
 
+@watched
 class Collisions:
     """Where m > 1 agents pull one arm, it pays none of them, each 1/m of one draw, or one at random."""
 

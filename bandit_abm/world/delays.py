@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from bandit_abm.spec.fields import State
+from bandit_abm.spec.registry import watched
 from bandit_abm.world.seat import Seat
 
 
+@watched
 class Mail:
     """A result from step s is due at the first step that is at least s + `delay` and a multiple of `batch`."""
 

@@ -32,10 +32,10 @@ class RandomWalkDrift(Drift):
     reflects: State[bool]
 
     def move(self, arms: Arms, t: int, rng: Generator) -> None:
-        arms.means += self.sd * rng.standard_normal(len(arms.means))
-        if self.reflects and (arms.means.min() < 0 or arms.means.max() > 1):
-            folded = np.abs(arms.means) % 2
-            arms.means[:] = np.minimum(folded, 2 - folded)
+        moved = arms.means + self.sd * rng.standard_normal(len(arms.means))
+        if self.reflects:  # off 0 and off 1, as the distance to the nearest even number
+            moved = np.abs(moved - 2 * np.rint(moved / 2))
+        arms.means[:] = moved
 
     @classmethod
     def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.spec.fields import State
+from bandit_abm.spec.registry import watched
 
 
+@watched
 class Seat:
     """What the world knows of one agent. It holds the truth, some of which has yet to reach the agent."""
 

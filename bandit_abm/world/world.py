@@ -65,9 +65,9 @@ class World:
         self.settle()
 
     def find_best(self) -> None:
-        if self.t == 0 or np.count_nonzero(self.means != self.arms.means):
-            self.means[:] = self.arms.means
-            self.best_mean, self.worst_mean = self.means.max(), self.means.min()
+        means = np.asarray(self.arms.means)
+        if self.t == 0 or np.count_nonzero(self.means != means):
+            self.best_mean, self.worst_mean, self.means[:] = means.max(), means.min(), means
         if self.is_colliding:  # a pull may then pay nothing, whatever its arm
             self.collisions.assign(self.means, len(self.seats))
             self.most_regret += max(self.best_mean, 0.0) - min(self.worst_mean, 0.0)

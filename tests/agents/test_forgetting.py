@@ -100,7 +100,7 @@ def test_memory_for_a_window_and_a_delay_does_not_grow(played):
     for _ in range(2):
         played(2000, model).forget_history()
         sizes.append(len(pickle.dumps(model)))
-    assert sizes[1] <= sizes[0] + 50  # larger integers take a few more bytes
+    assert sizes[1] <= sizes[0] + 256 * 9  # the batch of random numbers in hand varies
 
 
 @pytest.mark.parametrize("world", [{"delay": 10**8}, {"delay": 9, "batch": 15}, {"delay": 20, "network": "cycle"}])

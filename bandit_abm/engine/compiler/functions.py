@@ -110,7 +110,8 @@ class Function(Callee):
         signature = compiled.signature
         values = [context.cast(builder, a.value, a.type, to) for a, to in zip(arguments, signature.args, strict=True)]
         context.add_linking_libs([compiled.library])
-        builder.has_written = getattr(builder, "has_written", False) or compiled.metadata["writes"]
+        builder.inlined += compiled.metadata["inlined"]
+        builder.has_written = builder.has_written or compiled.metadata["writes"]
         return Value(signature.return_type, context.call_internal(builder, compiled.fndesc, signature, values))
 
 

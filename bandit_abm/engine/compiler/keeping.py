@@ -138,7 +138,8 @@ def keep_rebound() -> None:
     for i in range(words[NUM_REBOUND]):
         field, size = words_at(entry(i)[FIELD]), entry(i)[SIZE]
         if size > field[ROOM] or field[HOME] == 0:
-            field[HOME], field[ROOM] = reserve_for_good(2 * size), 2 * size
+            field[ROOM] = max(size, 2 * field[ROOM])
+            field[HOME] = reserve_for_good(field[ROOM])
         move_bytes(field[HOME], field[DATA], size)
         field[DATA] = field[HOME]
     words[NUM_REBOUND] = 0

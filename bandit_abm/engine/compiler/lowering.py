@@ -17,6 +17,7 @@ from bandit_abm.engine.compiler.operations import FLOAT, INT, NUMBERS, Operation
 from bandit_abm.engine.compiler.origins import NUMPY, PYTHON, Origins
 from bandit_abm.engine.layout import Uncompilable
 
+LARGE = 9_000  # instructions, before LLVM has seen them
 SUMS = {NUMPY: builtins.sum_of_numpys, PYTHON: builtins.sum_of_pythons}
 
 
@@ -27,8 +28,7 @@ class Lower(lowering.Lower):
         super().pre_lower()
         self.source = self.func_ir.func_id.func.source
         self.builder.is_checked, self.builder.has_written = self.source.is_checked, False
-        for attribute in ("noinline", "cold") if self.source.is_rare else ("alwaysinline",):
-            self.builder.function.attributes.add(attribute)
+        self.builder.inlined = 0
         statements = [s for block in self.blocks.values() for s in block.body if not isinstance(s, ir.Del)]
         self.mentions = Counter(variable.name for statement in statements for variable in statement.list_vars())
         self.origins = Origins(self.func_ir, self.fndesc.typemap)
@@ -36,7 +36,16 @@ class Lower(lowering.Lower):
         self.loops = Loops(self.context, self.builder)
 
     def post_lower(self) -> None:
-        unroll_only_in_full(self.builder.function)
+        function = self.builder.function
+        unroll_only_in_full(function)
+        size = self.builder.inlined + sum(len(block.instructions) for block in function.blocks)
+        # A large method that returns nothing gains little in line, and would be optimised again at each call.
+        is_apart = self.source.is_rare or (
+            self.source.is_checked and size > LARGE and self.fndesc.restype == types.none
+        )
+        for attribute in ("noinline", "cold") if self.source.is_rare else ("noinline" if is_apart else "alwaysinline",):
+            function.attributes.add(attribute)
+        self.metadata["inlined"] = 0 if is_apart else size
         self.metadata["writes"] = self.source.writes if self.source.is_engines else self.builder.has_written
 
     def lower_inst(self, statement: Any) -> None:
