@@ -7,13 +7,13 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `bandit-abm --help` does not wait for Mesa.
 _EXPORTS = {
-    "agents": """BanditAgent BayesGreedyAgent ConformistAgent EpsilonGreedyAgent Exp3Agent
+    "agents": """BanditAgent BayesGreedyAgent ConformistAgent CopierAgent EpsilonGreedyAgent Exp3Agent
         ExploreThenCommitAgent GradientAgent GreedyAgent IndexAgent KLUCBAgent MOSSAgent RandomAgent
         SoftmaxAgent ThompsonAgent UCBAgent UCBTunedAgent""",
     "world": "Arms BernoulliArms BinomialArms Drift GaussianArms",
     "world.table": "table",
     "errors": "InputError",
-    "spec.fields": "NonNegative PerArm Positive Probability State Uniform",
+    "spec.fields": "Each NonNegative PerArm Positive Probability State Uniform",
     "spec.notation": "Spec",
     "population": "Group Population",
     "model": "TestbedModel",

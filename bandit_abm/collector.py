@@ -8,16 +8,16 @@ from typing import Any
 
 from mesa import DataCollector
 
-from bandit_abm.metrics import SOCIAL, columns_of
+from bandit_abm.metrics import SOCIAL
 
 AGENT_COLUMNS = ("group", "arm", "reward", "optimal", "regret", "total_reward")
 BY_AGENT = {name: attrgetter(f"world_seat.{name}") for name in AGENT_COLUMNS}
 
 
-def make(is_society: bool, collect_agents: bool) -> DataCollector:
+def make(columns: Iterable[str], is_society: bool, collect_agents: bool) -> DataCollector:
     # Unlike lambdas and attribute names, these reporters can be pickled.
     collector = DataCollector(
-        {name: partial(of_model, name) for name in ("step", *columns_of(""))}, BY_AGENT if collect_agents else None
+        {name: partial(of_model, name) for name in ("step", *columns)}, BY_AGENT if collect_agents else None
     )
     if is_society:
         add_society(collector)

@@ -13,19 +13,27 @@ from bandit_abm.errors import InputError, suggestion
 from bandit_abm.population import ALL, DEFAULT, Group, Population
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_class
-from bandit_abm.spec.fields import Uniform, fields_of
+from bandit_abm.spec.fields import Each, Uniform, fields_of, own_hints, takes_watches
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.parts import Part, zeros
 from bandit_abm.spec.registry import is_ours
 from bandit_abm.world import Arms, Drift, Network, TableArms, streams
 from bandit_abm.world.collisions import Collisions
-from bandit_abm.world.contacts import Wiring, nodes_to_fill, parse_network
+from bandit_abm.world.contacts import Wiring, check_placement, nodes_to_fill, parse_network
 from bandit_abm.world.delays import Mail
+from bandit_abm.world.evolution import Evolution, TurnoverEvolution
 from bandit_abm.world.seat import Seat
 from bandit_abm.world.table import parse_arms
+from bandit_abm.world.traits import traits_of
 from bandit_abm.world.world import World
 
-FAMILIES: dict[str, Any] = {"agents": BanditAgent, "arms": Arms, "drifts": Drift, "networks": Network}
+FAMILIES: dict[str, Any] = {
+    "agents": BanditAgent,
+    "arms": Arms,
+    "drifts": Drift,
+    "networks": Network,
+    "evolution": Evolution,
+}
 
 
 class Config:
@@ -45,6 +53,8 @@ class Config:
         network: Any = None,
         collisions: str | None = None,
         horizon: int | None = None,
+        evolution: Any = None,
+        placement: str = "random",
     ) -> None:
         self.population = Population.parse(DEFAULT if population is None else population)
         self.network_spec = None if is_none(network) else parse_network(network)
@@ -67,13 +77,17 @@ class Config:
         self.num_arms: int = self.payout.num_arms
         self.drift_spec = None if is_none(drift) else parse(Drift, drift)
         self.drift = self._plan_drift(self.drift_spec)
-        self.wiring = Wiring(self.network_spec, self.num_agents) if self.network_spec else None
+        self.placement = check_placement(placement, self.network_spec)
+        self.wiring = Wiring(self.network_spec, self.num_agents, placement) if self.network_spec else None
         # Room for late results is cut to the horizon, so the run must end there.
         self.last_step = self.horizon if self.horizon and self.delay + self.batch > self.horizon else None
         waiting, most_seen = self.last_step or self.delay + self.batch, self.num_agents if self.wiring else 1
         self.conditions = Conditions(self.payout, self.batch, waiting, most_seen, self.horizon)
         self._parts: dict[tuple[type, str], Part] = {}
         self.agents = [self.part_of(group.spec) for group in self.population.groups]
+        self.traits = [traits_of(part, self.num_arms) for part in self.agents]
+        self.evolution_spec = None if is_none(evolution) else parse(Evolution, evolution)
+        self.evolution = self._plan_evolution(self.evolution_spec)
         self.world, self.seat = self._plan_world(), self._plan_seat()
         limits.at_most("the memory of one run, in bytes,", self.run_bytes, limits.RUN_BYTES)
 
@@ -86,7 +100,11 @@ class Config:
         """Arguments that give this config again, with no file read and no name looked up."""
         plain = ("num_arms", "mean_reward", "std_dev", "population", "delay", "batch", "collisions", "horizon")
         specs = {"arms": self.arms_spec, "drift": self.drift_spec, "network": self.network_spec}
-        return {name: getattr(self, name) for name in plain} | specs
+        return (
+            {name: getattr(self, name) for name in plain}
+            | specs
+            | {"evolution": self.evolution_spec, "placement": self.placement}
+        )
 
     @property
     def spans(self) -> dict[str, range]:
@@ -101,6 +119,21 @@ class Config:
     def reported_spans(self) -> dict[str, range]:
         """The agents that results have rows for: all of them, and each group if there are several."""
         return {ALL: range(self.num_agents)} | (self.spans if len(self.agents) > 1 else {})
+
+    @property
+    def trait_names(self) -> dict[str, list[str]]:
+        """Of each group's drawn parameters."""
+        return {label: [trait.name for trait in own] for label, own in zip(self.spans, self.traits, strict=True)}
+
+    @property
+    def watchers(self) -> list[bool]:
+        """For each group, whether it learns from its neighbours' results."""
+        return [not takes_watches(part.cls) or part.values["watches"] is not False for part in self.agents]
+
+    @property
+    def own_numbers(self) -> list[list[str]]:
+        """For each group, the numbers that its class declares as `State`, beyond those of every agent."""
+        return [own_numbers(part.cls) for part in self.agents]
 
     @property
     def num_edges(self) -> int:
@@ -129,6 +162,8 @@ class Config:
     def run_bytes(self) -> int:
         groups = zip(self.agents, self.population.groups, strict=True)
         agents = sum(part.size(self.num_arms) * group.count for part, group in groups)
+        if self.evolution:  # any seat may come to hold the largest
+            agents = max(part.size(self.num_arms) for part in self.agents) * self.num_agents
         return agents + 16 * self.num_edges + self.world.size(0) + self.seat.size(0) * self.num_agents
 
     def part_of(self, rule: Spec) -> Part:
@@ -153,18 +188,21 @@ class Config:
         return self._draw(
             self.agents[group],
             lambda i, shape: streams.uniforms(seed, (streams.PARAMETERS, group, i), runs, (count, *shape)),
+            np.tile(np.arange(count), (len(runs), 1)),
         )
 
-    def drawn_by(self, part: Part, rng: np.random.Generator, drawn: dict[str, Any]) -> dict[str, Any]:
+    def drawn_by(self, part: Part, rng: np.random.Generator, drawn: dict[str, Any], turn: int) -> dict[str, Any]:
         """One agent's `uniform` parameters: those that were `drawn` with its population, and any others from `rng`."""
         missing = Part(part.cls, {name: value for name, value in part.values.items() if name not in drawn})
-        own = self._draw(missing, lambda _, shape: rng.random(shape))
+        own = self._draw(missing, lambda _, shape: rng.random(shape), turn)
         return drawn | {name: value if value.ndim else value.item() for name, value in own.items()}
 
-    def _draw(self, part: Part, uniforms: Callable[[int, tuple[int, ...]], Any]) -> dict[str, np.ndarray]:
+    def _draw(self, part: Part, uniforms: Callable[[int, tuple[int, ...]], Any], turns: Any) -> dict[str, np.ndarray]:
         drawn = {}
         for i, (name, value) in enumerate(part.values.items()):
-            if isinstance(value, Uniform):
+            if isinstance(value, Each):
+                drawn[name] = np.array(value.values)[turns % len(value.values)]
+            elif isinstance(value, Uniform):
                 kind = fields_of(part.cls)[name].kind
                 u = uniforms(i, (self.num_arms,) if kind == "per_arm" else ())
                 if kind == "int":
@@ -181,6 +219,15 @@ class Config:
             raise InputError("drift cannot be used with a table, whose means come from its data.")
         with blaming(spec.cls.notation_name):
             return Part.of(spec.cls, self.num_arms, **spec.cls.starting_values(spec, self.arms, self.payout))
+
+    def _plan_evolution(self, spec: Spec | None) -> Part | None:
+        if spec:
+            with blaming(spec.cls.notation_name):
+                return TurnoverEvolution.plan(spec, self.agents, self.num_arms, self.wiring is not None)
+        for group in self.population.groups:
+            if group.cost:
+                raise InputError(f"cost={group.cost:g} has no effect without evolution. Add evolution='turnover'.")
+        return None
 
     def _plan_world(self) -> Part:
         k, bounded = self.num_arms, self.payout.family == "bernoulli"
@@ -200,10 +247,21 @@ class Config:
 
     def _plan_seat(self) -> Part:
         size = self.conditions.steps_waiting * self.is_late
-        return Part.of(Seat, 0, sent_steps=zeros(size, int), sent_arms=zeros(size, int), sent_rewards=zeros(size))
+        rings = {"sent_steps": zeros(size, int), "sent_arms": zeros(size, int), "sent_rewards": zeros(size)}
+        row = zeros(max(map(len, self.traits))) if self.evolution else None
+        return Part.of(Seat, 0, **rings, traits=row, heir_traits=row)
 
 
 ARGUMENTS = tuple(inspect.signature(Config).parameters)
+
+
+def own_numbers(cls: type) -> list[str]:
+    own = {name for owner in cls.__mro__ if owner is not BanditAgent for name in own_hints(owner)}
+    return [
+        name
+        for name, f in fields_of(cls).items()
+        if name in own and f.is_state and f.type in (float, int, bool) and f.kind != "per_arm"
+    ]
 
 
 def check_argument_names(names: Any, others: tuple[str, ...] = ()) -> None:

@@ -22,6 +22,7 @@ class Measure:
     is_flag: bool = False  # true or false in each run
     is_percent: bool = False  # as it is printed
     of_society: bool = False  # it says something only where agents see each other or compete
+    of_evolution: bool = False  # it is measured only where agents are born and die
     alone: float | None = None  # for a lone agent, where it takes several to measure it
 
 
@@ -48,6 +49,8 @@ COLLISION_RATE = Measure(
 INEQUALITY = Measure(
     "inequality", "inequality", "", "last", less_is_better=True, is_share=True, of_society=True, alone=0.0
 )
+SHARE = Measure("share", "share", "Share of the agents", "mean", of_evolution=True, **PERCENT)
+FITNESS = Measure("fitness", "fitness", "Fitness per pull", "mean", of_evolution=True)
 
 MEASURES = {each.name: each for each in globals().copy().values() if isinstance(each, Measure)}
 CURVES = {name: each for name, each in MEASURES.items() if each.title}
@@ -56,16 +59,26 @@ ALONE = {each.name: each.alone for each in SOCIAL if each.alone is not None}
 USUAL = (REWARD, OPTIMAL, REGRET)  # shown for every population
 
 
+def measured(names: Iterable[str], evolves: bool) -> list[str]:
+    """Those of the measures that a job has."""
+    return [name for name in names if evolves or not MEASURES[name].of_evolution]
+
+
+def column_of(name: str, group: str) -> str:
+    """The model's column for the mean of a measure or a trait."""
+    return ("" if name == SHARE.name else "avg_") + name + (f"[{group}]" if group else "")
+
+
 def columns_of(group: str) -> list[str]:
     """The model's columns for a group, or for all agents if the label is empty."""
-    return [f"avg_{measure.name}[{group}]" if group else f"avg_{measure.name}" for measure in USUAL]
+    return [column_of(measure.name, group) for measure in USUAL]
 
 
 class Standing:
     """The usual measures of a group whose members may change."""
 
     def __init__(self, label: str) -> None:
-        self.columns = columns_of(label)
+        self.label, self.columns = label, columns_of(label)
         self.seats: list[Any] = []
         self.regret = 0.0
         self.carried = 0.0  # the regret that the members' own totals do not show, because others incurred it
@@ -92,6 +105,7 @@ class Scoreboard:
         self.everyone = Standing("")
         self.groups: dict[str, Standing] = {}
         self.row: dict[str, float] = {}
+        self.columns = self.everyone.columns
 
     def add_group(self, label: str) -> list[str]:
         self.groups[label] = Standing(label)
@@ -121,6 +135,38 @@ class Scoreboard:
         if len(standing.seats) == len(self.everyone.seats):
             return usual | {measure.name: self.row[measure.name] for measure in SOCIAL}
         return usual | social_measures(standing.seats)
+
+
+class EvolvingScoreboard(Scoreboard):
+    """With shares, fitness and the means of traits. A group has no regret, since its members come and go."""
+
+    def __init__(self, traits: dict[str, list[str]]) -> None:
+        super().__init__()
+        self.traits = traits  # their names, for each of the population's groups
+        self.columns = [*self.columns, column_of(FITNESS.name, "")]
+
+    def add_group(self, label: str) -> list[str]:
+        more = (FITNESS.name, SHARE.name, *self.traits.get(label, ()))
+        return [*super().add_group(label), *(column_of(name, label) for name in more)]
+
+    def add_step(self, t: int, seats: list[Any]) -> None:
+        super().add_step(t, seats)
+        row = self.row
+        row[column_of(FITNESS.name, "")] = mean([seat.reward - seat.cost for seat in seats])
+        for kind, (label, standing) in enumerate(self.groups.items()):
+            row[column_of(REGRET.name, label)] = math.nan
+            row[column_of(FITNESS.name, label)] = mean([seat.reward - seat.cost for seat in standing.seats])
+            row[column_of(SHARE.name, label)] = len(standing.seats) / max(len(seats), 1)
+            for i, name in enumerate(self.traits.get(label, ())):
+                row[column_of(name, label)] = mean([seat.traits[i] for seat in standing.seats if seat.kind == kind])
+
+    def measures_of(self, standing: Standing) -> dict[str, float]:
+        share, fitness = len(standing.seats) / len(self.everyone.seats), column_of(FITNESS.name, standing.label)
+        return super().measures_of(standing) | {SHARE.name: share, FITNESS.name: self.row[fitness]}
+
+
+def mean(values: list[float]) -> float:
+    return float(sum(values) / len(values)) if values else math.nan
 
 
 def social_measures(seats: list[Any]) -> dict[str, float]:

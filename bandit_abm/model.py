@@ -1,5 +1,6 @@
 """The Mesa model."""
 
+from collections import Counter
 from typing import Any
 
 import mesa
@@ -9,6 +10,8 @@ from mesa.discrete_space import Network
 from bandit_abm import collector
 from bandit_abm.agents import BanditAgent
 from bandit_abm.config import Config
+from bandit_abm.lineages import Lineages
+from bandit_abm.metrics import EvolvingScoreboard, Scoreboard
 from bandit_abm.population import check_label
 from bandit_abm.spec import limits
 from bandit_abm.spec.notation import Spec
@@ -38,6 +41,8 @@ class TestbedModel(mesa.Model):
         batch: rewards arrive only at multiples of this step.
         network: who sees whose pulls: a name such as "cycle", or a networkx graph.
         collisions: what a shared arm pays: "zero", "split" or "lottery".
+        evolution: how agents die and are born, such as "turnover(rate=0.02)".
+        placement: how agents take the network's nodes: "random", "hubs" or "ordered".
         horizon: the number of steps, for rules that need it. `batch_run` and `run_model` stop there.
         rng: a seed, or anything else that Mesa takes. The integer that repeats the run is kept as `seed`.
         run: which run of that seed this is.
@@ -60,6 +65,8 @@ class TestbedModel(mesa.Model):
         batch: int = 1,
         network: Any = None,
         collisions: str | None = None,
+        evolution: Any = None,
+        placement: str = "random",
         horizon: int | None = None,
         rng: Any = None,
         run: int = 0,
@@ -67,7 +74,7 @@ class TestbedModel(mesa.Model):
     ) -> None:
         self.config = config = Config(
             num_arms, mean_reward, std_dev, num_agents, population, arms, drift, delay, batch, network,
-            collisions, horizon,
+            collisions, horizon, evolution, placement,
         )  # fmt: skip
         self.streams = RunStreams(rng, run, config.num_agents)
         super().__init__(rng=self.streams.for_mesa)
@@ -76,8 +83,11 @@ class TestbedModel(mesa.Model):
 
         self.commons = Commons()
         self.world: OpenWorld = config.world.build(self.commons, OpenWorld, **self.streams.for_world())
-        self.world.open(config.last_step)
-        self.datacollector = collector.make(config.num_agents > 1, collect_agents)
+        self.lineages = Lineages(self) if config.evolution else None
+        scoreboard = EvolvingScoreboard(config.trait_names) if self.lineages else Scoreboard()
+        self.world.open(config.last_step, scoreboard, evolves=self.lineages is not None)
+        self.datacollector = collector.make(scoreboard.columns, config.num_agents > 1, collect_agents)
+        self.turns: Counter[str] = Counter()  # how many agents each group has had
 
         players = [
             group.spec.cls.from_population(self, group.spec, group.label, drawn)
@@ -87,12 +97,17 @@ class TestbedModel(mesa.Model):
             self.place(players, config.wiring)
         for agent in players:
             self.world.start(agent, agent.world_seat)
+        self.world.show(agent.world_seat for agent in players)
 
     def step(self) -> None:
         self.agents.do("step")  # everyone chooses
         self.world.pay()
         self.agents.do("advance")  # everyone learns
+        if hasattr(self, "grid"):
+            self.world.show(self.world.seats)
         self.datacollector.collect(self)
+        if self.lineages:
+            self.lineages.turn_over()  # some die, and others are born
         self.world.move()
         if self.t == self.horizon:
             self.running = False
@@ -133,8 +148,13 @@ class TestbedModel(mesa.Model):
         """Give a new agent its fields, and return its seat. Its own `__init__` calls this."""
         part, rng = self.config.part_of(rule), self.streams.for_next_agent()
         self.add_group(group)
-        part.fill(agent, self.commons, **self.config.drawn_by(part, rng, drawn or {}))
-        return self.config.seat.build(self.commons, agent=agent, group=group, rng=rng)
+        drawn = self.config.drawn_by(part, rng, drawn or {}, self.turns[group])
+        self.turns[group] += 1
+        part.fill(agent, self.commons, **drawn)
+        seat = self.config.seat.build(self.commons, agent=agent, group=group, rng=rng, place=self.streams.agents_made)
+        if self.lineages:
+            self.lineages.enrol(seat, rule, drawn)
+        return seat
 
     def register_agent(self, agent: mesa.Agent) -> None:
         super().register_agent(agent)

@@ -1,6 +1,7 @@
 """Who plays: groups of agents, written `3*ucb(c=1) + 7*thompson`."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any
 from bandit_abm.agents import BanditAgent
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
+from bandit_abm.spec.fields import parameters_of
 from bandit_abm.spec.notation import Spec, brief, parse, read_call, read_value, syntax_tree
 
 DEFAULT = "epsilon_greedy + ucb + thompson"
@@ -17,24 +19,32 @@ ALL = "all"
 
 @dataclass
 class Group:
-    """`count` agents of one rule. The label is the rule's text, unless one is given."""
+    """`count` agents of one rule. The label is the rule's text, unless one is given.
+
+    Under evolution, `cost` is taken off the fitness of each of its pulls.
+    """
 
     spec: Spec
     count: int = 1
     label: str = ""
+    cost: float = 0
 
     def __post_init__(self) -> None:
         self.spec = parse(BanditAgent, self.spec)
         self.count = limits.whole(f"the count of {self.spec}", self.count, 1, limits.AGENTS)
         self.label = self.label or self.spec.text
+        self.cost = limits.number("cost", self.cost)
 
     def __str__(self) -> str:
         text = self.spec.text
-        if self.label != text:
+        extras: dict[str, Any] = {"label": self.label} if self.label != text else {}
+        if self.cost and not re.search(r"\bcost\s*=", text):
+            extras["cost"] = self.cost
+        if extras:
             labelled = ast.parse(text if text.endswith(")") else f"{text}()", mode="eval").body
             assert isinstance(labelled, ast.Call)
             labelled.keywords = [k for k in labelled.keywords if k.arg != "label"]
-            labelled.keywords.append(ast.keyword("label", ast.Constant(self.label)))
+            labelled.keywords += [ast.keyword(name, ast.Constant(value)) for name, value in extras.items()]
             text = ast.unparse(labelled)
         return text if self.count == 1 else f"{self.count}*{text}"
 
@@ -92,7 +102,7 @@ class Population:
 
 
 def read_group(node: ast.expr, text: str) -> Group:
-    count, label = 1, ""
+    count, label, cost = 1, "", 0
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
         number, node = (node.right, node.left) if isinstance(node.right, ast.Constant) else (node.left, node.right)
         count = read_value(number, text)
@@ -100,7 +110,12 @@ def read_group(node: ast.expr, text: str) -> Group:
         node.keywords.remove(labels[0])
         label = read_value(labels[0].value, text)
         check_label(label)
-    return Group(read_call(BanditAgent, node, text), count, label)
+    if isinstance(node, ast.Call) and (costs := [k for k in node.keywords if k.arg == "cost"]):
+        rule = BanditAgent.registry.get(ast.unparse(node.func))
+        if rule is None or "cost" not in parameters_of(rule):  # a rule's own parameter comes first
+            node.keywords.remove(costs[0])
+            cost = read_value(costs[0].value, text)
+    return Group(read_call(BanditAgent, node, text), count, label, cost)
 
 
 def check_labels(labels: Iterable[Any], what: str, remedy: str) -> None:

@@ -8,11 +8,13 @@ INTRODUCTIONS = {
     "agents": (
         "Q is an agent's `values`, and N its `counts`: the results that it has received, its neighbours' included.\n"
         "n is 1 plus their sum, which for a lone agent with prompt rewards is the step t. r is a reward. Every tie is\n"
-        "broken uniformly at random. [Definitions](definitions.md#agents) covers priors, `window` and `discount`."
+        "broken uniformly at random. [Definitions](definitions.md#agents) covers priors, `window` and `discount`.\n"
+        "Every rule also takes `watches=False`, with which it learns nothing from its neighbours' results."
     ),
     "arms": "`means` is a list, or a dict from names to means. `sd` is a number or a list, and defaults to `std_dev`.",
     "drifts": "The means move after a step has been measured.",
     "networks": "From Python, `network=` also takes any networkx graph.",
+    "evolution": "[Evolution](evolution.md) defines fitness, and what is measured.",
 }
 
 

@@ -14,7 +14,7 @@ LAYERS = [
     "data",
     "world",
     "agents",
-    "population config collector model",
+    "population config collector lineages model",
     "engine",
     "charts",
     "experiments",

@@ -9,7 +9,7 @@ from bandit_abm.agents.kl_ucb import KLUCBAgent
 from bandit_abm.agents.gradient import Exp3Agent, GradientAgent
 from bandit_abm.agents.thompson import BayesGreedyAgent, ThompsonAgent
 from bandit_abm.agents.softmax import SoftmaxAgent
-from bandit_abm.agents.social import ConformistAgent
+from bandit_abm.agents.social import ConformistAgent, CopierAgent
 from bandit_abm.agents.ab_test import ExploreThenCommitAgent, RandomAgent
 # isort: on
 
@@ -18,6 +18,7 @@ __all__ = [
     "BayesGreedyAgent",
     "Conditions",
     "ConformistAgent",
+    "CopierAgent",
     "EpsilonGreedyAgent",
     "Exp3Agent",
     "ExploreThenCommitAgent",

@@ -12,6 +12,7 @@ from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import PerArm, State, derived
 from bandit_abm.spec.registry import Named
 from bandit_abm.world.arms import Payout
+from bandit_abm.world.seat import Seat
 
 FEW = 20  # arms, below which a list finds a lone leader sooner than NumPy does
 
@@ -49,6 +50,9 @@ class BanditAgent(Named, Player, name="agent"):
     values: State[PerArm]  # Q: the estimate of each arm's mean
     counts: State[PerArm]  # N: the results received, neighbours' included
     neighbor_counts: State[PerArm]  # how many neighbours pulled each arm last step
+    world_seat: State[Seat]
+    signal: State[float]  # for its neighbours to see
+    watches: bool = True  # whether it learns from its neighbours' results
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         chances.keep_true(cls)
@@ -98,6 +102,29 @@ class BanditAgent(Named, Player, name="agent"):
     @derived
     def num_arms(self) -> int:
         return len(self.values)
+
+    @derived
+    def neighbor_arms(self) -> np.ndarray:
+        """Each neighbour's `arm` when the last step ended, or -1 if it had not pulled yet."""
+        self.world_seat.look()
+        return self.world_seat.neighbor_arms
+
+    @derived
+    def neighbor_rewards(self) -> np.ndarray:
+        """Each neighbour's `reward` when the last step ended."""
+        self.world_seat.look()
+        return self.world_seat.neighbor_rewards
+
+    @derived
+    def neighbor_signals(self) -> np.ndarray:
+        """Each neighbour's `signal` when the last step ended."""
+        self.world_seat.look()
+        return self.world_seat.neighbor_signals
+
+    @derived
+    def sender(self) -> int:
+        """During `observe`, which of the neighbours' entries the result is from."""
+        return self.world_seat.sender
 
     def beliefs(self) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
         """For display: what its uncertainty means, and each arm's estimate, lower end and upper end."""

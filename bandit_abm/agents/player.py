@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 from mesa.discrete_space import CellAgent
 
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import derived
+from bandit_abm.spec.fields import derived, takes_watches
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.registry import watched
 from bandit_abm.world.seat import Seat
@@ -53,13 +53,22 @@ class Player(CellAgent):
         world, seat = self.model.world, self.world_seat
         if seat.step != world.t:  # it joined after the others had chosen
             return
-        world.inform(self, seat, () if self.cell is None else self.seats_in_sight())
+        if self.cell is None:
+            seat.seen = []
+        else:
+            seat.seen, seat.has_looked = self.seats_in_sight(), False
+            seat.watches = self.watches is not False or not takes_watches(type(self))  # type: ignore[attr-defined]
+        world.inform(self, seat, seat.seen)
 
     def seats_in_sight(self) -> list[Seat]:
         """Those of the agents on connected cells that pulled in this step. The grid is read as it is now."""
-        cell, t = self.cell, self.model.world.t
-        near = (other for to in cell.connections.values() if to is not cell for other in to.agents)
-        return [other.world_seat for other in near if isinstance(other, Player) and other.world_seat.step == t]
+        t = self.model.world.t
+        return [seat for seat in self.seats_nearby() if seat.step == t]
+
+    def seats_nearby(self) -> list[Seat]:
+        cell = self.cell
+        cells = () if cell is None else cell.connections.values()
+        return [other.world_seat for to in cells if to is not cell for other in to.agents if isinstance(other, Player)]
 
     @property
     def group(self) -> str:
@@ -71,6 +80,8 @@ class Player(CellAgent):
             raise InputError(f"a group's label must be text, not {label!r}.")
         self.model.add_group(label)
         self.world_seat.group = label
+        if self.model.lineages:
+            self.model.lineages.relabel(self.world_seat)
 
     @derived
     def optimal(self) -> float:

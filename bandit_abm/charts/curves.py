@@ -6,17 +6,20 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import PercentFormatter
 
+from bandit_abm.charts import evolution
 from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
-from bandit_abm.charts.style import caption, legend, line_style, tidy
+from bandit_abm.charts.style import caption, legend, line_style, step_axis, tidy
 from bandit_abm.config import Config
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.metrics import CURVES
 
 MOST_LINES_WITH_GROUPS = 8
 MOST_POINTS = 2000
+TRAITS = "traits"
+EVOLVED = {"share": evolution.groups_figure, TRAITS: evolution.traits_figure}
 
 
 class ShownOnce(Figure):
@@ -31,11 +34,16 @@ class ShownOnce(Figure):
 
 
 def plot_curves(result: Source, metric: str | None, ax: Any, logx: bool) -> Figure:
-    if metric is not None and metric not in CURVES:
-        raise InputError(f"unknown metric {metric!r}.{suggestion(str(metric), CURVES)}")
+    if metric is not None and metric not in (*CURVES, TRAITS):
+        raise InputError(f"unknown metric {metric!r}.{suggestion(str(metric), [*CURVES, TRAITS])}")
+    if metric in ("fitness", *EVOLVED) and not evolution.evolving(result):
+        raise InputError(f"{metric!r} is measured only with evolution. Add evolution='turnover'.")
     if ax is not None:
-        handles = draw_curves(ax, result, metric or "reward", logx)
-        legend(ax, handles, list(lines_of(result)), 50, fontsize="small")
+        if metric in EVOLVED:
+            evolution.draw_on(ax, result, metric, logx)
+        else:
+            lines, handles = list(lines_of(result)), draw_curves(ax, result, metric or "reward", logx)
+            legend(ax, handles, lines, 50, fontsize="small")
         use_fonts_that_fit(ax.figure)
         return ax.figure
     # Through pyplot, a notebook or plt.show() displays it. Elsewhere that would only cost time.
@@ -48,7 +56,16 @@ def plot_curves(result: Source, metric: str | None, ax: Any, logx: bool) -> Figu
 
 def curves_figure(result: Source, metric: str | None = None, logx: bool = False, figure: Any = None) -> Figure:
     """A panel for `metric`, or for each of the three usual ones, over one legend."""
-    metrics = [metric] if metric else [readable_reward(result), "optimal", "regret"]
+    if metric in EVOLVED:
+        return EVOLVED[metric](result, logx, figure)
+    usual = (
+        ["fitness", "optimal", "share"]
+        if evolution.evolving(result)
+        else [readable_reward(result), "optimal", "regret"]
+    )
+    if "share" in usual and all(len(outcome.groups) == 1 for outcome in result.outcomes.values()):
+        usual[-1] = "regret"
+    metrics = [metric] if metric else usual
     labels = list(lines_of(result))
     width, letters = (6.4, 70) if metric else (12.0, 140)
     longest = min(max(map(len, labels)), 60)
@@ -77,18 +94,14 @@ def draw_curves(ax: Any, result: Source, metric: str, logx: bool = False) -> lis
             ax.fill_between(steps, mean - reach, mean + reach, color=style["color"], alpha=0.2, linewidth=0)
         settled += [ends[steps >= steps[-1] / 20] for ends in (mean - reach, mean + reach)]
     tidy(ax)
-    ax.set(xlabel="Step", ylabel=CURVES[metric].title, xscale="log" if logx else "linear")
-    ax.margins(x=0)
-    if not logx:
-        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=True))
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        ax.set_xlim(left=0)
+    ax.set_ylabel(CURVES[metric].title)
+    step_axis(ax, logx)
     if CURVES[metric].is_share:
         ax.set_ylim(-0.01, 1.01)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     elif metric == "average_reward" and not logx and readable_reward(result) == metric:
         # The first few steps' noise would flatten the differences that matter.
-        low, high = np.min(settled), np.max(settled)
+        low, high = np.nanmin(settled), np.nanmax(settled)
         if high > low:
             ax.set_ylim(low - (high - low) / 5, high + (high - low) / 10)
     if metric.endswith("reward") and result.job.config.payout.family == "bernoulli":
@@ -121,7 +134,7 @@ def lines_of(result: Source) -> dict[str, tuple[str, int]]:
 
 
 def readable_reward(result: Source) -> str:
-    return reward_metric(result.job.config, result.outcomes[result.ranking[0]].runs["reward"].mean())
+    return reward_metric(result.job.config, result.outcomes[result.ranking[0]].runs["reward"][:, 0].mean())
 
 
 def reward_metric(plan: Config, good_reward: float) -> str:

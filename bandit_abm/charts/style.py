@@ -6,6 +6,7 @@ import warnings
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 # Okabe and Ito's palette, without the yellow that is lost on white.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -20,6 +21,15 @@ def tidy(ax: Any) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="#e6e6e6", linewidth=0.6)
     ax.set_axisbelow(True)
+
+
+def step_axis(ax: Any, logx: bool) -> None:
+    ax.set(xlabel="Step", xscale="log" if logx else "linear")
+    ax.margins(x=0)
+    if not logx:
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=True))
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        ax.set_xlim(left=0)
 
 
 def legend(owner: Any, handles: list[Any], labels: list[str], width: int, **placement: Any) -> None:

@@ -128,11 +128,14 @@ def suits_log(values: list[Any]) -> bool:
     return bool(by_ratio.max() < by_difference.max())
 
 
-def panel_figure(panels: int, inches: tuple[float, float], **sharing: Any) -> tuple[Figure, list[Any]]:
+def panel_figure(
+    panels: int, inches: tuple[float, float], figure: Any = None, **sharing: Any
+) -> tuple[Figure, list[Any]]:
     """A figure with that many panels of that size, three to a row."""
     columns = 2 if panels == 4 else min(panels, 3)
     rows = math.ceil(panels / columns)
-    figure = Figure(figsize=(inches[0] * columns, inches[1] * rows), layout="constrained")
+    figure = figure or Figure()
+    figure.set(size_inches=(inches[0] * columns, inches[1] * rows), layout_engine="constrained")
     places = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
     for spare in places[panels:]:
         spare.remove()

@@ -41,6 +41,8 @@ def compare(
     batch: options.Batch = None,
     network: options.Network = None,
     collisions: options.Collisions = None,
+    evolution: options.Evolution = None,
+    placement: options.Placement = None,
     horizon: options.Horizon = None,
     agents: options.Agents = None,
     workers: options.Workers = None,
@@ -64,12 +66,14 @@ def carry_out(
     from bandit_abm.experiments.compare import TEXTBOOK, plan, run
     from bandit_abm.experiments.export import OutputFolder
     from bandit_abm.experiments.reading import what_was_read
+    from bandit_abm.experiments.takeover import evolution_files
 
     for file in agents:
         plugins.load(file)
     populations = populations or list(TEXTBOOK)
     jobs = plan(populations, **settings)
     names = [*TABLES, f"figure.{figure or 'png'}", *["agents.csv"] * settings["keep_agents"]]
+    names += evolution_files(jobs.values(), figure or "png")
     folder = OutputFolder(out or "results", [*names, "gains.csv"], new="" if out else "compare")
     job = next(iter(jobs.values()))
     for text in what_was_read([job.config]):

@@ -15,6 +15,8 @@ Delay = Annotated[int | None, Option(help="The steps that a reward takes to arri
 Batch = Annotated[int | None, Option(help="Rewards arrive only at multiples of this step. Default 1.")]
 Network = Annotated[str | None, Option(help='Who sees whose pulls, such as "cycle".')]
 Collisions = Annotated[str | None, Option(help="What a shared arm pays: zero, split or lottery.")]
+Evolution = Annotated[str | None, Option(help='How agents die and are born, such as "turnover(rate=0.02)".')]
+Placement = Annotated[str | None, Option(help="How agents take the network's nodes: random, hubs or ordered.")]
 Horizon = Annotated[int | None, Option(help="The number of steps that rules are told of.")]
 Workers = Annotated[int | None, Option(help="Threads. Default: one for each core.")]
 Agents = Annotated[list[Path] | None, Option(help="A Python file with your own agents or arms.")]

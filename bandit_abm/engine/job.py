@@ -9,6 +9,7 @@ import numpy as np
 
 from bandit_abm.config import Config
 from bandit_abm.errors import InputError, counted, past_horizon
+from bandit_abm.metrics import CURVES, measured
 from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
 
@@ -49,8 +50,8 @@ class Job:
     def describe(self) -> str:
         plan = self.config
         text = f"{counted(self.runs, 'run')} of {counted(self.steps, 'step')} on {counted(plan.num_arms, 'arm')}"
-        measured = f", reward and optimal pulls from step {self.measure_from:,}" if self.measure_from > 1 else ""
-        return f"{text}, seed {self.seed}{measured}"
+        since = f", reward and optimal pulls from step {self.measure_from:,}" if self.measure_from > 1 else ""
+        return f"{text}, seed {self.seed}{since}"
 
     @property
     def pulls(self) -> int:
@@ -66,7 +67,12 @@ class Job:
         """The rows of its largest table."""
         groups = len(self.config.reported_spans)
         per_group = max(self.runs, len(self.pull_steps) * self.config.num_arms, len(self.kept_steps))
-        return max(groups * per_group, self.runs * self.config.num_agents * self.keep_agents)
+        traits = len(self.kept_steps) * sum(map(len, self.config.traits)) if self.config.evolution else 0
+        return max(groups * per_group, traits, self.runs * self.config.num_agents * self.keep_agents)
+
+    @cached_property
+    def curves(self) -> list[str]:
+        return measured(CURVES, self.config.evolution is not None)
 
     @cached_property
     def kept_steps(self) -> np.ndarray:

@@ -8,7 +8,7 @@ independent work.
 
 from typing import Any
 
-from bandit_abm.engine.compiler.forms.vectors import load, minus, plus, store, times, with_item
+from bandit_abm.engine.census import record
 from bandit_abm.engine.compiler.keeping import (
     address_of,
     arms_of,
@@ -16,12 +16,23 @@ from bandit_abm.engine.compiler.keeping import (
     call_unit,
     first_free,
     may_rebind,
-    seat_numbers,
     tidy,
 )
 from bandit_abm.engine.scratch import WIDTH
-from bandit_abm.engine.stage import CHOOSE, DRAW, FIND_BEST, LANES, LEARN, MOVE, PAY, START
-from bandit_abm.engine.tallies import AGREEING, ORIGIN, SQUARES, SUM
+from bandit_abm.engine.stage import (
+    CHOOSE,
+    DRAW,
+    FIND_BEST,
+    FOUND,
+    LANES,
+    LEARN,
+    MOVE,
+    PAY,
+    RECORD,
+    SHOW,
+    START,
+    TURN_OVER,
+)
 from bandit_abm.spec.limits import ARMS
 
 
@@ -81,6 +92,10 @@ def learn_in_any_world(seat: Any) -> None:
     seat.world.inform(seat.agent, seat, seat.seen)
 
 
+show = each(lambda seat: seat.show(seat.agent, seat.agent.signal))
+show_no_signal = each(lambda seat: seat.show(seat.agent, 0.0))  # where a class has another use for the name
+
+
 def pay(worlds: Any, count: int) -> None:
     if len(worlds[0].seats) == 1 and not worlds[0].is_colliding:
         pay_one(worlds, count)
@@ -106,9 +121,14 @@ def play(stages: Any, count: int) -> None:
     for first in range(0, len(stage.worlds), LANES):
         worlds, row = stage.worlds[first : first + LANES], stage.first_row
         muster(stage, worlds)
+        stage.first_run, stage.lanes = first, len(worlds)
         if stage.first_step == 1:
+            if stage.evolves:
+                call_unit(stage.evolution_unit[FOUND], stage.address, 1)
             call_unit(stage.world_unit[DRAW], address_of(worlds), len(worlds))
             for_agents(stage, START)
+            if stage.shows:
+                for_agents(stage, SHOW)
         for t in range(stage.first_step, stage.last_step + 1):
             for_agents(stage, CHOOSE)
             if stage.means_move or t == 1:
@@ -118,11 +138,28 @@ def play(stages: Any, count: int) -> None:
                 for world in worlds:
                     world.settle()
             for_agents(stage, LEARN)
-            if t == stage.kept_steps[row]:
+            if stage.shows:
+                for_agents(stage, SHOW)
+            if stage.evolves:
+                row = evolve(stage, worlds, t, row)
+            elif t == stage.kept_steps[row]:
                 record(stage, first, len(worlds), row)
                 row += 1
             if stage.drifts:
                 call_unit(stage.world_unit[MOVE], address_of(worlds), len(worlds))
+
+
+def evolve(stage: Any, worlds: Any, t: int, row: int) -> int:
+    """Record the step if it is kept, and replace those who die. Returns the next row."""
+    stage.t, stage.row, stage.is_mustered = t, row, True
+    if t == stage.kept_steps[row]:
+        call_unit(stage.evolution_unit[RECORD], stage.address, 1)
+        row += 1
+    if t != stage.final_step:
+        call_unit(stage.evolution_unit[TURN_OVER], stage.address, 1)
+    if not stage.is_mustered:
+        muster(stage, worlds)
+    return row
 
 
 def muster(stage: Any, worlds: Any) -> None:
@@ -146,51 +183,3 @@ def for_agents(stage: Any, phase: int) -> None:
     for group in range(len(stage.agent_units)):
         first, last = stage.starts[group * LANES], stage.starts[(group + 1) * LANES]
         call_unit(stage.agent_units[group, phase], address_of(stage.roster) + 8 * first, last - first)
-
-
-def record(stage: Any, first: int, lanes: int, row: int) -> None:
-    """Add one step to the sums over runs: for all agents, and then for each group if there are several."""
-    roster, starts, pull_row = stage.roster, stage.starts, stage.pull_rows[row]
-    for group in range(stage.moments.shape[1]):
-        moments, pulls = stage.moments[row, group], stage.pulls[pull_row, group]
-        sums = load(moments, ORIGIN), load(moments, SUM), load(moments, SQUARES)
-        if stage.is_alone:
-            sums = (seat_numbers(roster[0]) if first == 0 else sums[0]), sums[1], sums[2]
-            for lane in range(lanes):
-                sums = added(sums, seat_numbers(roster[lane]))
-                pulls[roster[lane].arm] += 1
-        for lane in range(0 if stage.is_alone else lanes):
-            at = (group - 1) * LANES + lane
-            seats = roster[starts[at] : starts[at + 1]] if group else stage.worlds[first + lane].seats
-            numbers = add_up(seats, pulls, stage.tally)
-            stage.agreeing[first + lane, group] = agreeing = most_on_one_arm(seats, stage.tally)
-            numbers = with_item(numbers, AGREEING, agreeing)
-            sums = added((numbers if first + lane == 0 else sums[0], sums[1], sums[2]), numbers)
-        store(moments, ORIGIN, sums[0])
-        store(moments, SUM, sums[1])
-        store(moments, SQUARES, sums[2])
-
-
-def added(sums: Any, numbers: Any) -> Any:
-    origin, total, squares = sums
-    gap = minus(numbers, origin)
-    return origin, plus(total, gap), plus(squares, times(gap, gap))
-
-
-def add_up(seats: Any, pulls: Any, tally: Any) -> Any:
-    numbers = seat_numbers(seats[0])
-    for i in range(1, len(seats)):
-        numbers = plus(numbers, seat_numbers(seats[i]))
-    for seat in seats:
-        pulls[seat.arm] += 1
-        tally[seat.arm] += 1
-    return numbers
-
-
-def most_on_one_arm(seats: Any, tally: Any) -> float:
-    """It leaves `tally` empty."""
-    most = 0
-    for seat in seats:
-        most = max(most, tally[seat.arm])
-        tally[seat.arm] = 0
-    return most * 1.0

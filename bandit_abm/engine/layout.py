@@ -18,7 +18,16 @@ NUM_ARMS = 0  # the first word of every record
 DATA, HOME, ROOM, SHAPE = range(4)  # an array's words: where it is now, where it is kept, the bytes there, its lengths
 GENERATOR_WORDS = 5  # SFC64's four, and the unused half of a 64-bit draw
 DTYPES = (np.dtype(bool), np.dtype(np.int64), np.dtype(float))
-LINKS = ("agent", "seats", "seen", "world", "worlds", "roster")  # our fields that point to records in other rows
+LINKS = (
+    "agent",
+    "seats",
+    "seen",
+    "world",
+    "worlds",
+    "roster",
+    "cradles",
+    "world_seat",
+)  # our fields that point to records in other rows
 Arrays = dict[type, dict[str, tuple[str, int]]]
 NUMBERS = {"bool": "bool", "int": "int64", "float": "float64"}
 
@@ -99,14 +108,14 @@ class Layout:
 @cache
 def inherited_first(cls: type) -> list[Field]:
     names = dict.fromkeys(name for owner in cls.__mro__[::-1] for name in own_hints(owner))
-    return [fields_of(cls)[name] for name in names]
+    return [fields_of(cls)[name] for name in names if name in fields_of(cls)]
 
 
 def slot_of(field: Field, value: Any, offset: int, form: tuple[str, int] | None) -> Slot | None:
     """None for a field that compiled code cannot hold."""
     if field.kind in NUMBERS:
         return Slot(offset, "optional" if field.optional else "number", NUMBERS[field.kind])
-    if field.name in LINKS and is_builtin(field.owner):
+    if field.name in LINKS and (is_builtin(field.owner) or field.name == "world_seat"):
         return Slot(offset, "parts", ndim=1) if get_origin(field.type) is list else Slot(offset, "part")
     if field.type is Generator:
         return Slot(offset, "generator")

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_abm.engine import scratch
 from bandit_abm.engine.layout import DATA, HOME, NUM_ARMS, ROOM, SHAPE, Layout, Slot, Uncompilable
-from bandit_abm.spec.fields import Uniform
+from bandit_abm.spec.fields import Drawn
 from bandit_abm.spec.parts import Part
 
 
@@ -17,12 +17,18 @@ class Template:
     def __init__(self, part: Part, layout: Layout, num_arms: int) -> None:
         self.layout, self.num_arms = layout, num_arms
         self.pointers: list[int] = []  # the words that hold an address within the row
+        self.arrays: list[int] = []  # the first word of each array field that may be given another array
         self.pieces: list[np.ndarray] = []
         self.shared: list[np.ndarray] = []
         self.size = 0
         self.add_record(part, layout)
         self.row = np.concatenate(self.pieces)
         self.pieces.clear()
+
+    def start_of(self, name: str) -> int:
+        """The word at which a number lies, or an array's first item."""
+        slot = self.layout.slots[name]
+        return int(self.row[slot.offset + HOME]) // 8 if slot.ndim else slot.offset
 
     def add(self, words: int) -> tuple[int, np.ndarray]:
         start, piece = self.size, np.zeros(-(-words // scratch.WIDTH) * scratch.WIDTH, np.int64)
@@ -35,8 +41,10 @@ class Template:
         record[NUM_ARMS] = self.num_arms
         for name, slot in layout.slots.items():
             value, words = part.values[name], record[slot.offset :]
-            if isinstance(value, Uniform):
-                value = np.zeros(self.num_arms) if slot.ndim else value.low
+            if slot.kind in ("array", "per_arm"):
+                self.arrays.append(start + slot.offset)
+            if isinstance(value, Drawn):
+                value = np.zeros(self.num_arms) if slot.ndim else 0
             if isinstance(value, Part) and slot.layout:
                 words[0] = 8 * self.add_record(value, slot.layout)
                 self.pointers.append(start + slot.offset)
@@ -77,12 +85,19 @@ class Records:
 
     def set(self, name: str, values: Any) -> None:
         """Give each record its own number, link, generator's state or value for each arm."""
-        slot, values = self.slots[name], np.asarray(values)
+        values = np.asarray(values)
         if values.ndim < self.rows.ndim:
             self[name][...] = values
         else:
-            start = self.template.row[slot.offset + HOME] // 8 if slot.ndim else slot.offset
+            start = self.template.start_of(name)
             self.rows[..., start : start + values.shape[-1]] = values.view(np.int64)
+
+    def set_inside(self, part: str, name: str, states: np.ndarray) -> None:
+        """Give the generator of each record's part its own state."""
+        slot = self.slots[part]
+        assert slot.layout
+        start = self.template.row[slot.offset] // 8 + slot.layout.slots[name].offset
+        self.rows[..., start : start + states.shape[-1]] = states.view(np.int64)
 
     def point(self, name: str, array: np.ndarray, starts: Any, *shape: Any) -> None:
         """Make an array field refer to a stretch of `array` for each record."""

@@ -1,6 +1,6 @@
 """The numbers that one job produces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,3 +20,5 @@ class Outcome:
     note: str = ""  # why it ran in the Mesa model, if it did
     earned: np.ndarray | None = None  # by run: an agent's mean total over all steps, whatever `measure_from` is
     most_regret: float | None = None  # that a run could have, on average
+    last_shares: np.ndarray | None = None  # with evolution: by run and group, at the last step
+    traits: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)  # by group and name: means by step

@@ -2,55 +2,48 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from bandit_abm import metrics
-from bandit_abm.engine import tallies
+from bandit_abm.config import own_numbers
+from bandit_abm.engine import readout, tallies
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.program import Program, Runs
-from bandit_abm.engine.tallies import EARNED, MOST_REGRET, Tallies
+from bandit_abm.engine.readout import OF_RUNS, TOTALS, by_agent
+from bandit_abm.engine.tallies import EARNED, LAST_SHARE, MOST_REGRET, Tallies
 from bandit_abm.engine.totals import Totals
-from bandit_abm.metrics import ALL_FOUND_BEST, AVERAGE_REWARD, CONSENSUS, CURVES, INEQUALITY, MEASURES, REWARD
+from bandit_abm.metrics import AVERAGE_REWARD, MEASURES, REWARD, SHARE, column_of, measured
 from bandit_abm.population import ALL
 
 Report = Callable[[int], None]  # told of the pulls made; it may raise to stop the work
 WORK_PER_CALL = 20_000_000  # see `Job.work_per_step`; about 20 ms, so that a job stops promptly
-TOTALS = ("total_reward", "total_optimal", "total_collided")
-OF_RUNS = [name for name, measure in MEASURES.items() if measure.over_run in ("mean", "last")]
 
 
 def play_compiled(program: Program, runs: range, report: Report) -> Tallies:
-    job, block = program.job, Runs(program, runs)
+    job, block, skipped = program.job, Runs(program, runs), program.job.measure_from - 1
     before: dict[str, Any] = dict.fromkeys(TOTALS, 0.0)
+    lives_before = np.zeros(1)
     for first, last in stretches(job, len(runs)):
         block.play(first, last)
-        if last == job.measure_from - 1:
+        if last == skipped:
             before = {name: block.seats[name].copy() for name in TOTALS}
+            lives_before = readout.lives(block, last) if block.nursery else lives_before
         report(len(runs) * job.config.num_agents * (last + 1 - first))
-    agents = by_agent(lambda name: block.seats[name], before, job.steps + 1 - job.measure_from)
-    spans, n = job.config.reported_spans, job.config.num_agents
-    by_group = [
-        by_run({name: values[:, span.start : span.stop] for name, values in agents.items()}) for span in spans.values()
-    ]
-    found = {name: np.array([group[name] for group in by_group]) for name in by_group[0]}
-    found[CONSENSUS.name] = (block.sums.agreeing / [len(span) for span in spans.values()]).T
-    found[EARNED] = np.array([agents["total_reward"][:, span.start : span.stop].mean(1) for span in spans.values()])
+    groups, joined = list(job.config.reported_spans), block.seats["joined"]
+    before = {name: np.where(joined < skipped, totals, 0.0) for name, totals in before.items()}
+    agents = by_agent(lambda name: block.seats[name], before, job.steps - np.maximum(joined, skipped))
+    if block.nursery:
+        found = readout.of_evolving_groups(block, agents, lives_before)
+    else:
+        found = readout.of_fixed_groups(block, agents)
     # Where the means stand still, the kernel looks at them in the first step only.
-    found[MOST_REGRET] = np.tile(
-        block.worlds["most_regret"] * (1 if program.means_move else job.steps), (len(spans), 1)
-    )
-    rows: dict[str, np.ndarray] = {}
-    if job.keep_agents:
-        labels = np.array([label for label, span in job.config.spans.items() for _ in span], object)
-        rows = {
-            "group": np.tile(labels, len(runs)),
-            "run": np.repeat(runs, n),
-            "agent": np.tile(np.arange(1, n + 1), len(runs)),
-        }
-        rows |= {name: values.ravel() for name, values in agents.items()}
-    return Tallies(list(spans), *tallies.curves_of(block.sums, job, len(runs)), found, rows, n > 1)
+    most_regret = block.worlds["most_regret"] * (1 if program.means_move else job.steps)
+    found[MOST_REGRET] = np.tile(most_regret, (len(groups), 1))
+    rows = readout.agent_rows(block, agents) if job.keep_agents else {}
+    curves, traits = tallies.curves_of(block.sums, job, len(runs)), tallies.traits_of(block.sums, job)
+    return Tallies(groups, *curves, found, rows, job.config.num_agents > 1, traits)
 
 
 def stretches(job: Job, runs: int) -> Iterator[tuple[int, int]]:
@@ -59,26 +52,6 @@ def stretches(job: Job, runs: int) -> Iterator[tuple[int, int]]:
     for start, stop in ((1, job.measure_from), (job.measure_from, job.steps + 1)):
         for first in range(start, stop, length):
             yield first, min(first + length, stop) - 1
-
-
-def by_agent(seats: Callable[[str], np.ndarray], before: dict[str, Any], steps: Any) -> dict[str, np.ndarray]:
-    """Each agent's measures of a run, from its seat's totals now and `before` the measured steps."""
-    reward, optimal, collided = ((seats(name) - before[name]) / steps for name in TOTALS)
-    return {
-        "reward": reward,
-        "optimal": optimal,
-        "regret": seats("regret").copy(),
-        "total_reward": seats("total_reward").copy(),
-        "found_best": seats("optimal") == 1,
-        "collision_rate": collided,
-    }
-
-
-def by_run(agents: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """A group's measures, from its agents'. They are added in order, as in the model, to agree to the last bit."""
-    means = {name: values.cumsum(1)[:, -1] / values.shape[1] for name, values in agents.items() if name in OF_RUNS}
-    ranked = np.sort(agents["total_reward"]).T
-    return means | {ALL_FOUND_BEST.name: agents["found_best"].all(1), INEQUALITY.name: metrics.inequality(ranked)}
 
 
 def play_in_mesa(job: Job, runs: range, report: Report) -> Tallies:
@@ -94,13 +67,19 @@ class MesaRun:
     def __init__(self, job: Job, run: int) -> None:
         self.job, self.run = job, run
         self.model = job.make_model(run, collect_agents=False)
-        self.curves: dict[str, np.ndarray] = defaultdict(lambda: np.full((len(job.kept_steps), len(CURVES)), np.nan))
+        self.curves: dict[str, np.ndarray] = defaultdict(
+            lambda: np.full((len(job.kept_steps), len(job.curves)), np.nan)
+        )
         self.pulls: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(job.pull_steps), job.config.num_arms)))
         self.whole: dict[str, Counter[str]] = defaultdict(Counter)  # sums over all steps
         self.measured: dict[str, Counter[str]] = defaultdict(Counter)  # and over those from `measure_from`
         self.last: dict[str, dict[str, float]] = {}
         self.before: dict[Any, list[float]] = {}  # each seat's totals before `measure_from`
         self.is_society = False
+        self.evolves = job.config.evolution is not None
+        names = job.config.trait_names.items() if self.evolves else ()
+        self.trait_columns = [column_of(name, label) for label, own in names for name in own]
+        self.traits = np.zeros((len(job.kept_steps) * self.evolves, len(self.trait_columns)))
 
     def play(self, report: Report) -> Tallies:
         job, model, row = self.job, self.model, 0
@@ -114,11 +93,25 @@ class MesaRun:
         groups = [ALL, *model.world.scoreboard.groups]
         curves, pulls = (np.array([each[label] for label in groups]) for each in (self.curves, self.pulls))
         counts = 1 - np.isnan(curves[..., 0])
-        runs = {name: np.array([[self.over_run(label, name)] for label in groups]) for name in OF_RUNS}
+        runs = {
+            name: np.array([[self.over_run(label, name)] for label in groups])
+            for name in measured(OF_RUNS, self.evolves)
+        }
+        if self.evolves:
+            runs[LAST_SHARE] = np.array([[self.last.get(label, {}).get(SHARE.name, 0.0)] for label in groups])
         runs[EARNED] = np.array([[self.whole[label][REWARD.name]] for label in groups])
         runs[MOST_REGRET] = np.full((len(groups), 1), model.world.most_regret)
+        traits = np.array([np.nan_to_num(self.traits), ~np.isnan(self.traits)])
         return Tallies(
-            groups, counts, np.nan_to_num(curves), np.zeros_like(curves), pulls, runs, self.agents(), self.is_society
+            groups,
+            counts,
+            np.nan_to_num(curves),
+            np.zeros_like(curves),
+            pulls,
+            runs,
+            self.agents(),
+            self.is_society,
+            traits,
         )
 
     def add_step(self, t: int, row: int | None) -> None:
@@ -129,23 +122,30 @@ class MesaRun:
             if not standing.seats:
                 continue
             found = self.last[label] = board.measures_of(standing)
-            self.whole[label].update({"steps": 1, REWARD.name: found[REWARD.name]})
+            weight = found.get(SHARE.name, 1)  # with evolution, each pull counts alike, and not each step
+            self.whole[label].update({"steps": weight, REWARD.name: weight * found[REWARD.name]})
             if t >= job.measure_from:
-                self.measured[label].update(found, steps=1)
+                self.measured[label].update({name: weight * value for name, value in found.items()}, steps=weight)
             if row is not None:
                 found[AVERAGE_REWARD.name] = self.whole[label][REWARD.name] / self.whole[label]["steps"]
-                self.curves[label][row] = [found[name] for name in CURVES]
+                self.curves[label][row] = [found[name] for name in job.curves]
                 if (pull_row := job.pull_rows[row]) < len(job.pull_steps):
                     arms = [seat.arm for seat in standing.seats]
                     self.pulls[label][pull_row] = np.bincount(arms, minlength=job.config.num_arms) / len(arms)
+        if self.evolves:
+            self.before = {seat: self.before[seat] for seat in board.everyone.seats if seat in self.before}
+            if row is not None:
+                self.traits[row] = [board.row[column] for column in self.trait_columns]
         for seat in board.everyone.seats if job.keep_agents else ():
             if t < job.measure_from or seat not in self.before:
                 self.before[seat] = [getattr(seat, name) * (t < job.measure_from) for name in TOTALS]
 
     def over_run(self, label: str, name: str) -> float:
+        if name == SHARE.name:
+            return self.measured[label]["steps"] / (self.job.steps + 1 - self.job.measure_from)
         if MEASURES[name].over_run == "last":
             return float(self.last[label][name]) if label in self.last else np.nan
-        return self.measured[label][name] / self.measured[label]["steps"] if self.measured[label] else np.nan
+        return self.measured[label][name] / self.measured[label]["steps"] if self.measured[label]["steps"] else np.nan
 
     def agents(self) -> dict[str, np.ndarray]:
         if not self.job.keep_agents:
@@ -162,4 +162,39 @@ class MesaRun:
             "run": np.full(len(steps), self.run),
             "agent": np.array([seat.agent.unique_id for seat in self.before]),
         }
-        return index | by_agent(column, dict(zip(TOTALS, totals, strict=True)), steps)
+        rows = (
+            index | self.inherited() | by_agent(column, dict(zip(TOTALS, totals, strict=True)), steps) | self.places()
+        )
+        for name in dict.fromkeys(name for names in self.job.config.own_numbers for name in names if name not in rows):
+            owns = [name in own_numbers(type(seat.agent)) for seat in self.before]
+            rows[name] = np.array(
+                [as_number(getattr(s.agent, name)) if own else np.nan for s, own in zip(self.before, owns, strict=True)]
+            )
+        order = rows["agent"].argsort()
+        return {name: values[order] for name, values in rows.items()}
+
+    def inherited(self) -> dict[str, np.ndarray]:
+        if not self.evolves:
+            return {}
+        rows = {"born": np.array([seat.joined for seat in self.before])}
+        for kind, names in enumerate(self.job.config.trait_names.values()):
+            for i, name in enumerate(names):
+                known = rows.get(name, np.full(len(self.before), np.nan))
+                rows[name] = np.array(
+                    [s.traits[i] if s.kind == kind else x for s, x in zip(self.before, known, strict=True)]
+                )
+        return rows
+
+    def places(self) -> dict[str, np.ndarray]:
+        if not self.job.config.wiring:
+            return {}
+        grid, cells = self.model.grid, [seat.agent.cell or seat.last_cell for seat in self.before]
+        seen_by = Counter(to for cell in grid for to in cell.connections.values() if grid.G.is_directed())
+        return {
+            "node": np.fromiter((cell and cell.coordinate for cell in cells), object),
+            "degree": np.array([len(cell.connections) + seen_by[cell] if cell else 0 for cell in cells]),
+        }
+
+
+def as_number(value: Any) -> float:
+    return float(value) if isinstance(value, Real | np.bool) else np.nan

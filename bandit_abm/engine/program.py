@@ -1,20 +1,26 @@
 """A job's compiled units, and blocks of its runs in memory."""
 
 import ctypes
+import inspect
 
 import numpy as np
 
+from bandit_abm.agents import BanditAgent
 from bandit_abm.engine import cache, scratch, tallies
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import Arrays, Layout, Uncompilable
 from bandit_abm.engine.memory import Records, Template
-from bandit_abm.engine.stage import AGENT_PHASES, LANES, STAGE_ARRAYS, WORLD_PHASES, KernelSeat, Stage
+from bandit_abm.engine.nursery import Nursery, cradle_of
+from bandit_abm.engine.stage import AGENT_PHASES, LANES, EVOLUTION_PHASES, OUTSIDE, WORLD_PHASES, KernelSeat, Stage
+from bandit_abm.spec.fields import FRAMEWORKS
+from bandit_abm.spec.fingerprint import names_in
 from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import is_ours
 from bandit_abm.world import streams
 from bandit_abm.world.contacts import by_agent
 
 UNIT = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 4)
+ENTRIES = {"neighbor_arms": np.int64, "neighbor_rewards": float, "neighbor_signals": float}
 
 
 class Program:
@@ -22,7 +28,9 @@ class Program:
 
     def __init__(self, job: Job, arrays: Arrays) -> None:
         self.job, config, k = job, job.config, job.config.num_arms
-        seat = Part.of(KernelSeat, 0, **config.seat.values, learns_alone=not (config.is_late or config.wiring))
+        self.shows = any(may_read_entries(part.cls) for part in config.agents)
+        seat_values = config.seat.values | {"traits": None, "heir_traits": None}  # these will lie outside its record
+        seat = Part.of(KernelSeat, 0, **seat_values, learns_alone=not (config.is_late or config.wiring))
         self.means_move = config.drift_spec is not None or not is_ours(config.arms.cls)
         stage = Part.of(
             Stage,
@@ -31,20 +39,53 @@ class Program:
             drifts=config.drift_spec is not None,
             settles=config.num_agents > 1 or config.collisions is not None or config.is_late,
             is_alone=config.num_agents == 1,
+            shows=self.shows and config.wiring is not None,
+            evolves=config.evolution is not None,
+            final_step=job.steps,
         )
         self.world, self.seat, self.stage, *self.agents = (
-            Template(part, Layout(part, arrays | {Stage: STAGE_ARRAYS}), k)
-            for part in (config.world, seat, stage, *config.agents)
+            Template(part, Layout(part, arrays | OUTSIDE), k) for part in (config.world, seat, stage, *config.agents)
         )
         # Each unit's layout hides what it does not use, so that it is not compiled anew when that changes.
         any_seat = self.seat.layout
         any_world = self.world.layout.linking(seats=any_seat, arms=None, drift=None)
-        seats = [any_seat.linking(agent=each.layout, world=any_world, seen=any_seat) for each in self.agents]
+        own_seat = any_seat.linking(seen=any_seat)
+        agents = [each.layout.linking(world_seat=own_seat) for each in self.agents]
+        seats = [own_seat.linking(agent=agent, world=any_world) for agent in agents]
         self.units = {
             "world_unit": np.array(cache.addresses(WORLD_PHASES, self.world.layout.linking(seats=any_seat))),
-            "agent_units": np.array([cache.addresses(AGENT_PHASES, each) for each in seats]),
+            "agent_units": np.array([cache.addresses(AGENT_PHASES, each) + self._show_unit(each) for each in seats]),
         }
+        if config.evolution:
+            self.cradle = Template(cradle := cradle_of(job), Layout(cradle, OUTSIDE), k)
+            worlds = any_world.linking(seats=own_seat)
+            layout = self.stage.layout.linking(worlds=worlds, roster=any_seat, cradles=self.cradle.layout)
+            self.units["evolution_unit"] = np.array(cache.addresses(EVOLUTION_PHASES, layout))
         self.play = UNIT(*cache.addresses(("play",), self.stage.layout.linking(worlds=any_world, roster=any_seat)))
+
+    def _show_unit(self, seat: Layout) -> list[int]:
+        if not (self.shows and self.job.config.wiring and (agent := seat.slots["agent"].layout)):
+            return [0]
+        slot = agent.slots.get("signal")
+        has_signal = slot.kind == "number" if slot else isinstance(getattr(agent.cls, "signal", None), property)
+        return cache.addresses(("show" if has_signal else "show_no_signal",), seat)
+
+
+def may_read_entries(cls: type) -> bool:
+    """Whether its code mentions the neighbours' entries, or that of a function which it names."""
+    owners = [c for c in cls.__mro__ if c not in BanditAgent.__mro__ and c.__module__ not in FRAMEWORKS]
+    waiting, known = [member for owner in owners for member in vars(owner).values()], set()
+    while waiting:
+        member = waiting.pop()
+        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
+        if inspect.isfunction(function) and (function := inspect.unwrap(function)) not in known:
+            known.add(function)
+            names = set(names_in(function.__code__))
+            if names & ENTRIES.keys():
+                return True
+            named = [function.__globals__.get(name) for name in names]
+            waiting += named + [vars(each).get(name) for each in named if inspect.ismodule(each) for name in names]
+    return False
 
 
 class Runs:
@@ -55,10 +96,8 @@ class Runs:
         self.scratch = scratch.fresh()
         self.worlds = Records(program.world, len(runs))
         self.seats = Records(program.seat, len(runs), self.job.config.num_agents)
-        self.agents = [
-            Records(template, len(runs), group.count)
-            for template, group in zip(program.agents, self.job.config.population.groups, strict=True)
-        ]
+        self.agents: list[Records] = []  # by group, where they stay
+        self.nursery: Nursery | None = None
         self.sums = tallies.Sums(self.job, len(runs))
         self._link()
         self.stage = self._stage()
@@ -71,6 +110,15 @@ class Runs:
         if self.program.play(result.ctypes.data, self.scratch.ctypes.data, self.stage.addresses.ctypes.data, 1) > 0:
             raise Uncompilable(*scratch.last_error(self.scratch))
 
+    def numbers_of(self, group: int, name: str) -> np.ndarray:
+        """A field's value in each of a group's agents, in the order of the runs and seats. None is NaN."""
+        slot = self.program.agents[group].layout.slots[name]
+        records = self.nursery.homes if self.nursery else self.agents[group].rows
+        words = records[..., slot.offset : slot.offset + slot.words]
+        words = words[self.seats["kind"] == group] if self.nursery else words.reshape(-1, slot.words)
+        values = words[:, 0] & 1 if slot.dtype == "bool" else words[:, 0].view(slot.dtype)
+        return np.where(words[:, -1] & 1, values, np.nan) if slot.kind == "optional" else values
+
     def _link(self) -> None:
         config, seed, runs, worlds, seats = self.job.config, self.job.seed, self.runs, self.worlds, self.seats
         n = config.num_agents
@@ -81,15 +129,31 @@ class Runs:
             worlds.set(name, states)
         seats.set("world", worlds.addresses[:, None])
         seats.set("rng", streams.states(seed, streams.CHOICES, runs, n))
-        seats.set("agent", np.hstack([agents.addresses for agents in self.agents]))
-        for group, (agents, span) in enumerate(zip(self.agents, config.spans.values(), strict=True)):
-            seats["kind"][:, span.start : span.stop] = group
-            for name, values in config.drawn_parameters(group, seed, runs).items():
-                agents.set(name, values)
+        sizes = [group.count for group in config.population.groups]
+        seats.set("kind", np.repeat(np.arange(len(sizes)), sizes))
+        seats.set("watches", np.repeat(config.watchers, sizes))
+        if config.evolution:
+            self.nursery = Nursery(self.job, runs, self.program.cradle, self.program.agents, seats)
+        else:
+            self._seat_agents()
+        starts = np.zeros((len(runs), n + 1), np.int64)
         if wiring := config.wiring:
             starts, seen = by_agent([wiring.graph(seed, run)[1] for run in runs], wiring.places(seed, runs))
             run_of_link = np.repeat(np.arange(len(runs)), starts[:, -1] - starts[:, 0])
             seats.point("seen", seats.addresses[run_of_link, seen], starts[:, :-1], np.diff(starts))
+        if self.program.shows:
+            for name, dtype in ENTRIES.items():
+                entries = np.zeros(starts[-1, -1] + scratch.WIDTH, dtype)
+                seats.point(name, entries, starts[:, :-1], np.diff(starts))
+
+    def _seat_agents(self) -> None:
+        config = self.job.config
+        for group, (template, span) in enumerate(zip(self.program.agents, config.spans.values(), strict=True)):
+            self.agents.append(agents := Records(template, len(self.runs), len(span)))
+            agents.set("world_seat", self.seats.addresses[:, span.start : span.stop])
+            for name, values in config.drawn_parameters(group, self.job.seed, self.runs).items():
+                agents.set(name, values)
+        self.seats.set("agent", np.hstack([agents.addresses for agents in self.agents]))
 
     def _stage(self) -> Records:
         job, stage = self.job, Records(self.program.stage, 1)
@@ -98,11 +162,15 @@ class Runs:
             "worlds": self.worlds.addresses,
             "roster": roster,
             "roster_addresses": roster,
-            "starts": np.zeros(len(self.agents) * LANES + 2, np.int64),
+            "starts": np.zeros(len(self.program.agents) * LANES + 2, np.int64),
             "kept_steps": job.kept_steps,
             "pull_rows": job.pull_rows,
             "tally": np.zeros(job.config.num_arms, np.int64),
         }  # fmt: skip
+        if self.nursery:
+            arrays |= self.nursery.arrays
+            stage.set("address", stage.addresses.ctypes.data)
+            stage.set("home_bytes", 8 * self.nursery.homes.shape[2])
         for name, array in arrays.items():
             stage.point(name, array, 0, *array.shape)
         return stage

@@ -14,14 +14,36 @@ from bandit_abm.world.seat import Seat
 
 # The engine does not always keep these up to date.
 MESAS_ALONE = ((Seat, "step"), (OpenWorld, "crowd"), (OpenWorld, "most_regret"))
+# And of a seat's fields for neighbours and for evolution, each keeps only what it needs.
+UNSHARED = ("neighbor_", "shown_", "heir_", "has_looked", "watches", "sender", "place", "kind", "traits")
 
 
 def copy(compiled: Runs, model: TestbedModel) -> None:
+    copy_births(compiled, model)
     for owner, name, value in fields(compiled, model):
         if isinstance(value, dict):
             getattr(owner, name).bit_generator.state = value
         else:
             setattr(owner, name, value)
+    for i, seat in enumerate(seats_of(model)):
+        seat.has_looked = False
+        for name in ("shown_arm", "shown_reward", "shown_signal"):
+            setattr(seat, name, compiled.seats[name][0, i].item())
+
+
+def copy_births(compiled: Runs, model: TestbedModel) -> None:
+    """Give each of the model's seats a new agent, of the group that the compiled one has now."""
+    if compiled.nursery and model.lineages:
+        for i, seat in enumerate(seats_of(model)):
+            seat.heir_kind, seat.heir_traits = int(compiled.seats["kind"][0, i]), compiled.nursery.traits[0, i]
+            agent = model.lineages.replace(seat)
+            agent.unique_id = int(compiled.seats["agent_id"][0, i])
+            model.world.start(agent, agent.world_seat)
+        model.agent_id_counter = int(compiled.nursery.cradles["last_id"][0]) + 1
+
+
+def seats_of(model: TestbedModel) -> list[Seat]:
+    return sorted((agent.world_seat for agent in model.agents), key=lambda seat: seat.place)
 
 
 def compare(compiled: Runs, model: TestbedModel) -> None:
@@ -45,8 +67,13 @@ def fields(compiled: Runs, model: TestbedModel) -> Iterator[tuple[Any, str, Any]
     """Each object of the model, with each field's name and its compiled value in the first run."""
     program = compiled.program
     yield from fields_at(compiled.worlds.addresses[0], program.world.layout, model.world)
+    if compiled.nursery and model.lineages:
+        yield from fields_at(compiled.nursery.cradles.addresses[0], program.cradle.layout, model.lineages)
+    agents = [seat.agent for seat in seats_of(model)]
+    if model.lineages and [agent.unique_id for agent in agents] != compiled.seats["agent_id"][0].tolist():
+        raise Uncompilable(f"had other births compiled than in Python, by step {model.world.t:,} of a trial")
     for agent, seat, record, kind in zip(
-        model.agents, compiled.seats.addresses[0], compiled.seats["agent"][0], compiled.seats["kind"][0], strict=True
+        agents, compiled.seats.addresses[0], compiled.seats["agent"][0], compiled.seats["kind"][0], strict=True
     ):
         yield from fields_at(seat, program.seat.layout, agent.world_seat)
         yield from fields_at(record, program.agents[kind].layout, agent)
@@ -58,7 +85,7 @@ def fields_at(address: int, layout: Layout, owner: Any) -> Iterator[tuple[Any, s
         words = record[slot.offset : slot.offset + slot.words]
         if (name in LINKS and not slot.dtype) or slot.kind in ("shared", "none") or not hasattr(owner, name):
             continue
-        if (type(owner), name) in MESAS_ALONE:
+        if (type(owner), name) in MESAS_ALONE or (type(owner) is Seat and name.startswith(UNSHARED)):
             continue
         if slot.layout:
             yield from fields_at(words[0], slot.layout, getattr(owner, name))

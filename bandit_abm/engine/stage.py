@@ -3,22 +3,40 @@
 import numpy as np
 
 from bandit_abm.spec.fields import State
+from bandit_abm.world.evolution import TurnoverEvolution
 from bandit_abm.world.seat import Seat
 from bandit_abm.world.world import World
 
 LANES = 16
 AGENT_PHASES, WORLD_PHASES = ("start", "choose", "learn"), ("draw", "find_best", "pay", "move")
-START, CHOOSE, LEARN = range(3)
+START, CHOOSE, LEARN, SHOW = range(4)
 DRAW, FIND_BEST, PAY, MOVE = range(4)
+EVOLUTION_PHASES = ("found", "record_evolving", "turn_over")
+FOUND, RECORD, TURN_OVER = range(3)
+# A group's mould: its template's address and words, the offsets of two fields, and where three lists of offsets start.
+ROW, SIZE, COUNTS_AT, LINK_AT, POINTERS, ARRAYS, TRAITS = range(7)
 
 
 class KernelSeat(Seat):
-    """To replace a seat's agent, point `agent` at another record, set `kind`, and muster again."""
+    """It outlives its agent: a newborn's record is written over the dead one's."""
 
-    kind: State[int]  # the number of the agent's group
     learns_alone: State[bool]  # in its world, no result is late or seen by others
     world: State[World]
-    seen: State[list[Seat]]
+    home: State[int]  # the address of its agent's record
+    agent_id: State[int]
+    rooms: State[np.ndarray]  # the address and size of the memory that each of its agents' arrays has grown into
+
+    def look(self) -> None:
+        if not self.has_looked:
+            self.look_at(self.seen)
+
+
+class Cradle:
+    """One run's evolution."""
+
+    turnover: State[TurnoverEvolution]
+    ledger: State[np.ndarray]  # for each group, the totals of its dead
+    last_id: State[int]
 
 
 class Stage:
@@ -31,6 +49,8 @@ class Stage:
     drifts: State[bool]
     settles: State[bool]
     is_alone: State[bool]
+    shows: State[bool]  # whether any agent may read its neighbours' entries
+    evolves: State[bool]
 
     worlds: State[list[World]]
     world_unit: State[np.ndarray]  # the address of each phase's function
@@ -46,11 +66,47 @@ class Stage:
     agreeing: State[np.ndarray]
     tally: State[np.ndarray]
 
+    # For evolution's unit, which is told here where the kernel has got to.
+    evolution_unit: State[np.ndarray]
+    address: State[int]  # of a list that holds this stage alone
+    first_run: State[int]
+    lanes: State[int]
+    t: State[int]
+    row: State[int]
+    is_mustered: State[bool]
+    final_step: State[int]  # nobody dies after it, so that its agents can be read
+    cradles: State[list[Cradle]]
+    home_bytes: State[int]
+    moulds: State[np.ndarray]
+    offsets: State[np.ndarray]
+    costs: State[np.ndarray]
+    watchers: State[np.ndarray]
+    first_traits: State[np.ndarray]
+    counts: State[np.ndarray]
+    pull_shares: State[np.ndarray]
+    traits: State[np.ndarray]
+    # Working memory.
+    dead: State[np.ndarray]
+    kept_counts: State[np.ndarray]
+    group_tally: State[np.ndarray]
+    zeros: State[np.ndarray]
+    totals: State[np.ndarray]
 
-STAGE_ARRAYS = {
-    **dict.fromkeys(("world_unit", "roster_addresses", "starts", "kept_steps", "pull_rows", "tally"), ("int64", 1)),
-    "agent_units": ("int64", 2),
-    "moments": ("float64", 3),
-    "pulls": ("int64", 3),
-    "agreeing": ("float64", 2),
+
+def forms(dtype: str, ndim: int, names: str) -> dict[str, tuple[str, int]]:
+    return dict.fromkeys(names.split(), (dtype, ndim))
+
+
+# The arrays that lie outside these records.
+OUTSIDE: dict[type, dict[str, tuple[str, int]]] = {
+    Stage: forms("int64", 1, "world_unit evolution_unit roster_addresses starts kept_steps pull_rows tally")
+    | forms("int64", 1, "offsets watchers first_traits dead group_tally")
+    | forms("int64", 2, "agent_units moulds")
+    | forms("int64", 3, "pulls")
+    | forms("float64", 1, "costs kept_counts zeros totals")
+    | forms("float64", 2, "agreeing counts traits")
+    | forms("float64", 3, "moments pull_shares"),
+    KernelSeat: forms("int64", 1, "neighbor_arms rooms")
+    | forms("float64", 1, "neighbor_rewards neighbor_signals traits heir_traits"),
+    Cradle: forms("float64", 2, "ledger"),
 }

@@ -7,8 +7,8 @@ import numpy as np
 
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
-from bandit_abm.engine.tallies import EARNED, MOST_REGRET, Tallies
-from bandit_abm.metrics import CURVES, MEASURES
+from bandit_abm.engine.tallies import EARNED, LAST_SHARE, MOST_REGRET, Tallies
+from bandit_abm.metrics import MEASURES, REGRET, SHARE
 
 
 class Totals:
@@ -32,7 +32,15 @@ class Totals:
         share = (b.counts / np.maximum(counts, 1))[..., None]
         squares = a.squares + b.squares + gap * gap * share * a.counts[..., None]
         self.so_far = Tallies(
-            groups, counts, a.means + gap * share, squares, a.pulls + b.pulls, {}, {}, a.is_society or b.is_society
+            groups,
+            counts,
+            a.means + gap * share,
+            squares,
+            a.pulls + b.pulls,
+            {},
+            {},
+            a.is_society or b.is_society,
+            a.traits + b.traits,
         )
 
     def tallies(self) -> Tallies:
@@ -50,10 +58,18 @@ class Totals:
         n = np.where(found.counts > 0, found.counts, np.nan)[..., None]
         errors = np.sqrt(found.squares / np.where(n > 1, n * (n - 1), np.nan))
         curves = {}
-        for i, name in enumerate(CURVES):
+        for i, name in enumerate(job.curves):
             if name in shown:
                 curves[name], curves[f"{name}_se"] = (found.means + 0 * n)[..., i].T, errors[..., i].T
         runs = {name: found.runs[name][: len(found.groups)].T for name in shown if name in found.runs}
+        evolved: dict[str, Any] = {}
+        if job.config.evolution:
+            curves[SHARE.name], curves[f"{SHARE.name}_se"] = shares_of(found, job)
+            runs[SHARE.name] = np.nan_to_num(runs[SHARE.name])
+            for of_groups in (curves[REGRET.name], curves[f"{REGRET.name}_se"], runs[REGRET.name]):
+                of_groups[:, 1:] = np.nan
+            last_shares = np.nan_to_num(found.runs[LAST_SHARE][: len(found.groups)].T)
+            evolved = {"last_shares": last_shares, "traits": traits_of(found, job)}
         return Outcome(
             groups=found.groups,
             arm_names=list(job.config.arms.values["names"]),
@@ -65,7 +81,22 @@ class Totals:
             agents=found.agents,
             earned=found.runs[EARNED][0],
             most_regret=float(found.runs[MOST_REGRET][0].mean()),
+            **evolved,
         )
+
+
+def shares_of(found: Tallies, job: Job) -> tuple[np.ndarray, np.ndarray]:
+    """Their means and standard errors. Unlike its other measures, a group's share counts where it has died out."""
+    i, runs = job.curves.index(SHARE.name), job.runs
+    present, means = found.counts / runs, found.means[..., i]
+    squares = found.squares[..., i] + means * means * found.counts * (1 - present)
+    return (means * present).T, np.sqrt(squares / (runs * (runs - 1) or np.nan)).T
+
+
+def traits_of(found: Tallies, job: Job) -> dict[str, dict[str, np.ndarray]]:
+    sums, counts = found.traits
+    means = iter((sums / np.where(counts > 0, counts, np.nan)).T)
+    return {label: {name: next(means) for name in names} for label, names in job.config.trait_names.items() if names}
 
 
 def for_groups(block: Tallies, groups: list[str]) -> Tallies:

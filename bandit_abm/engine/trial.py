@@ -71,12 +71,16 @@ def play_both_ways(job: Job, pulls: int) -> Verdict:
     with inspection.leaving_no_trace(job), warnings.catch_warnings(action="ignore"):
         model, done = job.make_model(0, collect_agents=False), min(job.steps, steps // 2)
         model.world.rewards_rng = getattr(model.world.rewards_rng, "rng", model.world.rewards_rng)  # not Batched
+        founders = list(model.agents)  # of every group, though some may die out
         model.run_for(done)
         for cls in config.users_classes:
             for name in ONLY_IN_PYTHON.keys() & users_members(cls)[0].keys():
                 raise Uncompilable(ONLY_IN_PYTHON[name])
-        arrays = {type(each): dict(arrays_of(each)) for each in (*model.agents, model.arms, model.drift)}
+        arrays: Arrays = {}
+        for each in (*founders, *model.agents, model.arms, model.drift):
+            arrays.setdefault(type(each), {}).update(arrays_of(each))
         compiled = Runs(Program(job, arrays), range(1))
+        compiled.stage.set("final_step", 0)  # as in the model, which cannot know that a step is the last
         compiled.play(1, done)
         snapshots.compare(compiled, model)
         end = min(job.steps, SKIPPED_WORK // job.work_per_step)

@@ -14,11 +14,11 @@ FILES = {
     "differences.csv": lambda result: csv_bytes(result.differences()),
     "gains.csv": lambda result: csv_bytes(result.gains()),
     "verdict.txt": lambda result: f"{result!r}\n".encode(),
-    "figure.png": lambda result: image_bytes(curves_figure(result), "png"),
-    "figure.pdf": lambda result: image_bytes(curves_figure(result), "pdf"),
-    "figure.svg": lambda result: image_bytes(curves_figure(result), "svg"),
+    "traits.csv": lambda result: csv_bytes(result.traits),
 }
+FIGURES = {"figure": None, "groups": "share", "traits": "traits"}
 
 
 def file_of(result: Result, name: str) -> bytes:
-    return FILES[name](result)
+    stem, _, kind = name.partition(".")
+    return FILES[name](result) if name in FILES else image_bytes(curves_figure(result, FIGURES[stem]), kind)

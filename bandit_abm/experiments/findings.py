@@ -23,16 +23,23 @@ def league_of(job: Job) -> int:
 
 
 class Findings:
-    """Tables are made when first asked for, with the populations ranked by final regret where that is fair."""
+    """Tables are made when first asked for, with the populations ranked by final regret where that is fair.
+
+    With evolution, they are ranked by fitness.
+    """
 
     def __init__(self, jobs: dict[str, Job], outcomes: dict[str, Outcome]) -> None:
-        self.jobs, self.outcomes = jobs, outcomes
+        self.evolves = any(job.config.evolution for job in jobs.values())
+        self.jobs = jobs
+        self.outcomes = (
+            {label: tables.with_fitness(each) for label, each in outcomes.items()} if self.evolves else outcomes
+        )
         self.job = next(iter(jobs.values()))  # for what all of them share
-        self.ranking = sorted(jobs, key=lambda label: self.regrets(label).mean())
+        self.ranking = sorted(jobs, key=lambda label: self.losses(label).mean())
         # Those whose regrets can be compared, least first. With collisions, each size has its own best.
         self.leagues: dict[int, list[str]] = {}
         for label in self.ranking:
-            self.leagues.setdefault(league_of(jobs[label]), []).append(label)
+            self.leagues.setdefault(0 if self.evolves else league_of(jobs[label]), []).append(label)
         if len(self.leagues) > 1:
             self.ranking = sorted(jobs, key=lambda label: -outcomes[label].runs["reward"][:, 0].mean())
 
@@ -57,6 +64,11 @@ class Findings:
         return self._table(tables.pulls)
 
     @cached_property
+    def traits(self) -> pd.DataFrame:
+        """With evolution, the mean of each drawn parameter, by population, group and step."""
+        return self._table(tables.traits)
+
+    @cached_property
     def agents(self) -> pd.DataFrame | None:
         """With `keep_agents=True`, a row for each run and agent, with its drawn parameters. Otherwise None."""
         if not self.job.keep_agents:
@@ -64,17 +76,24 @@ class Findings:
         return tables.stacked((label, tables.agents(self.jobs[label], self.outcomes[label])) for label in self.ranking)
 
     def differences(self) -> pd.DataFrame:
-        """Final regret of a minus b, paired by run. The intervals of all pairs hold together 95% of the time."""
-        return self.differences_of(pair for league in self.leagues.values() for pair in combinations(league, 2))
+        """Final regret of a minus b, paired by run. The intervals of all pairs hold together 95% of the time.
+
+        With evolution, it is the fitness of a minus b.
+        """
+        table = self.differences_of(pair for league in self.leagues.values() for pair in combinations(league, 2))
+        if self.evolves:
+            ends = ["difference", "low", "high", "range_low", "range_high"]
+            table[ends] = -table[["difference", "high", "low", "range_high", "range_low"]].to_numpy()
+        return table
 
     def differences_of(self, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
-        rows = [{"a": a, "b": b} | paired(self.regrets(a), self.regrets(b), self.num_pairs) for a, b in pairs]
+        rows = [{"a": a, "b": b} | paired(self.losses(a), self.losses(b), self.num_pairs) for a, b in pairs]
         return pd.DataFrame(rows, columns=DIFFERENCES)
 
     def gains(self) -> pd.DataFrame:
         """The successes (or reward) that an agent earns in a run beyond `random` and `explore_then_commit`."""
         rows, trials = [], self.job.config.payout.trials
-        for baseline in filter(self._is_ab_test, self.jobs):
+        for baseline in filter(self._is_ab_test, () if self.evolves else self.jobs):
             for label in self.ranking:
                 if label != baseline and league_of(self.jobs[label]) == league_of(self.jobs[baseline]):
                     gain = paired(trials * self.regrets(baseline), trials * self.regrets(label), self.num_pairs)
@@ -96,15 +115,20 @@ class Findings:
         """A population's final regret in each run."""
         return self.outcomes[label].runs["regret"][:, 0]
 
+    def losses(self, label: str) -> np.ndarray:
+        """What a population is judged by in each run, where less is better."""
+        return -self.outcomes[label].runs["fitness"][:, 0] if self.evolves else self.regrets(label)
+
     def earnings(self, label: str) -> np.ndarray:
         """What one of a population's agents earned on average, in each whole run."""
         outcome = self.outcomes[label]
         return outcome.runs["reward"][:, 0] * self.job.steps if outcome.earned is None else outcome.earned
 
     def margin(self, label: str) -> float:
-        """The most that bad runs, too rare to have come up, could add to a population's mean regret."""
+        """The most that bad runs, too rare to have come up, could add to a population's mean loss."""
         most = self.outcomes[label].most_regret
-        return UNSEEN / self.job.runs * (self.regrets(label).max() if most is None else most)
+        most = self.regrets(label).max() if most is None else most
+        return UNSEEN / self.job.runs * (most / self.job.steps if self.evolves else most)
 
     def ended_on_best(self, label: str) -> float:
         """The share of runs in which all of a population's last pulls were optimal."""

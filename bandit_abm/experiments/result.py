@@ -25,7 +25,10 @@ class Result(Findings):
         return verdict.ranked_table(self)
 
     def plot(self, metric: str | None = None, ax: Any = None, logx: bool = False) -> "Figure":
-        """Curves with 95% bands: reward, optimal pulls and regret, or one column of `curves`."""
+        """Curves with 95% bands: reward, optimal pulls and regret, or one column of `curves`.
+
+        With evolution, "share" stacks the groups' shares, and "traits" shows each drawn parameter.
+        """
         from bandit_abm.charts.curves import plot_curves
 
         return plot_curves(self, metric, ax, logx)

@@ -1,6 +1,7 @@
 """One population's outcome as the columns of tidy tables."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,10 +41,25 @@ def pulls(outcome: Outcome) -> Columns:
     return index | {"share": outcome.pulls.swapaxes(0, 1).ravel(), "arm_name": names[index["arm"]]}
 
 
+def traits(outcome: Outcome) -> Columns:
+    curves = [(group, name, means) for group, own in outcome.traits.items() for name, means in own.items()]
+    groups, names = (np.array([curve[i] for curve in curves], object).repeat(len(outcome.steps)) for i in range(2))
+    means = np.array([means for _, _, means in curves]).ravel()
+    return {"group": groups, "step": np.tile(outcome.steps, len(curves)), "parameter": names, "mean": means}
+
+
+def with_fitness(outcome: Outcome) -> Outcome:
+    """To set beside those that evolve. Without evolution nothing has a cost, so fitness is reward."""
+    if "fitness" in outcome.runs:
+        return outcome
+    curves = {f"fitness{end}": outcome.curves[f"reward{end}"] for end in ("", "_se")}
+    return replace(outcome, curves=outcome.curves | curves, runs=outcome.runs | {"fitness": outcome.runs["reward"]})
+
+
 def agents(job: Job, outcome: Outcome) -> Columns:
     config, rows = job.config, outcome.agents
     drawn: Columns = {}
-    for group, span in enumerate(config.spans.values()):
+    for group, span in enumerate(() if config.evolution else config.spans.values()):  # or the rows have them
         members = (span.start < rows["agent"]) & (rows["agent"] <= span.stop)
         for name, values in config.drawn_parameters(group, job.seed, range(job.runs)).items():
             own = values[rows["run"][members], rows["agent"][members] - 1 - span.start]

@@ -9,7 +9,8 @@ from rich.cells import cell_len, set_cell_size
 from bandit_abm.errors import counted
 from bandit_abm.experiments.findings import Findings
 from bandit_abm.experiments.statistics import runs_to_settle
-from bandit_abm.metrics import COLLISION_RATE, MEASURES, USUAL
+from bandit_abm.experiments.takeover import takeover
+from bandit_abm.metrics import COLLISION_RATE, FITNESS, MEASURES, SHARE, USUAL
 from bandit_abm.population import ALL
 from bandit_abm.spec import limits
 
@@ -21,6 +22,8 @@ def ranked_table(result: Findings) -> pd.DataFrame:
         social = []
     # Without collisions, sharing an arm costs nothing.
     shown = [each for each in (*USUAL, *social) if plan.collisions or each is not COLLISION_RATE]
+    if result.evolves:
+        shown = [FITNESS, *[SHARE] * any(len(each.groups) > 1 for each in result.outcomes.values()), *shown]
     for row in result.summary.to_dict("records"):
         whole = row["group"] == ALL
         cells = {
@@ -28,7 +31,7 @@ def ranked_table(result: Findings) -> pd.DataFrame:
             "population": row["population"] if whole else f"  └ {row['group']}",
         }
         for each in shown:
-            mean, low, high = (row[each.name + end] for end in ("", "_low", "_high"))
+            mean, low, high = (row.get(each.name + end, math.nan) for end in ("", "_low", "_high"))
             cells[each.heading] = estimate(mean, low, high, each.is_percent)
         rows.append(cells)
     return pd.DataFrame(rows)
@@ -50,6 +53,8 @@ def aligned(table: pd.DataFrame, room: float = math.inf) -> str:
 
 def estimate(mean: float, low: float, high: float, percent: bool = False) -> str:
     """Such as "1.304 (1.278 to 1.330)", or the mean alone where there is no interval."""
+    if math.isnan(mean):
+        return ""
     value, start, end = rounded(mean, low, high, percent)
     return value if math.isnan(low) else f"{value} ({start} to {end})"
 
@@ -66,6 +71,15 @@ def rounded(mean: float, low: float, high: float, percent: bool = False) -> list
 
 
 def verdict(result: Findings) -> str:
+    takeovers = [line for label in result.ranking for line in takeover(label, result.outcomes[label])]
+    return "\n\n".join(filter(None, [comparison(result), "\n".join(takeovers)]))
+
+
+def worse(result: Findings) -> str:
+    return "less fitness" if result.evolves else "more regret"
+
+
+def comparison(result: Findings) -> str:
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
     if len(result.jobs) == 1:
@@ -93,10 +107,12 @@ def from_runs(result: Findings, best: str, rivals: list[Any]) -> list[str]:
         lines += unsettled(result, best, rivals)
     else:
         beaten = "each of the others" if len(rivals) > 1 else rivals[0].a
-        lines = [f"{best} is the best: it has clearly less regret than {beaten}."]
+        lines = [
+            f"{best} is the best: it has clearly {'more fitness' if result.evolves else 'less regret'} than {beaten}."
+        ]
     for rival in rivals:
         more = estimate(rival.difference, rival.low, rival.high)
-        lines.append(f"  {rival.a}: {more} more regret, and it wins {rival.p_a_wins:.0%} of the runs.")
+        lines.append(f"  {rival.a}: {more} {worse(result)}, and it wins {rival.p_a_wins:.0%} of the runs.")
     return lines
 
 
@@ -108,14 +124,16 @@ def from_data(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     so = f"{best} was ahead in these runs" if doubts else f"{best} is the best across that range"
     so = so if closest.range_low > 0 else "either could come out ahead"
     lines = [
-        f"In 95% of the runs, {closest.a} has {low} to {high} more regret than {best}, so {so}.",
+        f"In 95% of the runs, {closest.a} has {low} to {high} {worse(result)} than {best}, so {so}.",
         *doubts,
-        f"The data only estimate the arms, so each run draws its own. {best} has the least regret on average.",
+        f"The data only estimate the arms, so each run draws its own. {best} has the {'most fitness' if result.evolves else 'least regret'} on average.",
     ]
     for rival in rivals:
         mean, low, high = rounded(rival.difference, rival.range_low, rival.range_high)
         wins = f"{rival.p_a_wins:.0%}"
-        lines.append(f"  {rival.a}: {low} to {high} more regret ({mean} on average), and it wins {wins} of the runs.")
+        lines.append(
+            f"  {rival.a}: {low} to {high} {worse(result)} ({mean} on average), and it wins {wins} of the runs."
+        )
     return lines
 
 
@@ -126,7 +144,8 @@ def unsettled(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     if not close or min(rival.difference for rival in close) <= 0:
         return []
     needed = max(runs_to_settle(rival.difference, rival.low, margin, runs) for rival in close)
-    why = f"Bad runs too rare to show in {runs:,} could add {rounded(margin, 0, margin)[0]} to its regret. "
+    harm = "take {} from its fitness" if result.evolves else "add {} to its regret"
+    why = f"Bad runs too rare to show in {runs:,} could {harm.format(rounded(margin, 0, margin)[0])}. "
     remedy = f"About {needed:,} runs would settle it, if the lead holds."
     hidden = any(rival.low > 0 for rival in close)
     return [why * hidden + (remedy if needed <= limits.RUNS else "The lead is too small for more runs to settle.")]

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from bandit_abm.spec.fields import REQUIRED, parameters_of
+from bandit_abm.spec.fields import REQUIRED, own_parameters
 
 
 @dataclass
@@ -24,7 +24,7 @@ def entries(family: Any) -> list[Entry]:
 
 
 def describe(cls: Any) -> Entry:
-    fields = parameters_of(cls).values()
+    fields = own_parameters(cls).values()
     written = ", ".join(f.name if f.default is REQUIRED else f"{f.name}={f.default!r}" for f in fields)
     text = " ".join(inspect.cleandoc(cls.__doc__ or "").split())
     summary, *rest = re.split(r" ?\b(Rule|Source): ", text)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import REQUIRED, fields_of, own_hints, parameters_of
+from bandit_abm.spec.fields import REQUIRED, fields_of, own_hints, own_parameters
 from bandit_abm.spec.fingerprint import names_in
 from bandit_abm.spec.registry import is_builtin, users_members, users_part
 
@@ -17,7 +17,8 @@ HOOK_ARGUMENTS = (["self", "rng"], ["self", "arm", "reward"], ["self", "arm", "r
 PHASES = {"agent": {"step": "Define choose(self, rng).", "advance": "Define learn(self, arm, reward)."}}
 NO_INIT = {"arms": "Declare fields, and set them up in draw(self, rng).", "drift": "Declare fields."}
 RESERVED = ("label", "group", "model", "unique_id", "pos", "world_seat")
-MAY_BE_TAKEN = ("num_arms", "choice_probabilities", "optimal", "regret", "total_reward")
+MAY_BE_TAKEN: tuple[str, ...] = ("num_arms", "choice_probabilities", "optimal", "regret", "total_reward")
+MAY_BE_TAKEN += ("watches", "signal", "sender", "neighbor_arms", "neighbor_rewards", "neighbor_signals")
 
 
 @cache
@@ -47,7 +48,7 @@ def check_class(cls: Any) -> None:
 def check_unused(cls: Any, name: str, member: Any) -> None:
     """A member that nothing in the class refers to is fine, unless it looks meant for the model."""
     hooks, is_method = HOOKS[cls.notation_family], inspect.isfunction(member)
-    meant = hooks if is_method else parameters_of(cls)
+    meant = hooks if is_method else own_parameters(cls)
     problem = f"{cls.__name__}.{name} would never be {'called' if is_method else 'read'}."
     if close := difflib.get_close_matches(name.lower(), meant, n=1, cutoff=0.75):
         raise InputError(f"{problem} Did you mean {close[0]!r}?")
@@ -57,7 +58,7 @@ def check_unused(cls: Any, name: str, member: Any) -> None:
 
 def check_field(cls: Any, parent: type, name: str) -> None:
     field, inherited = fields_of(cls)[name], fields_of(parent).get(name)
-    if inherited:
+    if inherited and name not in (*MAY_BE_TAKEN, *RESERVED):
         # Memory that every agent has may be given another starting value, and a rule's own may not.
         restated = name in fields_of(cls.family_root) and field.is_state and field.kind == inherited.kind
         clashes = inherited.is_state and not restated

@@ -28,6 +28,7 @@ NonNegativePerArm = Annotated[PerArm, pydantic.Field(ge=0)]
 FRAMEWORKS = ("mesa", "typing", "abc", "builtins")  # whose classes declare no fields
 REQUIRED: Any = inspect.Parameter.empty
 ZEROS = {"float": 0.0, "int": 0, "bool": False, "per_arm": 0.0, "array": None}
+YIELDING = {"watches": (bool,), "signal": (int, float)}  # fields of every agent, unless its class has another use
 
 
 class derived:
@@ -40,8 +41,26 @@ class derived:
         return self if instance is None else self.fget(instance)
 
 
+class Drawn:
+    """A parameter whose value differs from agent to agent."""
+
+
 @dataclass(frozen=True)
-class Uniform:
+class Each(Drawn):
+    """A parameter that gives a group's agents these values in turn."""
+
+    values: Any
+
+    @property
+    def high(self) -> float:
+        return max(np.max(value).item() for value in self.values)
+
+    def __repr__(self) -> str:
+        return f"each({self.values!r})"
+
+
+@dataclass(frozen=True)
+class Uniform(Drawn):
     """A parameter that is drawn for each agent, anew in each run."""
 
     low: float
@@ -85,6 +104,8 @@ class Field:
             return None
         if isinstance(value, Uniform):
             return self._check_range(value)
+        if isinstance(value, Each):
+            return self._check_each(value)
         if self.kind == "array":
             return self._check_array(value)
         if self.kind == "per_arm" and isinstance(value, list | tuple):
@@ -113,6 +134,14 @@ class Field:
             raise InputError(f"{self.name} must be a list of numbers, or of rows of them, not {value!r}.")
         return np.reshape([limits.number(self.name, cell) for cell in cells.flat], cells.shape).tolist()
 
+    def _check_each(self, value: Each) -> Each:
+        if self.type not in (float, int):
+            raise InputError(f"{self.name} is not a number, so it cannot be {value}. Write a group for each value.")
+        values = value.values.tolist() if isinstance(value.values, np.ndarray) else value.values
+        if not isinstance(values, list | tuple | range) or not values:
+            raise InputError(f"{self.name}={value} needs a list of values, as in each([0.1, 0.5]).")
+        return Each([self._check_one(v) if v is None or isinstance(v, Drawn) else self.check(v) for v in values])
+
     def _check_range(self, value: Uniform) -> Uniform:
         if self.type not in (float, int):
             raise InputError(f"{self.name} is not a number, so it cannot be {value}.")
@@ -134,15 +163,36 @@ def fields_of(cls: type) -> dict[str, Field]:
     found: dict[str, Field] = {}
     for owner in cls.__mro__:
         for name, hint in own_hints(owner).items():
-            if name not in found:
+            if name not in found and not is_taken(cls, owner, name):
                 found[name] = read_field(cls, name, hint)
     return found
+
+
+def is_taken(cls: type, owner: type, name: str) -> bool:
+    """Whether a user's class has a method or a constant of its own under the name of one of our fields."""
+    if name not in YIELDING or not owner.__module__.startswith("bandit_abm."):
+        return False
+    return not isinstance(getattr(cls, name, False), YIELDING[name])
+
+
+@cache
+def takes_watches(cls: type) -> bool:
+    """Whether `watches` has its usual meaning in this class."""
+    field = parameters_of(cls).get("watches")
+    return field is not None and field.kind == "bool"
 
 
 def parameters_of(cls: type) -> dict[str, Field]:
     """The fields that a user may set, in the order that the notation takes them."""
     parameters = [field for field in fields_of(cls).values() if not field.is_state]
     return {field.name: field for field in sorted(parameters, key=lambda field: field.name != "means")}
+
+
+def own_parameters(cls: type) -> dict[str, Field]:
+    """Without `watches`, which every rule takes, unless the class has declared it itself."""
+    declares = sum("watches" in inspect.get_annotations(owner) for owner in cls.__mro__)
+    is_common = declares == 1 and takes_watches(cls) and getattr(cls, "notation_family", "") == "agent"
+    return {name: field for name, field in parameters_of(cls).items() if not (is_common and name == "watches")}
 
 
 def own_hints(owner: type) -> dict[str, Any]:
@@ -157,6 +207,9 @@ def own_hints(owner: type) -> dict[str, Any]:
 
 def default_of(owner: type, name: str) -> Any:
     value = getattr(owner, name, REQUIRED)
+    if name in YIELDING:  # one that is declared anew does not inherit our default
+        nearest = next(c for c in owner.__mro__ if name in vars(c) or name in inspect.get_annotations(c))
+        value = vars(nearest).get(name, REQUIRED)
     return REQUIRED if isinstance(value, derived) or inspect.isfunction(value) else value
 
 

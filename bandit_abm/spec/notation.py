@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.spec.fields import REQUIRED, Uniform, parameters_of
+from bandit_abm.spec.fields import REQUIRED, Drawn, Each, Uniform, own_parameters, parameters_of
 from bandit_abm.spec.registry import Named
 
 # Any quoted text. It counts as a path where it comes first in a call, or after a name such as path= or data_file=.
@@ -31,22 +31,26 @@ class Spec:
         fields = parameters_of(cls)
         for name in parameters:
             if name not in fields:
-                hint = suggestion(name, fields) or " It takes none."
+                hint = (
+                    suggestion(name, fields if name.startswith("watch") else own_parameters(cls)) or " It takes none."
+                )
                 raise InputError(f"{cls.notation_name} has no parameter {name!r}.{hint}")
         self.parameters: dict[str, Any] = {}
         for name, field in fields.items():
             value = self.given.get(name, field.default)
             if value is REQUIRED:
                 raise InputError(f"{cls.notation_name} needs a value for {name}.")
-            if isinstance(value, Uniform) and cls.notation_family != "agent":
-                raise InputError(f"{name}={value} is not possible: uniform is for agents' parameters.")
+            if isinstance(value, Drawn) and cls.notation_family != "agent":
+                raise InputError(
+                    f"{name}={value} is not possible: {type(value).__name__.lower()} is for agents' parameters."
+                )
             with blaming(cls.notation_name):
                 self.parameters[name] = field.check(value)
 
     def with_more(self, parameters: dict[str, Any]) -> "Spec":
         """With the parameters that a class's own `__init__` passes on."""
         for name, value in parameters.items():
-            if name in self.given and not isinstance(self.given[name], Uniform) and plain(value) != self.given[name]:
+            if name in self.given and not isinstance(self.given[name], Drawn) and plain(value) != self.given[name]:
                 raise InputError(f"{self.cls.__name__}.__init__ sets {name} to {value!r}, so {self} cannot set it.")
         return Spec(self.cls, **self.given | parameters)
 
@@ -112,7 +116,7 @@ def read_call(family: type[Named], node: ast.expr, text: str) -> Spec:
     if name not in family.registry:
         hint = suggestion(name, family.registry)
         raise InputError(f"unknown {family.notation_family} {name!r} in {brief(text)}.{hint}")
-    order = list(parameters_of(family.registry[name]))
+    order = list(own_parameters(family.registry[name]))
     if len(call.args) > len(order):
         raise InputError(f"{brief(written)} has too many values. {name} takes: {', '.join(order) or 'none'}.")
     given: dict[str, Any] = {}
@@ -129,13 +133,15 @@ def read_value(node: ast.expr, text: str) -> Any:
     match node:
         case ast.Call(func=ast.Name(id="uniform"), args=[low, high], keywords=[]):
             return Uniform(read_value(low, text), read_value(high, text))
+        case ast.Call(func=ast.Name(id="each"), args=[values], keywords=[]):
+            return Each(read_value(values, text))
     written = brief(ast.get_source_segment(text, node))
     try:
         value = ast.literal_eval(WithoutNumPy().visit(node))
     except (ValueError, TypeError, RecursionError):
         raise InputError(
             f"{written} is not a plain value. Write a finite number, True, False, None, 'quoted text',"
-            " a list or uniform(low, high)."
+            " a list, uniform(low, high) or each([a, b])."
         ) from None
     if isinstance(node, ast.Dict) and len(value) < len(node.keys):
         raise InputError(f"{written} has the same key twice.")
@@ -158,6 +164,8 @@ def plain(value: Any, keep_names: bool = False) -> Any:
         value = value.to_dict()
     if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
         value = value.tolist()
+    if isinstance(value, Each):
+        return Each(plain(list(value.values) if isinstance(value.values, range) else value.values))
     if isinstance(value, dict):
         return {plain(key): plain(item) for key, item in value.items()}
     if type(value) in (list, tuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
-from bandit_abm.spec.fields import REQUIRED, Field, Uniform, fields_of
+from bandit_abm.spec.fields import REQUIRED, Drawn, Each, Field, fields_of
 from bandit_abm.spec.registry import is_builtin, users_members
 
 IMMUTABLE = (int, float, str, type(None))
@@ -83,13 +83,15 @@ class Part:
                 total += value.size(num_arms)
             elif isinstance(value, np.ndarray) and value.flags.writeable:
                 total += value.nbytes
-            elif isinstance(value, Uniform):
+            elif isinstance(value, Drawn):
                 total += 8 * num_arms
         return total + 32 * len(self.values)
 
 
 def starting_value(field: Field, value: Any, num_arms: int) -> Any:
-    if value is None or isinstance(value, Uniform):
+    if isinstance(value, Each) and field.kind == "per_arm":
+        return Each([starting_value(field, each, num_arms).tolist() for each in value.values])
+    if value is None or isinstance(value, Drawn):
         return value
     if value is REQUIRED:
         return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from bandit_abm.experiments.takeover import evolution_files
 from bandit_abm.metrics import MEASURES
 from bandit_abm.population import ALL
 from bandit_abm.studies.settings import Grid
@@ -12,6 +13,7 @@ from bandit_abm.studies.writeup import WriteUp
 
 MOST_LINES = 8  # in a figure of all the settings of a sweep
 MOST_SECTIONS = 6  # that get curves over the steps
+EVOLVED = {"groups": "share", "traits": "traits"}  # the figures of evolution, and what they plot
 
 
 @dataclass
@@ -35,9 +37,11 @@ def pictures(grid: Grid) -> list[Picture]:
         places = ["all"] * (len(settings) <= MOST_LINES or not has_best) + ["best"] * has_best
         for place in places:
             name = "curves" if place == "all" else "best"
-            found.append(Picture(name + suffix, place, contest, partial(draw_steps, contest, place, False)))
-        if grid.design.shares:
-            found.append(Picture(f"shares{suffix}", places[0], contest, partial(draw_steps, contest, places[0], True)))
+            found.append(Picture(name + suffix, place, contest, partial(draw_steps, contest, place, "curves")))
+        evolved = evolution_files(setting.job for setting in settings)
+        for kind in ["shares"] * grid.design.shares + [kind for kind in EVOLVED if f"{kind}.png" in evolved]:
+            place = places[0] if kind == "shares" else "all"
+            found.append(Picture(kind + suffix, place, contest, partial(draw_steps, contest, place, kind)))
     return found
 
 
@@ -65,15 +69,17 @@ def draw_sweep(as_heat_maps: bool, write_up: WriteUp) -> Any:
     return sweep_figure([each for each in series if len(each.axes) <= 1], measure)
 
 
-def draw_steps(contest: str, place: str, shares: bool, write_up: WriteUp) -> Any:
+def draw_steps(contest: str, place: str, kind: str, write_up: WriteUp) -> Any:
     from bandit_abm.charts.curves import curves_figure
     from bandit_abm.charts.shares import shares_figure
 
     design, settings = write_up.grid.design, write_up.best if place == "best" else write_up.grid.settings
     result = write_up.comparison([setting for setting in settings if setting.contest == contest])
-    if shares:
+    if kind in EVOLVED:
+        return curves_figure(result, EVOLVED[kind], design.logx)
+    if kind == "shares":
         return shares_figure(result, design.logx)
     figure = curves_figure(result, design.curve, design.logx)
-    if design.curve:  # one panel, as wide as the report's tables
+    if design.curve and design.curve != "share":  # one panel, as wide as the report's tables
         figure.set_size_inches(9, figure.get_figheight() + 0.4)
     return figure

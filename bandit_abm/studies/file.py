@@ -11,12 +11,12 @@ import pydantic
 
 from bandit_abm.config import ARGUMENTS
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.metrics import CURVES, MEASURES
+from bandit_abm.metrics import CURVES, MEASURES, SHARE
 from bandit_abm.spec.notation import blaming, brief, plain
 
 SHIPPED = Path(__file__).parent / "shipped"
 MODEL_KEYS = tuple(name for name in ARGUMENTS if name != "population")
-Metric: Any = Literal[*(name for name, measure in MEASURES.items() if measure.over_run)]
+Metric: Any = Literal[*(name for name, measure in MEASURES.items() if measure.over_run and measure is not SHARE)]
 Curve: Any = Literal[*CURVES]
 
 

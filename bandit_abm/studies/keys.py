@@ -33,7 +33,7 @@ class Keys:
 
     def of(self, job: Job) -> str:
         plan = job.config
-        groups = [(group.label, group.count, self._spec(group.spec)) for group in plan.population.groups]
+        groups = [(group.label, group.count, group.cost, self._spec(group.spec)) for group in plan.population.groups]
         model = {
             name: self._spec(value) if isinstance(value, Spec) else value for name, value in plan.arguments.items()
         }

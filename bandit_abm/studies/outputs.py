@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from bandit_abm.experiments.export import bare_csv, csv_bytes, for_excel
 from bandit_abm.experiments.reading import what_was_read
+from bandit_abm.experiments.takeover import evolution_files
 from bandit_abm.metrics import MEASURES
 from bandit_abm.studies.figures import MOST_SECTIONS, pictures
 from bandit_abm.studies.settings import Grid
@@ -20,7 +21,8 @@ FEWEST_STEPS = 100
 
 
 def table_names(grid: Grid) -> list[str]:
-    return ["summary", "curves", "runs", *["best"] * bool(grid.candidates()), *["pulls"] * grid.design.shares]
+    traits = ["traits"] * ("traits.csv" in evolution_files(setting.job for setting in grid.settings))
+    return ["summary", "curves", "runs", *["best"] * bool(grid.candidates()), *["pulls"] * grid.design.shares, *traits]
 
 
 def file_names(grid: Grid) -> list[str]:

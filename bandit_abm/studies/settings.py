@@ -52,6 +52,7 @@ class Grid:
         check_labels((settings[0].population for settings in self.populations), "populations", remedy)
         check_labels((setting.label for setting in self.settings), "settings", remedy)
         self._check_size()
+        self._go_by_fitness()
         self._avoid_unfair_regret()
 
     def axes(self, population: str) -> dict[str, list[Any]]:
@@ -120,6 +121,15 @@ class Grid:
                     f"sweep.{name} is not used. Write ${name} where its values go, as in ucb(c=${name}),"
                     f" or name a model argument.{suggestion(name, MODEL_KEYS)}"
                 )
+
+    def _go_by_fitness(self) -> None:
+        """With evolution, unless the study names another metric."""
+        design, evolves = self.design, [setting.job.config.evolution is not None for setting in self.settings]
+        if any(evolves) and "metric" not in design.model_fields_set:
+            design.metric = "fitness"
+        for key, name in (("metric", design.metric), ("curve", design.curve)):
+            if name and MEASURES[name].of_evolution and not (all if name == "share" else any)(evolves):
+                raise InputError(f'{key} = "{name}" is measured only with evolution. Add evolution = "turnover".')
 
     def _avoid_unfair_regret(self) -> None:
         """With collisions, populations of different sizes have different bests, so they are ranked by reward."""

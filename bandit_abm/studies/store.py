@@ -13,10 +13,11 @@ from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.export import RECORD, write_durably
 
-FORMAT = 1
+FORMAT = 2  # 1 had no evolution, and is read as well
+READABLE = (1, 2)
 PARTS = "parts"
 ARRAYS = ("steps", "pull_steps", "pulls")
-OPTIONAL = ("earned", "most_regret")  # which the first release did not store
+OPTIONAL = ("earned", "most_regret", "last_shares")  # which a part may lack
 
 
 class Parts:
@@ -33,6 +34,8 @@ class Parts:
         for table, columns in (("curves", part.curves), ("runs", part.runs)):
             about[table] = list(columns)
             arrays |= {f"{table}.{name}": values for name, values in columns.items()}
+        about["traits"] = [(group, name) for group, own in part.traits.items() for name in own]
+        arrays |= {f"traits.{i}": part.traits[group][name] for i, (group, name) in enumerate(about["traits"])}
         buffer = io.BytesIO()
         np.savez(buffer, about=np.array(json.dumps(about)), **arrays)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -51,12 +54,15 @@ class Parts:
                 return None
             archive = np.load(io.BytesIO(content), allow_pickle=False)
             about = json.loads(archive["about"].item())
-            if (about["format"], about["key"]) != (FORMAT, key):
+            if about["format"] not in READABLE or about["key"] != key:
                 return None
             fields = {name: about[name] for name in ("groups", "arm_names", "note")}
             for table in ("curves", "runs"):
                 fields[table] = {name: archive[f"{table}.{name}"] for name in about[table]}
             fields |= {name: archive[name][()] for name in OPTIONAL if name in archive}
+            fields["traits"] = {}
+            for i, (group, name) in enumerate(about.get("traits", ())):
+                fields["traits"].setdefault(group, {})[name] = archive[f"traits.{i}"]
             return Outcome(agents={}, **fields, **{name: archive[name] for name in ARRAYS})
         except Exception:  # damage raises a dozen kinds, depending on the byte that it hits
             return None
@@ -69,6 +75,8 @@ def read_record(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError, TypeError, KeyError):
         hint = " Run the study again to finish it." if (folder / PARTS).is_dir() else ""
         raise InputError(f"{str(folder)!r} holds no finished study.{hint}") from None
-    if version != FORMAT:
-        raise InputError(f"{str(folder)!r} is stored in format {version}, and this release reads {FORMAT}. Upgrade it.")
+    if version not in READABLE:
+        raise InputError(
+            f"{str(folder)!r} is stored in format {version}, and this release reads up to {FORMAT}. Upgrade it."
+        )
     return record

@@ -18,6 +18,7 @@ from bandit_abm.population import ALL
 from bandit_abm.studies.store import PARTS, Parts, read_record
 
 COLUMNS = ("population", "setting", "rank", "group", "run", "step", "arm", "arm_name", "share")
+TRAIT_COLUMNS = ("parameter", "mean")
 
 
 @dataclass
@@ -65,6 +66,11 @@ class StudyResult:
         """Each arm's share of the pulls, by setting, group and step."""
         return self._table(tables.pulls, self._entries("settings"))
 
+    @cached_property
+    def traits(self) -> pd.DataFrame:
+        """With evolution, the mean of each drawn parameter, by setting, group and step."""
+        return self._table(tables.traits, self._entries("settings"))
+
     def thinned_curves(self, most_steps: int) -> pd.DataFrame:
         def columns(part: Outcome) -> tables.Columns:
             kept = thinned(len(part.steps), most_steps)
@@ -98,10 +104,17 @@ class StudyResult:
         rows = [len(piece["group"]) for piece in pieces]
         for place, name in enumerate(self.record["sweep"], 1):
             values = pd.Series([cell(entry.values.get(name)) for entry in entries])
-            table.insert(place, name, values.repeat(rows).reset_index(drop=True))
+            column = f"swept_{name}" if name in TRAIT_COLUMNS and name in table else name
+            table.insert(place, column, values.repeat(rows).reset_index(drop=True))
         return table
 
+    @cached_property
+    def _evolves(self) -> bool:
+        return any("fitness" in part.runs for part in self.parts.values())
+
     def _with_metric(self, part: Outcome) -> Outcome:
+        if self._evolves:
+            part = tables.with_fitness(part)
         if self.record["metric"] != "total_reward":
             return part
         measured = self.record["steps"] + 1 - self.record["measure_from"]

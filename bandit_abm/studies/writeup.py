@@ -8,7 +8,8 @@ import pandas as pd
 from bandit_abm.errors import counted
 from bandit_abm.experiments import verdict
 from bandit_abm.experiments.result import Result
-from bandit_abm.metrics import MEASURES, USUAL
+from bandit_abm.experiments.takeover import takeover
+from bandit_abm.metrics import MEASURES, SHARE, USUAL
 from bandit_abm.studies.file import Source
 from bandit_abm.studies.settings import Grid, Setting, grouped
 from bandit_abm.studies.tables import StudyResult
@@ -68,13 +69,15 @@ class WriteUp:
 
     def _verdict(self, settings: list[Setting]) -> str:
         design = self.grid.design
+        comparison = self.comparison(settings)
         if len(settings) == 1:
-            return ""
+            return "\n".join(takeover(*next(iter(comparison.outcomes.items()))))
+        if comparison.evolves:
+            alike = design.metric == "fitness"
+            return ("" if alike else f"Going by fitness, not by {self.metric_title}:\n") + comparison.verdict()
         # Over all steps, more reward and less regret are the same thing. Another metric may rank otherwise.
         alike = design.metric == "regret" or (design.metric.endswith("reward") and design.measure_from == 1)
-        return ("" if alike else f"Going by regret, not by {self.metric_title}:\n") + self.comparison(
-            settings
-        ).verdict()
+        return ("" if alike else f"Going by regret, not by {self.metric_title}:\n") + comparison.verdict()
 
     def _ranked(self, settings: list[Setting], summary: pd.DataFrame) -> pd.DataFrame:
         """A comparison's table, in the order of the study's metric, which comes first. summary.csv has the rest."""
@@ -83,8 +86,9 @@ class WriteUp:
         rows = summary[summary["setting"].isin(labels)].sort_values("rank", kind="stable")
         comparison.summary = rows.assign(population=rows["setting"].map(labels))
         comparison.ranking = list(comparison.summary["population"].unique())
-        usual = [measure.heading for measure in USUAL if measure.name != metric]
-        table = comparison.table()[["rank", "population", *usual]]
+        table = comparison.table()
+        usual = [each.heading for each in (SHARE, *USUAL) if each.name != metric and each.heading in table]
+        table = table[["rank", "population", *usual]]
         ends = rows[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy()
         cells = [verdict.estimate(mean, low, high, MEASURES[metric].is_percent) for mean, low, high in ends]
         table.insert(2, self.metric_title, cells, allow_duplicates=True)

@@ -7,18 +7,21 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from bandit_abm.errors import InputError, suggestion
 from bandit_abm.spec import limits
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.parts import Commons, Part
 from bandit_abm.world import streams
 from bandit_abm.world.networks import GivenNetwork, Network
 
+PLACEMENTS = ("random", "hubs", "ordered")
+
 
 class Wiring:
     """Makes the graph and the places of each run. A graph that is not random is built once."""
 
-    def __init__(self, spec: Spec, num_agents: int) -> None:
-        self.num_agents = num_agents
+    def __init__(self, spec: Spec, num_agents: int, placement: str) -> None:
+        self.num_agents, self.placement = num_agents, placement
         self.network: Network = Part.of(spec.cls, 0, **spec.parameters).build(Commons(), data=spec.data)
         with blaming(f"the network {spec}"):
             edges = round(self.network.num_edges(num_agents))
@@ -49,7 +52,24 @@ class Wiring:
 
     def places(self, seed: int, runs: range) -> np.ndarray:
         """Each agent's node, with a row for each run."""
+        if self.placement == "ordered":
+            return np.tile(np.arange(self.num_agents), (len(runs), 1))
+        if self.placement == "hubs":
+            return np.array([np.argsort(-degrees(*self.graph(seed, run)), kind="stable") for run in runs])
         return streams.uniforms(seed, (streams.PLACES,), runs, (self.num_agents,)).argsort()
+
+
+def degrees(graph: nx.Graph, links: dict[str, np.ndarray]) -> np.ndarray:
+    """Each node's neighbours. In a directed graph, those that it sees and those that see it are added."""
+    return np.diff(links["starts"]) + graph.is_directed() * np.bincount(links["seen"], minlength=len(graph))
+
+
+def check_placement(placement: Any, network: Spec | None) -> str:
+    if not isinstance(placement, str) or placement not in PLACEMENTS:
+        raise InputError(f"unknown placement {placement!r}.{suggestion(str(placement), PLACEMENTS)}")
+    if placement != PLACEMENTS[0] and network is None:
+        raise InputError(f"placement={placement!r} has no effect without a network.")
+    return placement
 
 
 def by_agent(graphs: list[dict[str, np.ndarray]], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

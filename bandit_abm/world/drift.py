@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
-from bandit_abm.spec.fields import Count, NonNegative, State
+from bandit_abm.spec.fields import Count, NonNegative, Probability, State
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Part, shared
 from bandit_abm.spec.registry import Named
@@ -43,16 +43,26 @@ class RandomWalkDrift(Drift):
 
 
 class RedrawDrift(Drift):
-    """The means are drawn anew after every `every` steps."""
+    """The means are drawn anew after every `every` steps. With `chance`, after each step each is, with that probability."""
 
     every: Count = 500
+    chance: Probability | None = None
 
     def move(self, arms: Arms, t: int, rng: Generator) -> None:
-        if t % self.every == 0:
+        if self.chance is None:
+            if t % self.every == 0:
+                arms.draw(rng)
+            return
+        stays = rng.random(len(arms.means)) >= self.chance
+        if not stays.all():
+            before = arms.means.copy()
             arms.draw(rng)
+            arms.means[:] = np.where(stays, before, arms.means)
 
     @classmethod
     def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
+        if "every" in spec.given and spec.parameters["chance"] is not None:
+            raise InputError("give every or chance, not both.")
         if not arms.values["draws_means"]:
             raise InputError("the means were given, so there is nothing to draw. Try schedule({step: means}).")
         return spec.parameters

@@ -1,11 +1,15 @@
 """An agent's place at the arms."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.spec.fields import State
+
+# What a newborn's seat takes over, so that its neighbours go on seeing the dead agent's pulls.
+HANDED_DOWN = "place step num_seen rng sent_steps sent_arms sent_rewards shown_arm shown_reward shown_signal".split()
 from bandit_abm.spec.registry import watched
 
 
@@ -31,11 +35,32 @@ class Seat:
     group: State[str] = ""
     started: State[bool]
     rng: State[Generator]  # each agent draws from its own, so the order in which they choose makes no difference
+    kind: State[int]  # the number of its agent's group
+    watches: State[bool] = True
+    sender: State[int] = -1
+    seen: State[list[Any]] = None  # type: ignore[assignment]
 
     # The results that are on their way, in rings of steps.
     sent_steps: State[np.ndarray]
     sent_arms: State[np.ndarray]
     sent_rewards: State[np.ndarray]
+
+    # What its neighbours see of it, as the last step ended, and what it sees of them.
+    shown_arm: State[int] = -1
+    shown_reward: State[float]
+    shown_signal: State[float]
+    neighbor_arms: State[np.ndarray]
+    neighbor_rewards: State[np.ndarray]
+    neighbor_signals: State[np.ndarray]
+    has_looked: State[bool]  # since then
+
+    # What evolution goes by.
+    place: State[int]  # in the order of payment
+    cost: State[float]
+    traits: State[np.ndarray]
+    heir_kind: State[int]
+    heir_traits: State[np.ndarray]
+    last_cell: State[Any] = None  # of an agent that has died
 
     def score(self, optimal: bool, gap: float) -> None:
         """Add a paid pull to the totals. `gap` comes from true means, never from rewards."""
@@ -44,3 +69,36 @@ class Seat:
         self.regret += gap
         self.total_reward += self.reward
         self.total_optimal += self.optimal
+
+    def fitness(self, t: int) -> float:
+        """Its agent's mean reward over its life, less its cost."""
+        return self.total_reward / (t - self.joined) - self.cost
+
+    def expect(self, parent: "Seat") -> None:
+        self.heir_kind = parent.kind
+        self.heir_traits[:] = parent.traits
+
+    def show(self, agent: Any, signal: float) -> None:
+        self.shown_arm, self.shown_reward, self.shown_signal = agent.arm, agent.reward, signal
+        self.has_looked = False
+
+    def look(self) -> None:
+        """Bring the neighbours' entries up to date. That is done only for an agent that reads them."""
+        if not self.has_looked:
+            t = self.agent.model.world.t
+            # Those who have yet to pull come last, so that `sender` counts the others alone.
+            seen = sorted(self.agent.seats_nearby(), key=lambda other: other.step != t)
+            self.neighbor_arms = np.empty(len(seen), int)
+            self.neighbor_rewards, self.neighbor_signals = np.empty(len(seen)), np.empty(len(seen))
+            self.look_at(seen)
+
+    def look_at(self, seen: Sequence["Seat"]) -> None:
+        arms, rewards, signals = self.neighbor_arms, self.neighbor_rewards, self.neighbor_signals
+        for i in range(len(seen)):
+            arms[i], rewards[i], signals[i] = seen[i].shown_arm, seen[i].shown_reward, seen[i].shown_signal
+        self.has_looked = True
+
+    def take_over(self, dead: "Seat") -> None:
+        for name in HANDED_DOWN:
+            setattr(self, name, getattr(dead, name))
+        self.joined, dead.seen = dead.step, []  # or each of the dead would keep those before it in memory

@@ -10,7 +10,7 @@ from numpy.random import PCG64, SFC64, Generator, SeedSequence
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 
-PLAY, PARAMETERS, PLACES, GRAPHS, CHOICES, NEWCOMERS = range(6)
+PLAY, PARAMETERS, PLACES, GRAPHS, CHOICES, NEWCOMERS, BIRTHS = range(7)
 WORLDS = ("arms_rng", "rewards_rng")
 STATE_WORDS = 4
 ANY_SEED = SeedSequence(0)  # for a generator whose state is set at once
@@ -65,6 +65,9 @@ class RunStreams:
 
     def for_world(self) -> dict[str, Generator]:
         return dict(zip(WORLDS, map(generator, states(self.seed, PLAY, self.runs, len(WORLDS))[0]), strict=True))
+
+    def for_evolution(self) -> Generator:
+        return generator(states(self.seed, BIRTHS, self.runs, 1)[0, 0])
 
     def for_next_agent(self) -> Generator:
         self.agents_made += 1

@@ -116,8 +116,11 @@ class World:
             return
         agent.reward = seat.reward
         agent.learn(seat.arm, seat.reward)
-        for other in seen:
-            agent.observe(other.arm, other.reward)
+        if len(seen) > 0 and seat.watches:
+            seat.sender = -1
+            for other in seen:
+                seat.sender += 1
+                agent.observe(other.arm, other.reward)
 
     def move(self) -> None:
         self.drift.move(self.arms, self.t, self.arms_rng)

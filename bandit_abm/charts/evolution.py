@@ -1,0 +1,98 @@
+"""What evolved: the groups' shares of the agents, stacked, and the mean of each drawn parameter."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from bandit_abm.charts.fonts import use_fonts_that_fit
+from bandit_abm.charts.source import Source
+from bandit_abm.charts.style import COLORS, caption, legend, line_style, step_axis, tidy
+from bandit_abm.charts.sweep import MOST_PANELS, panel_figure, wrapped
+from bandit_abm.errors import InputError
+
+BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "fontsize": "small"}
+
+
+def evolving(result: Source) -> list[str]:
+    return [label for label, job in result.jobs.items() if job.config.evolution]
+
+
+def mixed(result: Source) -> list[str]:
+    """The evolving populations that have several groups, or all of them if none has."""
+    return [label for label in evolving(result) if len(result.outcomes[label].groups) > 1] or evolving(result)
+
+
+def groups_figure(result: Source, logx: bool = False, figure: Any = None) -> Figure:
+    labels = mixed(result)
+    shown = labels[:MOST_PANELS]
+    figure, places = panels(len(shown), max(len(result.outcomes[label].groups) for label in shown), figure)
+    for label, ax in zip(shown, places, strict=True):
+        draw_groups(ax, result, label, logx)
+    caption(figure, result.job.runs, shown=len(shown), panels=len(labels))
+    use_fonts_that_fit(figure)
+    return figure
+
+
+def draw_groups(ax: Any, result: Source, label: str, logx: bool) -> None:
+    outcome = result.outcomes[label]
+    names = outcome.groups[1:] or list(result.jobs[label].config.spans)
+    # A group has one colour in all panels.
+    known = list(dict.fromkeys(name for each in mixed(result) for name in result.outcomes[each].groups[1:]))
+    order = [known.index(name) for name in names] if 0 < len(known) <= len(COLORS) else range(len(names))
+    colors = [COLORS[i % len(COLORS)] for i in order]
+    shares = outcome.curves["share"][:, -len(names) :].T
+    areas = ax.stackplot(outcome.steps, shares, colors=colors, alpha=0.85, linewidth=0)
+    ax.set_title(wrapped(label, 45), fontsize="medium", parse_math=False)
+    ax.set(ylim=(0, 1), ylabel="Share of the agents")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    step_axis(ax, logx)
+    legend(ax, areas, names, 50, **BELOW)
+
+
+def trait_lines(result: Source) -> dict[str, dict[str, np.ndarray]]:
+    """For each drawn parameter, the curve of each group that has it."""
+    lines: dict[str, dict[str, np.ndarray]] = {}
+    for label, outcome in result.outcomes.items():
+        for group, traits in outcome.traits.items():
+            name = label if len(outcome.groups) == 1 else group if len(result.outcomes) == 1 else f"{group}, in {label}"
+            for parameter, means in traits.items():
+                lines.setdefault(parameter, {})[name] = means
+    if not lines:
+        raise InputError("no parameter evolves. Write one as uniform(low, high) or each([a, b]), with evolution.")
+    return lines
+
+
+def traits_figure(result: Source, logx: bool = False, figure: Any = None) -> Figure:
+    lines = trait_lines(result)
+    shown = list(lines)[:MOST_PANELS]
+    figure, places = panels(len(shown), max(map(len, lines.values())), figure)
+    for parameter, ax in zip(shown, places, strict=True):
+        draw_trait(ax, result, parameter, logx)
+    caption(figure, result.job.runs, shown=len(shown), panels=len(lines))
+    use_fonts_that_fit(figure)
+    return figure
+
+
+def draw_trait(ax: Any, result: Source, parameter: str, logx: bool) -> None:
+    lines, steps = trait_lines(result), result.job.kept_steps
+    names, own = list(dict.fromkeys(name for each in lines.values() for name in each)), lines[parameter]
+    handles = [ax.plot(steps, means, linewidth=1.3, **line_style(names.index(name)))[0] for name, means in own.items()]
+    tidy(ax)
+    ax.set_ylabel(f"Mean {parameter}", parse_math=False)
+    step_axis(ax, logx)
+    legend(ax, handles, list(own), 50, **BELOW)
+
+
+def panels(count: int, legend_lines: int, figure: Any) -> tuple[Figure, list[Any]]:
+    return panel_figure(count, (6.4 if count == 1 else 4.4, 3.5 + 0.2 * legend_lines), figure)
+
+
+def draw_on(ax: Any, result: Source, metric: str, logx: bool) -> None:
+    """On the user's own axes, which hold one panel."""
+    draw, names = (draw_groups, mixed(result)) if metric == "share" else (draw_trait, list(trait_lines(result)))
+    if len(names) > 1:
+        raise InputError(f"the figure of {metric} has {len(names)} panels here, and ax holds one. Leave ax out.")
+    draw(ax, result, names[0], logx)

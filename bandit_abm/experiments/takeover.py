@@ -1,0 +1,29 @@
+"""What evolved: which groups took over, in plain words, and the files that show it."""
+
+from collections.abc import Iterable
+
+from bandit_abm.engine.job import Job
+from bandit_abm.engine.outcome import Outcome
+
+
+def takeover(label: str, outcome: Outcome) -> list[str]:
+    """A group takes over a run if it has more than half of the agents at the last step."""
+    if outcome.last_shares is None or len(outcome.groups) == 1:
+        return []
+    groups, shares = outcome.groups[1:], outcome.last_shares[:, 1:]
+    won, lost, several = (shares > 0.5).mean(0), (shares == 0).mean(0), len(shares) > 1
+    if won.max() > 0.5:
+        lines = [f"In {label}, {groups[won.argmax()]} took over{' in most runs' * bool(won.max() < 1)}."]
+    else:
+        lines = [f"In {label}, no group took over{' in most runs' * several}."]
+    for i in (-shares.mean(0)).argsort(kind="stable"):
+        line = f"  {groups[i]}: {shares[:, i].mean():.0%} of the agents at the last step"
+        lines.append(line + f", the majority in {won[i]:.0%} of the runs, and absent in {lost[i]:.0%}" * several + ".")
+    return lines
+
+
+def evolution_files(jobs: Iterable[Job], kind: str = "png") -> list[str]:
+    """The files that show what evolved."""
+    plans = [job.config for job in jobs if job.config.evolution]
+    groups = [f"groups.{kind}"] * any(len(plan.agents) > 1 for plan in plans)
+    return groups + [f"traits.{kind}", "traits.csv"] * any(any(plan.traits) for plan in plans)
