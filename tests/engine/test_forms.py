@@ -44,6 +44,9 @@ np.concatenate((x[x > 0], y[n % 2], np.flatnonzero(x == x.max()), np.where(n > 1
 z = x.copy(); z[z < 0] = 0; z[n > 2] += y[n > 2]; z[n % 2] = 7; z[-1] = t; z[1:] += z[:-1]; z[::2] *= 2 -> z
 z = n.copy(); z[0] = 2.7; z[1:] = x[1:]; z += 1 -> z + x.astype(int) + n.astype(float) + x.astype(bool)
 z = np.zeros_like(m); z[0] = x; z[:, 1] = y; z[1, 0] = a; z += np.outer(x, y); z[-1] /= 3 -> z + m.T.copy()
+z = np.stack([x, y]); z[z > 0.5] = 2 -> np.append(z, m[m > 0]) + np.median(x) + np.median(n) + np.nanargmax(n / n + y)
+z = y * 2; w = x + y; np.add(x, 1, out=x); rng.shuffle(y) -> z + w + np.divide(x, n, out=np.ones(len(x)), where=n > 0)
+z = m * 2; np.fill_diagonal(m, 0) -> z + m
 z = x + 1; x[:] = 0; w = y * 2; y[0] = 9 -> z + w + x + y
 np.concatenate((np.arange(t), np.arange(0.1, 1, 0.3), np.linspace(0, a, 7), np.full(2, t), np.ones(2, dtype=bool)))
 np.tile(np.eye(2), (t, 1, 1)).reshape(t, -1) + np.array([[1, 2, 3, 4]]) + np.zeros((t, 4), int) + np.array((1, a, 2, 3))

@@ -119,6 +119,9 @@ class Lower(lowering.Lower):
             callee, given = callee.callee, [Value(callee.this, self.loadvar(call.func.name))]
         if getattr(callee, "typing_key", None) is bool and self.is_optional(call.args[0]):
             return self.is_true(call.args[0])
+        if getattr(callee, "typing_key", None) is np.fill_diagonal:  # the only one of numba's own that writes
+            self.catch_up()
+            self.builder.has_written = True
         if not isinstance(callee, Callee):
             return super().lower_call(wanted, call)
         given += map(self.value, call.args)

@@ -66,7 +66,7 @@ class Operation(Callee):
         if not self.is_ours(kinds):
             return context.resolve_function_type(context.resolve_value_type(self.numbas(kinds)), kinds, {})
         if named or len(kinds) != getattr(self.ufunc, "nin", len(kinds)):
-            raise refusal(f"gives {self.ufunc.__name__} more than its operands, such as out= or where=")
+            raise refusal(f"gives {self.ufunc.__name__} arguments other than its operands, out= and where=")
         *_, result = self.loop_types(kinds)
         first = plain(kinds[0])
         if self.in_place and isinstance(first, types.Array):

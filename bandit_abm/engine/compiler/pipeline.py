@@ -15,10 +15,11 @@ from numba.core.ir_utils import fixup_var_define_in_scope
 
 from bandit_abm.engine.compiler import bytecode, records, rewrites, vocabulary
 from bandit_abm.engine.compiler.functions import MARKS, Function, refusal
+from bandit_abm.engine.compiler.inference import Attribute
 from bandit_abm.engine.compiler.lowering import Lower
 from bandit_abm.engine.compiler.operations import NUMBERS, item_of
 from bandit_abm.engine.compiler.origins import part
-from bandit_abm.engine.compiler.target import CONTEXT, TYPING, Attribute
+from bandit_abm.engine.compiler.target import CONTEXT, TYPING
 from bandit_abm.engine.layout import Uncompilable
 from bandit_abm.world.collisions import Collisions
 from bandit_abm.world.delays import Mail

@@ -12,7 +12,7 @@ from numba.core import ir, ir_utils
 from numba.core.inline_closurecall import InlineClosureCallPass, inline_closure_call
 
 from bandit_abm.engine.compiler import bytecode, vocabulary
-from bandit_abm.engine.compiler.forms import algebra, builtins, indexing
+from bandit_abm.engine.compiler.forms import algebra, arrays, builtins, indexing
 from bandit_abm.engine.compiler.functions import Function
 from bandit_abm.engine.compiler.operations import OPERATORS, Operation
 from bandit_abm.engine.compiler.origins import part
@@ -147,7 +147,7 @@ class Inliner(InlineClosureCallPass):
 
 
 def simplify_calls(function: Any) -> None:
-    """Put three common calls in the forms that numba and our operations know."""
+    """Put some common calls in the forms that numba and our operations know."""
     for block in function.blocks.values():
         for statement in list(block.find_insts(ir.Assign)):
             if getattr(call := statement.value, "op", "") != "call":
@@ -164,6 +164,10 @@ def simplify_calls(function: Any) -> None:
                 call.kws = ()
             elif callee is enumerate and named.keys() == {"start"}:
                 call.args, call.kws = [*call.args, named["start"]], ()
+            elif isinstance(callee, Operation) and named.keys() in ({"out"}, {"out", "where"}):
+                before = calling(callee, call.args, values := block.scope.make_temp(call.loc), block)
+                *more, last = calling(Function(arrays.out), [values], statement.target, block, call.loc)
+                before, statement.value, last.value.kws = before + more, last.value, call.kws
             elif getattr(callee, "ufunc", None) is np.where and len(call.args) == 1:
                 *before, last = calling(Function(indexing.nonzero), call.args, statement.target, block, call.loc)
                 statement.value = last.value

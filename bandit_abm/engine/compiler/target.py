@@ -3,8 +3,6 @@
 numba would optimise and assemble each helper by itself, and again inside each caller. We do it once for a unit.
 """
 
-import operator
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -12,13 +10,13 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import callconv, cgutils, codegen, cpu, registry, target_extension, typing
+from numba.core import callconv, cgutils, codegen, cpu, registry, target_extension
 from numba.core.runtime import rtsys
 
 from bandit_abm.engine import scratch
 from bandit_abm.engine.compiler import allocation
 from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if, scratch_word
-from bandit_abm.engine.compiler.operations import NUMBERS, dimensions, item_of
+from bandit_abm.engine.compiler.inference import Typing
 from bandit_abm.engine.layout import Uncompilable
 
 NAME = "bandit_abm"
@@ -139,38 +137,6 @@ class Context(cpu.CPUContext):
         flat = kind.copy(ndim=1, layout="C")
         data = self.make_array(flat)(self, builder, super().make_constant_array(builder, flat, CONSTANTS[-1])).data
         return allocation.array_at(self, builder, kind, builder.bitcast(data, BYTES), list(map(WORD, array.shape)))
-
-
-class Attribute(str):
-    """An attribute's name in a function that we translate. `form` gives our own method for a type, if we have one."""
-
-    form: Callable[[Any], Any]
-
-
-class Typing(typing.Context):
-    """Lists may stand for arrays in an array's brackets, and be assigned to its items. None is false."""
-
-    def resolve_getattr(self, kind: Any, name: str) -> Any:
-        return (isinstance(name, Attribute) and name.form(kind)) or super().resolve_getattr(kind, name)
-
-    def resolve_function_type(self, function: Any, kinds: Any, named: Any) -> Any:
-        if getattr(function, "typing_key", function) in (operator.getitem, operator.setitem) and isinstance(
-            kinds[0], types.Array
-        ):
-            kinds = tuple(
-                types.Array(item_of(k), dimensions(k), "C") if isinstance(k, types.List) and k.is_precise() else k
-                for k in kinds
-            )
-        if (
-            getattr(function, "typing_key", function) in (bool, operator.not_)
-            and isinstance(kinds[0], types.Optional)
-            and kinds[0].type in NUMBERS
-        ):
-            return typing.signature(types.boolean, *kinds)
-        return super().resolve_function_type(function, kinds, named)
-
-    def resolve_setitem(self, *kinds: Any) -> Any:
-        return self.resolve_function_type(self.resolve_value_type(operator.setitem), kinds, {})
 
 
 class Descriptor(registry.CPUTarget):

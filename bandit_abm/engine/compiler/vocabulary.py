@@ -41,8 +41,8 @@ NUMPY_FORMS = (
     {getattr(np, name): form for name, form in (
         EITHER_WAY
         | forms_in(arrays, "array asarray zeros ones full zeros_like ones_like full_like")
-        | forms_in(arrays, "arange linspace concatenate append tile")
-        | forms_in(reductions, "count_nonzero ptp average")
+        | forms_in(arrays, "arange linspace concatenate append tile stack")
+        | forms_in(reductions, "count_nonzero ptp average median nanargmax")
         | forms_in(indexing, "flatnonzero sort")
         | forms_in(algebra, "matmul outer")
     ).items()}
@@ -64,38 +64,9 @@ FORMS = (
 )
 
 # These only move, compare or add up items in order, so numba's own give NumPy's numbers.
-AS_THEY_ARE = {len, range, list, tuple, bool, slice, zip, enumerate, divmod} | {
-    getattr(np, name)
-    for name in [
-        "eye",
-        "identity",
-        "diag",
-        "fill_diagonal",
-        "tril",
-        "triu",
-        "roll",
-        "flip",
-        "repeat",
-        "delete",
-        "stack",
-        "hstack",
-        "vstack",
-        "column_stack",
-        "diff",
-        "cumprod",
-        "bincount",
-        "unique",
-        "searchsorted",
-        "argwhere",
-        "isin",
-        "array_equal",
-        "isclose",
-        "allclose",
-        "nan_to_num",
-        "nanmax",
-        "nanmin",
-    ]
-}
+EXACT = """eye identity diag fill_diagonal tril triu roll flip repeat delete hstack vstack column_stack diff cumprod
+    bincount unique searchsorted argwhere isin array_equal isclose allclose nan_to_num nanmax nanmin"""
+AS_THEY_ARE = {len, range, list, tuple, bool, slice, zip, enumerate, divmod, *forms_in(np, EXACT).values()}
 ARRAY_ATTRIBUTES = ("shape", "size", "ndim", "dtype", "T")
 LIST_METHODS = ("append", "extend", "insert", "pop", "remove", "clear", "copy", "count", "index", "reverse")
 # The functions of scipy.special behind the methods of scipy.stats.

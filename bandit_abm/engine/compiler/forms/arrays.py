@@ -314,5 +314,22 @@ def fill(a: Any, value: Any) -> None:
     a[:] = value
 
 
+@by_types
+def out(values: Any, out: Any, where: Any = True) -> Any:
+    """What a ufunc does with its values, given out= and where=."""
+
+    @writes
+    def form(values: Any, out: Any, where: Any) -> Any:
+        out[:] = np.where(where, values, out)
+        return out
+
+    return form if item_of(values) == item_of(out) else None
+
+
+@by_types
+def stack(arrays: Any) -> Any:
+    return (lambda arrays: asarray(arrays)) if dimensions(arrays) > 1 else None
+
+
 def tolist(a: Any) -> Any:
     return [item for item in a]  # noqa: C416

@@ -143,9 +143,9 @@ def choice(rng: Any, a: Any, size: Any = None, *, p: Any = None) -> Any:
     return lambda rng, a, size, p: asarray([weighted(rng, a, p) for _ in range(size)])
 
 
-@writes
 @by_types
 def shuffle(rng: Any, x: Any) -> Any:
+    @writes
     def form(rng: Any, x: Any) -> None:
         for i in range(len(x) - 1, 0, -1):
             j = draws.up_to(rng, i)

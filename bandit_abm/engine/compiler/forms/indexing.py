@@ -29,6 +29,8 @@ def check_index(index: Any) -> None:
 def gather(array: Any, index: Any) -> Any:
     if isinstance(index, types.BaseTuple) and len(index) == 1:  # what np.where and nonzero return
         return lambda array, index: gather(array, index[0])
+    if is_whole_mask(array, index) and array.ndim > 1:
+        return lambda array, index: flat(array)[flat(fitted(index, array))]
     check_index(index)
 
     def form(array: Any, index: Any) -> Any:
@@ -41,25 +43,37 @@ def gather(array: Any, index: Any) -> Any:
     return form
 
 
-@writes
 @by_types
 def scatter(array: Any, index: Any, values: Any) -> Any:
     if isinstance(index, types.BaseTuple) and len(index) == 1:
         return lambda array, index, values: scatter(array, index[0], values)
+    if is_whole_mask(array, index) and not dimensions(values):
+        return by_mask
     check_index(index)
 
-    def by_mask(array: Any, index: Any, values: Any) -> None:
-        if len(index) != len(array):
-            raise IndexError("the mask does not fit")
-        array[:] = np.where(index, values, array)
-
+    @writes
     def form(array: Any, index: Any, values: Any) -> None:
         rows = positions(index, len(array))
         given = full((len(rows),) + array.shape[1:], values, array.dtype)  # noqa: RUF005
         for i in range(len(rows)):
             array[rows[i]] = given[i]
 
-    return by_mask if item_of(index) == BOOL and array.ndim == 1 and not dimensions(values) else form
+    return form
+
+
+def is_whole_mask(array: Any, index: Any) -> bool:
+    return isinstance(index, types.Array) and index.dtype == BOOL and index.ndim == array.ndim
+
+
+def fitted(mask: Any, array: Any) -> Any:
+    if mask.shape != array.shape:
+        raise IndexError("the mask does not fit")
+    return mask
+
+
+@writes
+def by_mask(array: Any, index: Any, values: Any) -> None:
+    array[:] = np.where(fitted(index, array), values, array)
 
 
 @by_types

@@ -9,7 +9,7 @@ from bandit_abm.engine.compiler.forms import vectors
 from bandit_abm.engine.compiler.forms.algebra import numpys_sum
 from bandit_abm.engine.compiler.forms.argmax import extreme, first_extreme
 from bandit_abm.engine.compiler.forms.arrays import asarray, dense, flat, floats, new, view
-from bandit_abm.engine.compiler.forms.indexing import as_truths
+from bandit_abm.engine.compiler.forms.indexing import as_truths, sort
 from bandit_abm.engine.compiler.functions import by_types, refusal
 from bandit_abm.engine.compiler.operations import BOOL, FLOAT, dimensions, item_of, plain
 from bandit_abm.engine.scratch import WIDTH
@@ -205,6 +205,21 @@ def cumsum(a: Any) -> Any:
         return sums
 
     return form
+
+
+@by_types
+def median(a: Any) -> Any:
+    def form(a: Any) -> float:
+        ranked, n = sort(floats(a)), len(a)
+        return np.nan if n == 0 or np.isnan(ranked[n - 1]) else mean(ranked[(n - 1) // 2 : n // 2 + 1])
+
+    return form if dimensions(a) == 1 else None
+
+
+def nanargmax(a: Any) -> int:
+    if all_(np.isnan(a)):
+        raise ValueError("every item is NaN")
+    return argmax(np.where(np.isnan(a), -np.inf, a))
 
 
 def trace(a: Any) -> Any:
