@@ -13,7 +13,7 @@ from bandit_abm.charts.source import Source
 from bandit_abm.charts.style import caption, legend, line_style, tidy
 from bandit_abm.config import Config
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.metrics import CURVES
+from bandit_abm.metrics import COLLISION_RATE, CONSENSUS, CURVES
 
 MOST_LINES_WITH_GROUPS = 8
 MOST_POINTS = 2000
@@ -47,10 +47,10 @@ def plot_curves(result: Source, metric: str | None, ax: Any, logx: bool) -> Figu
 
 
 def curves_figure(result: Source, metric: str | None = None, logx: bool = False, figure: Any = None) -> Figure:
-    """A panel for `metric`, or for each of the three usual ones, over one legend."""
-    metrics = [metric] if metric else [readable_reward(result), "optimal", "regret"]
+    """A panel for `metric`, or for each of the usual ones, over one legend."""
+    metrics = [metric] if metric else usual_metrics(result)
     labels = list(lines_of(result))
-    width, letters = (6.4, 70) if metric else (12.0, 140)
+    width, letters = (6.4, 70) if metric else (4.0 * len(metrics), 140)
     longest = min(max(map(len, labels)), 60)
     columns = max(1, min(len(labels), letters // (longest + 8)))
     legend_lines = math.ceil(len(labels) / columns) * min(4, math.ceil(max(map(len, labels)) / 60))
@@ -118,6 +118,14 @@ def lines_of(result: Source) -> dict[str, tuple[str, int]]:
         for i, group in enumerate(outcome.groups[1:] if with_groups else (), 1):
             lines[group if len(outcomes) == 1 and group != label else f"{group}, in {label}"] = (label, i)
     return lines
+
+
+def usual_metrics(result: Source) -> list[str]:
+    """Reward, optimal pulls and regret and, where agents meet, how often they collide or how far they agree."""
+    plan = result.job.config
+    is_society = plan.agents_meet and any(CONSENSUS.name in each.curves for each in result.outcomes.values())
+    of_society = COLLISION_RATE if plan.collisions else CONSENSUS
+    return [readable_reward(result), "optimal", "regret", *[of_society.name] * is_society]
 
 
 def readable_reward(result: Source) -> str:
