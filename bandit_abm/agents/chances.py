@@ -14,16 +14,16 @@ CHOOSING = {"choose", "best", "any_arm"}
 NOT_ITS_OWN = ("model", "world_seat", "_mesa_cell")
 
 
-def estimate(agent: Any) -> np.ndarray:
+def estimate(agent: Any, draws: int = DRAWS) -> np.ndarray:
     """The share of the choices that each arm gets, from copies of the agent."""
     rng, model = np.random.default_rng(0), agent.model
     states = model.rng.bit_generator.state, model.random.getstate()  # a rule may draw from these too
     try:
-        arms = [about_to_choose(agent).choose(rng) for _ in range(DRAWS)]
+        arms = [about_to_choose(agent).choose(rng) for _ in range(draws)]
     finally:
         model.rng.bit_generator.state = states[0]
         model.random.setstate(states[1])
-    return np.bincount(arms, minlength=len(agent.values)) / DRAWS
+    return np.bincount(arms, minlength=len(agent.values)) / draws
 
 
 def about_to_choose(agent: Any) -> Any:

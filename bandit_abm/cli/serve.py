@@ -9,10 +9,11 @@ from bandit_abm.spec import plugins
 
 
 def serve(
-    port: Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1. With 0, any free one.")] = 8765,
+    port: Annotated[int | None, Option(min=0, max=65535, help="On 127.0.0.1. Default 8765, if free. 0 is any.")] = None,
     population: Annotated[str | None, Option(help='Such as "10*ucb(c=2) + 10*thompson".')] = None,
     seed: Annotated[int | None, Option("--seed", "--rng", help="Default 0.")] = None,
     run: Annotated[int | None, Option(help="Which run of that seed to watch. Default 0.")] = None,
+    stop_at: Annotated[int | None, Option(help="The step at which Watch ends. Default: the horizon.")] = None,
     arms: options.Arms = None,
     num_arms: options.NumArms = None,
     mean_reward: options.MeanReward = None,

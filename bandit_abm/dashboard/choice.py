@@ -1,10 +1,9 @@
 """One call of the notation as controls: a name from a family's registry, and its parameters."""
 
-from contextlib import suppress
 from typing import Any
 
 from bandit_abm.dashboard.inputs import Inputs
-from bandit_abm.dashboard.sources import Source
+from bandit_abm.dashboard.sources import Source, Upload
 from bandit_abm.errors import InputError
 from bandit_abm.spec.catalog import describe
 from bandit_abm.spec.fields import Field, parameters_of
@@ -34,7 +33,13 @@ class Choice(Inputs):
         given = spec.given if spec else {}
         super().__init__(spec.cls if spec else Nothing, given)
         self.locked = {name: value for name, value in given.items() if name not in self.fields}
-        self.source = Source(given["path"]) if self.takes_upload else None
+        self.sources = {self.cls: Source(given["path"])} if self.takes_upload else {}
+        self.set_aside: dict[type, tuple[dict[str, str], dict[str, Any]]] = {}  # of the classes picked before
+        self.arriving: tuple[type, Upload] | None = None
+
+    @property
+    def source(self) -> Source | None:
+        return self.sources.get(self.cls)
 
     @property
     def takes_upload(self) -> bool:
@@ -49,7 +54,21 @@ class Choice(Inputs):
         return {n: f for n, f in fields.items() if (n != "path" if self.takes_upload else f.kind != "other")}
 
     def pick(self, name: str) -> None:
-        self.cls, self.texts, self.locked, self.source = self.classes[name], {}, {}, None
+        """What was set for a class is there again when it is picked again."""
+        self.set_aside[self.cls] = self.texts, self.locked
+        self.cls = self.classes[name]
+        self.texts, self.locked = self.set_aside.get(self.cls, ({}, {}))
+
+    def receive(self, name: str, size: int, offset: int, chunk: bytes) -> bool:
+        """Take a part of an upload, and say whether it is whole. It is for the class that was picked when it began."""
+        if offset == 0:
+            self.arriving = None
+            self.arriving = self.cls, Upload(name, size)
+        if self.arriving is None or not self.arriving[1].add(chunk):
+            return False
+        (cls, upload), self.arriving = self.arriving, None
+        self.sources[cls] = upload
+        return True
 
     def spec(self) -> Spec | None:
         if self.cls is Nothing:
@@ -64,14 +83,14 @@ class Choice(Inputs):
 
     def view(self) -> dict[str, Any]:
         controls = self.controls()
-        if self.cls is TableArms:
-            columns: list[str] = []
-            with suppress(InputError):  # reading the arms has reported it
-                columns = self.source.columns(self.texts.get("sheet") or None) if self.source else []
-            for name in COLUMNS:
-                options = dict.fromkeys(["", *columns, controls[name]["text"]])
-                controls[name] |= {"options": list(options), "wide": False}
-            controls["sheet"]["wide"] = False
+        if self.cls is TableArms and self.source:
+            columns = self.source.columns(self.texts.get("sheet") or None)
+            for name, found in (dict.fromkeys(COLUMNS, columns) | {"sheet": self.source.sheets}).items():
+                options = dict.fromkeys(["", *found, controls[name]["text"]])
+                controls[name] |= {"options": list(options), "wide": name == "sheet"}
+            # The sheet decides which columns there are, so it comes first.
+            sheet = controls.pop("sheet")
+            controls = ({"sheet": sheet} if len(sheet["options"]) > 1 else {}) | controls
         if self.cls is EdgesNetwork:
             controls["directed"]["options"] = ["", "True", "False"]
         about = None if self.cls is Nothing else describe(self.cls)

@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Literal, get_args, get_origin
 
-from bandit_abm.dashboard import limits
+from bandit_abm.dashboard import limits, typed
+from bandit_abm.dashboard.advice import explained
 from bandit_abm.errors import InputError
-from bandit_abm.spec import plugins
-from bandit_abm.spec.fields import REQUIRED, Field, parameters_of
+from bandit_abm.spec.fields import REQUIRED, Field, Uniform, parameters_of
 from bandit_abm.spec.limits import at_most
 from bandit_abm.spec.notation import read_value, syntax_tree
+
+EXAMPLES = {
+    "int": "a whole number, such as 10",
+    "float": "one number, such as 0.1",
+    "per_arm": "one number, or one for each arm, such as 0.2, 0.5",
+    "means": "a number for each arm, such as 0.2, 0.5 or, with names, {'red': 0.2, 'blue': 0.5}",
+    "other": "a number, 'quoted text', a list such as [0.2, 0.5], or pairs such as {50: [0.5, 0.2]}",
+}
 
 
 class Inputs:
@@ -26,8 +34,11 @@ class Inputs:
         return parameters_of(self.cls)
 
     def edit(self, name: str, text: str) -> None:
+        """The control then shows how its text was read."""
         if name in self.fields:
             self.texts[name] = text.strip()
+            with suppress(InputError):  # `check` reports it
+                self.texts[name] = tidied(self.fields[name], text.strip())
 
     def check(self) -> bool:
         """Whether every control is right by itself. Each that is not gets its message."""
@@ -64,37 +75,62 @@ class Inputs:
 
 @contextmanager
 def blamed(*owners: Inputs) -> Iterator[None]:
-    """Put an error's message beside the control that it starts with, or else under the first owner."""
+    """Put an error's message beside the control that it starts with or is about, or else under the first owner."""
     try:
         yield
     except Exception as error:
         message = explained(error)
         names = re.findall(r"^\w+|(?<=: )\w+", message)[:2]  # as in "ucb: c must ..."
-        owner, name = next(((o, n) for n in names for o in owners if n in o.fields), (owners[0], ""))
+        places = [(o, n) for n in names for o in owners if n in o.fields]
+        absent = re.search(r"(?:there is no|only a workbook has) (column '.*?'|sheet)", message)
+        places += [(o, n) for o in owners for n, t in o.texts.items() if absent and absent[1] in (n, f"column {t!r}")]
+        owner, name = places[0] if places else (owners[0], "")
         owner.errors[name] = message
         raise InputError(message) from error
 
 
-def explained(error: Exception) -> str:
-    """One line on any error. A user's own class may raise anything, and the page must live on."""
-    if isinstance(error, InputError):
-        return str(error)
-    return plugins.blame(error) or f"{type(error).__name__}: {error}"
+def kind_of(field: Field) -> str:
+    """A NewType of int, such as the seed, is a whole number too."""
+    return "int" if getattr(field.type, "__supertype__", None) is int else field.kind
+
+
+def tidied(field: Field, text: str) -> str:
+    at_most("the number of characters", len(text), limits.TEXT)
+    kind = kind_of(field)
+    return typed.value(text, kind == "int", kind == "per_arm") if kind in ("int", "float", "per_arm") else text
 
 
 def read(field: Field, text: str) -> Any:
-    at_most("the number of characters", len(text), limits.TEXT)
+    text = tidied(field, text)
     if field.type is str or get_origin(field.type) is Literal:
         value = options_of(field).get(text, text)
     elif field.name == "columns" and text[0] not in "['\"":
         value = text if text == "all" else [name.strip() for name in text.split(",")]
-    elif field.kind == "int" and text.isalpha() and text != "None":
-        value = text  # the field's own message says more than the notation's
     else:
-        text, tree = syntax_tree(text, "value")
-        value = read_value(tree, text)
+        value = literal(field, text)
     field.check(value)
     return value
+
+
+def literal(field: Field, text: str) -> Any:
+    """The value that `text` stands for. If it is not of the field's kind, the error says what to type."""
+    kind = "means" if field.name == "means" else kind_of(field)
+    with suppress(InputError):
+        code, tree = syntax_tree(text, "value")
+        value = read_value(tree, code)
+        if kind == "int" and isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
+            return int(value)  # a command takes 1000, but not 1000.0
+        if fits(kind, value) or (value is None and field.optional):
+            return value
+    example = "column names, such as red, blue" if field.name == "columns" else EXAMPLES.get(kind, EXAMPLES["other"])
+    raise InputError(f"{field.name} cannot be “{text:.60}”. Type {example}.")
+
+
+def fits(kind: str, value: Any) -> bool:
+    if kind in ("per_arm", "means") and isinstance(value, list | tuple):
+        return all(type(item) in (int, float) for item in value)
+    single = {"int": (int, Uniform), "float": (int, float, Uniform), "per_arm": (int, float, Uniform), "means": (dict,)}
+    return kind not in single or type(value) in single[kind]
 
 
 def written(field: Field, value: Any) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.agents.chances import are_exact
+from bandit_abm.dashboard.advice import explained
+from bandit_abm.dashboard.decisions import Decision, witnessed
 from bandit_abm.dashboard.history import History
-from bandit_abm.dashboard.inputs import explained
 from bandit_abm.model import TestbedModel
 
 TICK_SECONDS = 0.03  # of stepping between two redraws, so that a high speed never stalls the page
@@ -15,28 +15,30 @@ FEW_AGENTS = 60  # up to here, all agents' beliefs are noted before a step; beyo
 
 
 class Live:
-    def __init__(self, model: TestbedModel, chosen: int = 0) -> None:
-        self.model = model
+    def __init__(self, model: TestbedModel, chosen: int = 0, stop_at: int | None = None) -> None:
+        self.model, self.last_step = model, stop_at or model.horizon
         self.agents: list[Any] = list(model.agents)
         self.spans = model.config.spans
         self.group_of = [g for g, span in enumerate(self.spans.values()) for _ in span]
         self.history = History(list(model.datacollector.model_reporters))
         self.pulls = [[0] * model.num_arms for _ in self.spans]
         self.chosen = chosen if chosen < len(self.agents) else 0
-        self.believed: dict[int, tuple[str, np.ndarray, np.ndarray, np.ndarray]] = {}  # before the last step
-        self.chances: dict[int, np.ndarray] = {}
+        self.decisions: dict[int, Decision] = {}  # of the last step
         self.error = ""
 
     @property
     def steps_left(self) -> float:
-        return 0 if self.error else (self.model.horizon or np.inf) - self.model.t
+        return 0 if self.error else (self.last_step or np.inf) - self.model.t
 
     @property
     def pays_successes(self) -> bool:
         return self.model.config.payout.family == "bernoulli"
 
-    def advance(self, steps: int) -> None:
-        """Take up to `steps` steps: as many as fit in a tick, and at least one."""
+    def advance(self, steps: int, slowly: bool = False) -> None:
+        """Take up to `steps` steps: as many as fit in a tick, and at least one.
+
+        Going `slowly` leaves time to estimate the chosen agent's chances, if its rule does not state them.
+        """
         steps, deadline = int(min(steps, self.steps_left)), time.perf_counter() + TICK_SECONDS
         if steps < 1:
             return
@@ -45,12 +47,11 @@ class Live:
                 self._step()
                 steps -= 1
             noted = range(len(self.agents)) if len(self.agents) <= FEW_AGENTS else [self.chosen]
-            self.believed = {i: self.agents[i].beliefs() for i in noted}
-            exact = [i for i in noted if are_exact(type(self.agents[i]))]
-            self.chances = {i: self.agents[i].choice_probabilities() for i in exact}
-            self._step()
+            self.decisions = {i: Decision(self.agents[i], estimate=slowly and i == self.chosen) for i in noted}
+            with witnessed(self.decisions.values()):
+                self._step()
         except Exception as error:
-            self.believed = {}
+            self.decisions = {}
             self.error = f"The run stopped at step {self.model.t:,}. {explained(error)}"
         self.history.add(self.model.datacollector.model_vars)
         self.model.forget_history()

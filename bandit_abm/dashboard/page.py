@@ -7,7 +7,7 @@ from typing import Any
 import ipyvue
 import solara
 
-from bandit_abm.dashboard.inputs import explained
+from bandit_abm.dashboard.advice import explained
 from bandit_abm.dashboard.tab import Start, Tab
 
 VUE = Path(__file__).with_name("vue")
@@ -22,18 +22,24 @@ class PageWidget(ipyvue.VueTemplate):
             ipyvue.register_component_from_string(f"bandit-{file.stem}", file.read_text("utf-8"))
         super().__init__(css="\n".join(file.read_text("utf-8") for file in sorted(VUE.glob("*.css"))), **traits)
         self.tab = Tab(START)
+        self.answered: tuple[str, str, list[bytes]] = ("", "", [])  # the last request's ticket, reply and files
 
     def vue_request(self, request: list[Any], buffers: Any = ()) -> None:
-        """Every request gets one reply, so the browser knows when to ask for the next steps."""
-        number, action, *arguments = request
+        """The browser repeats a request until it has the reply, as a connection may drop. It is carried out once."""
+        ticket, action, *arguments = request
+        if ticket != self.answered[0]:
+            self.answered = ticket, *self.carry_out(action, [*arguments, *buffers])
+        _, reply, files = self.answered
+        self.send({"method": "reply", "args": [ticket, reply]}, files)
+
+    def carry_out(self, action: str, arguments: list[Any]) -> tuple[str, list[bytes]]:
         try:
-            views = getattr(self.tab, action)(*arguments, *buffers) if action in Tab.ACTIONS else {}
+            views = getattr(self.tab, action)(*arguments) if action in Tab.ACTIONS else {}
             files = [views.pop("bytes")] if "bytes" in views else []
             # As text, it skips the widgets' slow search of nested data for buffers.
-            reply = json.dumps(views, allow_nan=False)
+            return json.dumps(views, allow_nan=False), files
         except Exception as error:
-            reply, files = json.dumps({"notice": explained(error)}), []
-        self.send({"method": "reply", "args": [number, reply]}, files)
+            return json.dumps({"notice": explained(error)}), []
 
     def close(self) -> None:
         self.tab.cancel()

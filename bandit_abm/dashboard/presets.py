@@ -52,7 +52,8 @@ PRESETS = {
         chosen=2,
     ),
     "The Zollman effect": Preset(
-        "Scientists share their trials. Make the network complete: they agree sooner, and are wrong more often.",
+        "Scientists share their trials. In Compare, run and pin the ring, then make the network complete:"
+        " they agree sooner, and are wrong more often.",
         {
             "population": "10*bayes_greedy(prior_alpha=uniform(0, 4), prior_beta=uniform(0, 4), label='scientists')",
             "arms": "binomial({'better': 0.5, 'worse': 0.499}, trials=1000)",
@@ -75,8 +76,8 @@ PRESETS = {
     "A crowd on few arms": Preset(
         "Agents on one arm split its reward, so the best arm is not the best for everyone.",
         {
-            "population": "4*epsilon_greedy(epsilon=0.05, step_size=0.1, label='restless')"
-            " + 4*thompson(label='steady')",
+            "population": "4*epsilon_greedy(epsilon=0.05, step_size=0.1, label='steady')"
+            " + 4*thompson(label='restless')",
             "arms": "bernoulli([0.9, 0.7, 0.5, 0.4, 0.3, 0.2])",
             "collisions": "split",
         },

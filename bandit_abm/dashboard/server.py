@@ -14,7 +14,7 @@ from bandit_abm.dashboard.guard import configure, guarded
 from bandit_abm.dashboard.tab import Start, Tab
 from bandit_abm.errors import InputError
 
-HOST = "127.0.0.1"
+HOST, USUAL_PORT = "127.0.0.1", 8765
 
 
 class Server(uvicorn.Server):
@@ -32,7 +32,7 @@ class Server(uvicorn.Server):
         os._exit(128 + sig)
 
 
-def serve(start: Start, port: int, announce: Callable[[str], None]) -> None:
+def serve(start: Start, port: int | None, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` gets the page's address once it answers."""
     if problem := Tab(start).problem:
         raise InputError(problem)
@@ -51,10 +51,13 @@ def serve(start: Start, port: int, announce: Callable[[str], None]) -> None:
         Server(config, lambda: announce(address), folder).run([listener])
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int | None) -> socket.socket:
+    """Without a `port`, the usual one. If another page holds that, any free one."""
     try:
-        listener = socket.create_server((HOST, port))
+        listener = socket.create_server((HOST, USUAL_PORT if port is None else port))
     except OSError as error:
+        if port is None:
+            return listen(0)
         cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({os.strerror(error.errno or 0)})"
         raise InputError(f"port {port} {cause}. Choose another with --port, or a free one with --port 0.") from None
     # Or each small reply would wait some 40 ms for the one before it.

@@ -1,6 +1,7 @@
 """The set-up: who plays and in what world, as controls, and the model's arguments that they give."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Annotated, Any, Literal, NewType
 
 from pydantic import Field
@@ -11,18 +12,18 @@ from bandit_abm.config import Config, is_none
 from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.choice import Choice
 from bandit_abm.dashboard.inputs import Inputs, blamed
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, past_horizon
 from bandit_abm.population import DEFAULT, Group, Population, check_label
 from bandit_abm.spec.fields import Count, NonNegative
 from bandit_abm.spec.limits import SEED, whole
-from bandit_abm.spec.notation import Spec, parse
+from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.world import Arms, Drift, Network
 
 Seed = NewType("Seed", int)  # a plain int field ends at 2**53
 
 
 class Settings:
-    """The model's arguments that are not written in the notation."""
+    """The model's arguments that are not written in the notation, and which of its runs to watch."""
 
     num_arms: Annotated[int, Field(ge=1, le=limits.ARMS)] = 10
     mean_reward: float = 0
@@ -33,6 +34,7 @@ class Settings:
     horizon: Count | None = None
     seed: Annotated[Seed, Field(ge=0, le=SEED, strict=True)] = Seed(0)
     run: Annotated[int, Field(ge=0)] = 0
+    stop_at: Count | None = None  # where Watch ends, if not at the horizon
 
 
 class Members:
@@ -63,7 +65,9 @@ class Setup:
         if "num_agents" in arguments:
             total = whole("num_agents", arguments["num_agents"], 1, limits.AGENTS)
             population = population.resized(total, may_drop="population" not in arguments)
-        self.groups = [GroupInputs(group) for group in population.groups]
+        # A group keeps its number, so that a late or repeated request never reaches another group.
+        self.numbers = count()
+        self.groups = {next(self.numbers): GroupInputs(group) for group in population.groups}
         self.arms = choice(Arms, arguments.get("arms", "gaussian"), optional=False)
         self.drift = choice(Drift, arguments.get("drift"))
         self.network = choice(Network, arguments.get("network"))
@@ -74,51 +78,79 @@ class Setup:
     def owners(self) -> dict[str, Inputs]:
         """Every set of controls, by the key that the browser knows it by."""
         owners = {key: getattr(self, key) for key in ("arms", "drift", "network", "settings", "population")}
-        for i, group in enumerate(self.groups):
+        for i, group in self.groups.items():
             owners |= {f"rule{i}": group.rule, f"members{i}": group.members}
         return owners
 
     def add_group(self) -> None:
         """Add a rule that is not in use, so that the labels differ."""
         if len(self.groups) < limits.GROUPS:
-            used = {group.rule.cls.notation_name for group in self.groups}
+            used = {group.rule.cls.notation_name for group in self.groups.values()}
             usual = ("epsilon_greedy", "ucb", "thompson", "greedy", "softmax", "gradient", "random")
             name = next(name for name in usual if name not in used)
-            self.groups.append(GroupInputs(Group(Spec(BanditAgent.registry[name]))))
+            self.groups[next(self.numbers)] = GroupInputs(Group(Spec(BanditAgent.registry[name])))
 
-    def remove_group(self, index: int) -> None:
+    def remove_group(self, number: int) -> None:
         if len(self.groups) > 1:
-            del self.groups[index]
+            self.groups.pop(number, None)
+
+    def everyone(self) -> Population:
+        return Population([group.group() for group in self.groups.values()])
+
+    @property
+    def nodes(self) -> int:
+        """Those of a network from a file, or 0."""
+        return len(self.network.source.data or ()) if self.network.source else 0
+
+    def fill_network(self) -> None:
+        """Give each node an agent, keeping the groups' proportions."""
+        if self.nodes:
+            for inputs, group in zip(self.groups.values(), self.everyone().resized(self.nodes).groups, strict=True):
+                inputs.members.edit("count", str(group.count))
+
+    @property
+    def digests(self) -> list[str]:
+        """Of the files in use, since two files may have one name."""
+        return [choice.source.digest for choice in (self.arms, self.network) if choice.source]
 
     def arguments(self) -> dict[str, Any]:
-        """The model's arguments, with `seed` and `run`. On an error, each message is put beside its cause."""
+        """The model's arguments, with `seed`, `run` and `stop_at`. Each error's message is put beside its cause."""
         if wrong := [owner for owner in self.owners.values() if not owner.check()]:
             raise InputError(next(iter(wrong[0].errors.values())))
         world = self.settings.given()
-        which = {"seed": world.pop("seed", 0), "run": world.pop("run", 0)}
+        which = {"seed": world.pop("seed", 0), "run": world.pop("run", 0), "stop_at": world.pop("stop_at", None)}
 
-        def extend(**more: Any) -> None:
+        def extend(**more: Any) -> Config:
             """The world grows one part at a time, which shows the part that does not fit."""
             world.update((name, value) for name, value in more.items() if value is not None)
-            limits.check_model(Config(**world))
+            limits.check_model(plan := Config(**world))
+            return plan
 
         with blamed(self.arms, self.settings):
             extend(population="random", arms=self.arms.spec())
         with blamed(self.drift):
             extend(drift=self.drift.spec())
-        for group in self.groups:
+        for group in self.groups.values():
             with blamed(group.rule, group.members):
                 extend(population=group.group())
         with blamed(self.population):
-            extend(population=Population([group.group() for group in self.groups]))
+            extend(population=self.everyone())
         with blamed(self.network):
-            extend(network=self.network.spec())
+            plan = extend(network=self.network.spec())
+        if (
+            plan.num_agents != world["population"].size
+        ):  # counts of 1 fill a given network, and the controls must say so
+            self.fill_network()
+            world["population"] = self.everyone()
+        with blamed(self.settings), blaming("stop_at"):
+            if plan.last_step and (which["stop_at"] or 0) > plan.last_step:
+                raise past_horizon(which["stop_at"], plan.last_step)
         return {"population": world.pop("population"), "arms": world.pop("arms")} | world | which
 
     def view(self) -> dict[str, Any]:
         groups = [
-            {"rule": group.rule.view(), "members": group.members.controls(), "color": color}
-            for group, color in zip(self.groups, COLORS, strict=False)
+            {"number": number, "rule": group.rule.view(), "members": group.members.controls(), "color": color}
+            for (number, group), color in zip(self.groups.items(), COLORS, strict=False)
         ]
         return {
             "groups": groups,
@@ -128,6 +160,7 @@ class Setup:
             "draws_means": not (self.arms.texts.get("means") or self.arms.cls.reads_files),
             "drift": self.drift.view(),
             "network": self.network.view(),
+            "nodes": self.nodes if len(groups) <= self.nodes <= limits.AGENTS else 0,
             "settings": self.settings.controls(),
             "upload_bytes": limits.UPLOAD_BYTES,
         }

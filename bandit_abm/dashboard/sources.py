@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from bandit_abm.dashboard import limits
+from bandit_abm.data.cells import open_grid
+from bandit_abm.data.paths import digest, is_workbook
 from bandit_abm.data.reader import open_table
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.reading import describe
@@ -18,12 +22,26 @@ class Source:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.summary = ""  # of what was last read
+        self.summary = self.digest = ""  # of what was last read
         self._loaded: tuple[str, Any] | None = None
         self._columns: dict[str | None, list[str]] = {}
 
     def read(self, reader: Callable[[str], Any]) -> Any:
         return reader(self.name)
+
+    @property
+    def data(self) -> Any:
+        return self._loaded[1] if self._loaded else None
+
+    @cached_property
+    def sheets(self) -> list[str]:
+        def names(path: str) -> list[str]:
+            with open_grid(path) as grid:
+                return [grid.sheet, *grid.other_sheets]
+
+        with suppress(InputError):  # reading the arms reports it
+            return self.read(names) if is_workbook(self.name) else []
+        return []
 
     def columns(self, sheet: str | None) -> list[str]:
         def names(path: str) -> list[str]:
@@ -31,21 +49,23 @@ class Source:
                 return table.names
 
         if sheet not in self._columns:
-            self._columns[sheet] = self.read(names)
+            self._columns[sheet] = []
+            with suppress(InputError):
+                self._columns[sheet] = self.read(names)
         return self._columns[sheet]
 
     def fill(self, spec: Spec) -> None:
         """Give `spec` its data, so that it never opens its path, which for an upload is only a name."""
 
-        def load(path: str) -> tuple[Any, str]:
+        def load(path: str) -> tuple[Any, str, str]:
             data = spec.cls.load(spec.parameters | {"path": path})
-            return data, describe(data).replace(path, self.name)
+            return data, describe(data).replace(path, self.name), digest(path)
 
         if self._loaded is None or self._loaded[0] != spec.text:
             self._loaded, self.summary = None, ""
-            data, self.summary = self.read(load)
+            data, self.summary, self.digest = self.read(load)
             self._loaded = spec.text, data
-        spec.data = self._loaded[1]
+        spec.data = self.data
 
 
 class Upload(Source):
@@ -66,9 +86,9 @@ class Upload(Source):
         return len(self.content) >= self.size
 
     def read(self, reader: Callable[[str], Any]) -> Any:
-        suffix = Path(self.name).suffix  # it tells the format
+        suffix = re.search(r"(\.[A-Za-z]{1,8}){0,2}$", self.name)  # it tells the format
         with TemporaryDirectory() as folder:
-            path = Path(folder, "upload" + (suffix if re.fullmatch(r"\.[A-Za-z]{1,8}", suffix) else ""))
+            path = Path(folder, "upload" + (suffix[0] if suffix else ""))
             path.write_bytes(self.content)
             try:
                 return reader(str(path))

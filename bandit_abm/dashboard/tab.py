@@ -7,11 +7,12 @@ from typing import Any
 
 from bandit_abm.dashboard.choice import Choice
 from bandit_abm.dashboard.commands import command
-from bandit_abm.dashboard.comparison import Comparison, Question
+from bandit_abm.dashboard.comparison import Comparison
 from bandit_abm.dashboard.inputs import Inputs, blamed
 from bandit_abm.dashboard.presets import FIRST, PRESETS, Preset
+from bandit_abm.dashboard.question import Question
+from bandit_abm.dashboard.results import Results
 from bandit_abm.dashboard.setup import Setup
-from bandit_abm.dashboard.sources import Upload
 from bandit_abm.dashboard.watch import Watch
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.files import file_of
@@ -20,6 +21,7 @@ from bandit_abm.model import TestbedModel
 Views = dict[str, Any]
 USUAL_SIZE = {"runs": Question.runs, "steps": Question.steps}
 COMMAND_LINE = "From the command line"
+OWN = "Your own"
 
 
 @dataclass
@@ -32,8 +34,9 @@ class Start:
 
 class Tab:
     ACTIONS = (
-        "show", "preset", "edit", "pick", "add_group", "remove_group", "upload",
-        "advance", "reset", "choose", "rebuild", "ask", "compare", "poll", "cancel", "replay", "download",
+        "show", "preset", "edit", "pick", "add_group", "remove_group", "fill_network", "upload",
+        "advance", "reset", "choose", "rebuild", "ask", "compare", "poll", "cancel", "pin", "unpin", "replay",
+        "download",
     )  # fmt: skip
 
     watch: Watch
@@ -44,25 +47,25 @@ class Tab:
             # A seed alone varies the first preset.
             base = PRESETS[FIRST].arguments if start.arguments.keys() <= {"seed", "run"} else {}
             self.presets = {COMMAND_LINE: Preset("", base | start.arguments)} | PRESETS
-        self.comparison: Comparison | None = None
-        self.arriving: Upload | None = None
+        self.results = Results()
+        self.own: tuple[str, Setup, Inputs] | None = None  # the last edited set-up, which outlives a look at a preset
         self._load(FIRST)  # so there is a model, even if a file on the command line has since gone
         if start.arguments:
             self._load(COMMAND_LINE)
 
     def show(self) -> Views:
         speed = self.presets[self.preset_name].speed
-        return self._form() | self._watch() | self.poll() | {"speed": speed}
+        return self._form() | self._watch() | self.results.view() | {"speed": speed}
 
     # The set-up
 
     def preset(self, name: str) -> Views:
-        self.cancel()
         self._load(name)
         return self.show()
 
     def edit(self, owner: str, name: str, text: str) -> Views:
-        self.setup.owners[owner].edit(name, text)
+        if inputs := self.setup.owners.get(owner):  # its group may have just been removed
+            inputs.edit(name, text)
         return self._changed()
 
     def pick(self, owner: str, name: str) -> Views:
@@ -73,28 +76,27 @@ class Tab:
         self.setup.add_group()
         return self._changed()
 
-    def remove_group(self, index: int) -> Views:
-        self.setup.remove_group(index)
+    def remove_group(self, number: int) -> Views:
+        self.setup.remove_group(number)
+        return self._changed()
+
+    def fill_network(self) -> Views:
+        self.setup.fill_network()
         return self._changed()
 
     def upload(self, owner: str, name: str, size: int, offset: int, chunk: bytes = b"") -> Views:
         choice = self._choice(owner)
-        if offset == 0:
-            self.arriving = None
-            try:
-                with blamed(choice):
-                    self.arriving = Upload(name, size)
-            except InputError:
-                return self._form()
-        if self.arriving is None or not self.arriving.add(chunk):
-            return {}
-        choice.source, choice.texts, self.arriving = self.arriving, {}, None
-        return self._changed()
+        try:
+            with blamed(choice):
+                is_whole = choice.receive(name, size, offset, chunk)
+        except InputError:
+            return self._form()
+        return self._changed() if is_whole else {}
 
     # Watch
 
-    def advance(self, steps: int) -> Views:
-        self.watch.live.advance(steps)
+    def advance(self, steps: int, slowly: bool = False) -> Views:
+        self.watch.live.advance(steps, slowly)
         return {"frame": self.watch.frame()}
 
     def reset(self) -> Views:
@@ -118,54 +120,57 @@ class Tab:
 
     def compare(self) -> Views:
         if planned := self._plan():
-            self.cancel()
-            self.comparison = planned
-            planned.start()
+            self.results.start(planned)
         return self._form() | self.poll()
 
     def poll(self) -> Views:
-        job = self.comparison
-        if job is None:
-            return {"progress": None, "report": None, "failure": ""}
-        running = job.running  # read once, since the job's thread may end at any time
-        return {
-            "progress": job.share if running else None,
-            "report": None if running else job.report,
-            "failure": job.error,
-        }
+        return self.results.poll()
 
     def cancel(self) -> Views:
-        if self.comparison:
-            self.comparison.cancel()
-        self.comparison = None
-        return self.poll()
+        self.results.cancel()
+        return self.results.view()
 
-    def replay(self, label: str, which: str) -> Views:
-        assert self.comparison is not None
-        self.watch = self.comparison.replay(label, which)
+    def pin(self) -> Views:
+        self.results.pinned = self.results.latest
+        return self.results.view()
+
+    def unpin(self) -> Views:
+        self.results.pinned = None
+        return self.results.view()
+
+    def replay(self, label: str, which: str, pinned: bool = False) -> Views:
+        try:
+            self.watch = self.results.shown(pinned).replay(label, which)
+        except InputError as error:
+            return {"refusal": str(error)}
         return self._watch() | {"view": "watch"}
 
-    def download(self, name: str) -> Views:
-        assert self.comparison is not None and self.comparison.result is not None
-        return {"save": name, "bytes": file_of(self.comparison.result, name)}
+    def download(self, name: str, pinned: bool = False) -> Views:
+        result = self.results.shown(pinned).result
+        assert result is not None
+        return {"save": name, "bytes": file_of(result, name)}
 
     def _load(self, name: str) -> None:
-        preset = self.presets[name]
-        self.preset_name, self.edited = name, False
-        self.setup, self.question = Setup(preset.arguments), Inputs(Question, USUAL_SIZE | preset.comparison)
-        self._build(preset.chosen)
+        if name == OWN and self.own:
+            self.preset_name, self.setup, self.question = self.own
+        else:
+            self.preset_name, self.setup = name, Setup(self.presets[name].arguments)
+            self.question = Inputs(Question, USUAL_SIZE | self.presets[name].comparison)
+        self._build(self.presets[self.preset_name].chosen)
 
     def _changed(self) -> Views:
-        self.edited = True
+        self.own = self.preset_name, self.setup, self.question
         return self.rebuild()
 
     def _build(self, chosen: int) -> None:
         try:
             self.arguments = self.setup.arguments()
             for_model = {"rng" if name == "seed" else name: value for name, value in self.arguments.items()}
+            stop_at = for_model.pop("stop_at")
             with blamed(self.setup.population):
                 make = partial(TestbedModel, **for_model, collect_agents=False)
-                self.watch = Watch(make, command("serve", [], self.arguments, self.agents), chosen=chosen)
+                repeat = command("serve", [], self.arguments, self.agents)
+                self.watch = Watch(make, repeat, chosen=chosen, stop_at=stop_at)
             self.problem = ""
         except InputError as error:
             self.problem = str(error)
@@ -173,7 +178,7 @@ class Tab:
     def _plan(self) -> Comparison | None:
         with suppress(InputError):  # its message is beside the question
             if self.question.check() and not self.problem:
-                return Comparison(self.question, self.arguments, self.agents)
+                return Comparison(self.question, self.arguments, self.agents, self.setup.digests)
         return None
 
     def _choice(self, owner: str) -> Choice:
@@ -182,16 +187,18 @@ class Tab:
         return choice
 
     def _form(self) -> Views:
-        planned = self._plan()
+        planned, story = self._plan(), self.presets[self.preset_name].story
+        edited = self.own is not None and self.own[1] is self.setup
         form = self.setup.view() | {
-            "presets": list(self.presets),
-            "preset": "" if self.edited else self.preset_name,
-            "story": "" if self.edited else self.presets[self.preset_name].story,
+            "presets": [OWN] * (self.own is not None) + list(self.presets),
+            "preset": OWN if edited else self.preset_name,
+            "story": f"Edited from “{self.preset_name}”: {story}" if edited and story else story,
             "problem": self.problem,
             "question": self.question.controls(),
             "refusal": self.question.errors.get("", ""),
             "planned": list(planned.jobs) if planned else [],
             "command": planned.command if planned else "",
+            "key": planned.key if planned else "",
         }
         return {"form": form}
 

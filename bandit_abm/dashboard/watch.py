@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from bandit_abm.dashboard.inputs import explained
+from bandit_abm.dashboard.advice import explained
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import arms, echarts
 from bandit_abm.dashboard.panels.closeup import closeup
@@ -15,23 +15,31 @@ from bandit_abm.model import TestbedModel
 class Watch:
     """`make` gives the same run each time. `replay` says which run of a comparison it is, if any."""
 
-    def __init__(self, make: Callable[[], TestbedModel], command: str, replay: str = "", chosen: int = 0) -> None:
+    def __init__(
+        self,
+        make: Callable[[], TestbedModel],
+        command: str,
+        replay: str = "",
+        chosen: int = 0,
+        stop_at: int | None = None,
+    ) -> None:
         self.make = make
-        self.live = live = Live(make(), chosen)
+        self.live = live = Live(make(), chosen, stop_at)
         self.outlines = arms.outlines(live.model)
         # What stays the same while it plays.
         self.scene = {
             "command": command,
             "replay": replay,
-            "horizon": live.model.horizon,
+            "last_step": live.last_step,
             "legend": echarts.legend(list(live.spans)),
             "groups": live.group_of,
-            "arms": live.model.arms.names,
+            "arms": echarts.arm_tags(live.model.arms.names),
+            "long_names": live.model.arms.names if echarts.are_long(live.model.arms.names) else [],
             "network": network(live),
         }
 
     def reset(self) -> None:
-        self.live = Live(self.make(), self.live.chosen)
+        self.live = Live(self.make(), self.live.chosen, self.live.last_step)
 
     def frame(self) -> dict[str, Any]:
         live, top = self.live, []

@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bandit_abm.charts.curves import evenly_spread, lines_of, readable_reward, reward_metric
+from bandit_abm.charts.curves import evenly_spread, lines_of, reward_metric, usual_metrics
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.experiments.result import Result
 from bandit_abm.metrics import COLLISION_RATE, CONSENSUS, CURVES, INEQUALITY
 
 POINTS = 300
+MARKS = 3  # on each line
 SOCIETY = {CONSENSUS: e.INK, INEQUALITY: "#9aa7b5"}
 COLLISIONS = {COLLISION_RATE: "#882255"}
 
@@ -45,23 +46,21 @@ def live_curves(live: Live) -> list[e.Option]:
 
 
 def result_curves(result: Result) -> list[e.Option]:
-    plan = result.job.config
-    metrics = [readable_reward(result), "optimal", "regret"]
-    if plan.agents_meet and any(CONSENSUS.name in o.curves for o in result.outcomes.values()):
-        metrics.append((COLLISION_RATE if plan.collisions else CONSENSUS).name)
-    return [banded(result, metric) for metric in metrics]
+    return [banded(result, metric) for metric in usual_metrics(result)]
 
 
 def banded(result: Result, metric: str) -> e.Option:
     job = result.job
     rows = evenly_spread(job.kept_steps, POINTS)
-    steps, series, bands, ends = job.kept_steps[rows], [], [], []
-    for i, (name, (label, group)) in enumerate(lines_of(result).items()):
-        curves, look = result.outcomes[label].curves, e.look(i)
-        if metric not in curves:  # a lone agent is no society
-            continue
+    steps, lines, series, bands, ends = job.kept_steps[rows], lines_of(result), [], [], []
+    for i, (name, (label, group)) in enumerate(lines.items()):
+        look = e.look(i)
         mean, reach = (values[rows] for values in result.band(label, group, metric))
         series.append(e.line(name, steps, mean, look["color"], look["dashed"]))
+        # Each line has its marks at other steps, so that lines which run together can still be told apart.
+        marked = ((np.arange(MARKS) + (i + 0.5) / len(lines)) * len(steps) / MARKS).astype(int)
+        marks = e.marks([(int(steps[at]), mean[at], "") for at in marked], look["color"], look["symbol"], 9)
+        series.append(marks | {"tooltip": {"show": False}, "silent": True})
         around = np.append(steps, steps[::-1]), np.append(mean + reach, (mean - reach)[::-1])
         bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
         ends += [mean - reach, mean + reach]

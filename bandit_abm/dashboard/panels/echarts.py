@@ -1,6 +1,8 @@
 """What all charts share. `chart.vue` adds what JSON cannot hold: formatters, and the drawing of `shapes`."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,19 @@ from bandit_abm.charts.style import COLORS
 
 Option = dict[str, Any]
 INK, PALE, GOLD = "#1c2733", "#dde3ea", "#f6dfa0"
-SYMBOLS = ("circle", "rect", "triangle", "diamond")
+# After the circle, the corners of each mark, in a box of 100 by 100.
+POLYGONS = (
+    "0 0, 100 0, 100 100, 0 100",
+    "50 0, 100 100, 0 100",
+    "50 0, 100 50, 50 100, 0 50",
+    "0 0, 100 0, 50 100",
+    "33 0, 67 0, 67 33, 100 33, 100 67, 67 67, 67 100, 33 100, 33 67, 0 67, 0 33, 33 33",
+    "0 0, 100 0, 62 50, 100 100, 0 100, 38 50",
+    "0 0, 100 50, 0 100",
+    "50 0, 63 35, 100 38, 71 62, 81 100, 50 78, 19 100, 29 62, 0 38, 37 35",
+    "100 0, 100 100, 0 50",
+)
+LONGEST_NAME = 12  # of an arm, under a chart
 
 
 def panel(key: str, title: str, note: str, x: Any, y: Any, series: list[Option], trigger: str = "axis") -> Option:
@@ -22,13 +36,15 @@ def legend(labels: Sequence[str]) -> list[dict[str, Any]]:
     return [{"label": label} | look(i) for i, label in enumerate(labels)]
 
 
+@cache
 def look(index: int) -> dict[str, Any]:
-    """The colour and the symbol of a group or a population."""
-    return {
-        "color": COLORS[index % len(COLORS)],
-        "symbol": SYMBOLS[index % len(SYMBOLS)],
-        "dashed": index >= len(COLORS),
-    }
+    """How a group or a population is drawn. Its mark is a `symbol` for ECharts, and a `shape` for CSS."""
+    symbol, outline = "circle", {"borderRadius": "50%"}
+    if place := index % (len(POLYGONS) + 1):
+        corners = POLYGONS[place - 1]
+        symbol = f"path://M{corners.replace(', ', 'L')}Z"
+        outline = {"clipPath": f"polygon({re.sub(r'\d+', r'\g<0>%', corners)})"}
+    return {"color": COLORS[index % len(COLORS)], "dashed": index >= len(COLORS), "symbol": symbol, "shape": outline}
 
 
 def value_axis(values: Any, percent: bool = False, parts: int = 5) -> Option:
@@ -55,9 +71,24 @@ def step_axis(last: int) -> Option:
     return value_axis([0, max(last, 5)]) | {"splitLine": {"show": False}, "name": "step"}
 
 
+def are_long(names: Sequence[str]) -> bool:
+    return max(map(len, names)) > LONGEST_NAME
+
+
+def arm_tags(names: Sequence[str]) -> list[str]:
+    """What charts call the arms. Names that were cut could look alike, so long ones give way to numbers and a key."""
+    return [str(arm) for arm in range(len(names))] if are_long(names) else list(names)
+
+
 def arm_axis(names: Sequence[str]) -> Option:
     line = {"onZero": False, "lineStyle": {"color": PALE}}
-    return {"type": "category", "data": list(names), "axisTick": {"show": False}, "axisLine": line}
+    return {
+        "type": "category",
+        "data": list(names),
+        "tags": arm_tags(names),
+        "axisTick": {"show": False},
+        "axisLine": line,
+    }
 
 
 def arm_axes(names: Sequence[str]) -> list[Option]:

@@ -1,7 +1,7 @@
 <template>
   <select aria-label="Agent" @change="$emit('choose', Number($event.target.value))">
     <option v-for="(group, agent) in scene.groups" :value="agent" :selected="agent === chosen">
-      {{ agent + 1 }} · {{ scene.legend[group].label }}
+      {{ scene.network && scene.network.names[agent] || agent + 1 }} · {{ scene.legend[group].label }}
     </option>
   </select>
 </template>

@@ -51,19 +51,19 @@ function enlarged(series, scale) {
 }
 
 // A few arms are all named, aslant if they would touch. Of many, ECharts names those that fit.
-function armLabels(names, fontSize, width) {
-  const longest = 0.55 * fontSize * Math.max(...names.map((name) => name.length));
-  const room = (width - 5 * fontSize) / names.length;
-  const few = names.length <= 12;
-  const rotate = few && longest > room ? 35 : 0;
-  const most = Math.max(room, 6 * fontSize);
-  return { rotate, width: most, overflow: "truncate", interval: few ? 0 : "auto", hideOverlap: !few };
+function armLabels({ data: names, tags, unknown = [] }, fontSize, width) {
+  const longest = 0.6 * fontSize * Math.max(...tags.map((tag) => tag.length));
+  const room = (width - 5 * fontSize) / tags.length;
+  const few = tags.length <= 12;
+  const rotate = !few || longest <= room ? 0 : room > 3 * fontSize ? 45 : 90;
+  const tag = (arm) => tags[arm] + (!unknown[arm] ? "" : rotate ? " ?" : "\n?");
+  return { rotate, formatter: (name) => tag(names.indexOf(name)), interval: few ? 0 : "auto", hideOverlap: !few };
 }
 
 function completed(option, fontSize, width) {
   const labels = (axis) =>
     axis.type === "category"
-      ? armLabels(axis.data, fontSize, width)
+      ? armLabels(axis, fontSize, width)
       : { formatter: (value) => written(value, axis.percent, 7, Math.max(axis.max, -axis.min)) };
   const dressed = (axis) => ({
     ...axis,
@@ -110,7 +110,7 @@ module.exports = {
   },
   methods: {
     draw() {
-      if (!this.size) return;
+      if (!this.size?.[1]) return; // not yet, or no longer, on screen
       const option = completed(this.option, ...this.size);
       // Merging is quicker, and keeps an open tooltip, but would leave old series behind.
       const outline = option.series.map((series) => series.type + series.name).join();

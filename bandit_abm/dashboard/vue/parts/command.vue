@@ -1,21 +1,10 @@
 <template>
   <footer class="command">
-    <code :title="text">{{ text }}</code>
-    <button class="link" @click="copy">{{ copied === text ? "Copied" : "Copy the command" }}</button>
+    <code>{{ text }}</code>
+    <bandit-copy :text="text" label="Copy the command"></bandit-copy>
   </footer>
 </template>
 
 <script>
-module.exports = {
-  props: ["text"],
-  data() {
-    return { copied: null };
-  },
-  methods: {
-    async copy() {
-      await navigator.clipboard.writeText(this.text);
-      this.copied = this.text;
-    },
-  },
-};
+module.exports = { props: ["text"] };
 </script>

@@ -11,9 +11,9 @@
         <option v-for="option in control.options" :value="option" :selected="option === shown">{{ option }}</option>
       </select>
       <textarea v-else-if="lines" v-model="draft" :rows="draft.split('\n').length" :placeholder="hint"
-        spellcheck="false" @change="$emit('edit', draft)"></textarea>
+        spellcheck="false" @input="typing = true" @change="commit" @blur="commit"></textarea>
       <input v-else v-model="draft" :placeholder="control.default || hint" :title="draft" spellcheck="false"
-        :aria-invalid="String(!!control.error)" @change="$emit('edit', draft)">
+        :aria-invalid="String(!!control.error)" @input="typing = true" @change="commit" @blur="commit">
     </label>
     <p v-if="control.error" class="error-text" role="alert">{{ control.error }}</p>
   </div>
@@ -22,8 +22,9 @@
 <script>
 module.exports = {
   props: { control: Object, label: String, hint: String, lines: Boolean },
+  inject: ["settled"],
   data() {
-    return { draft: this.control.text };
+    return { draft: this.control.text, typing: false };
   },
   computed: {
     shown() {
@@ -31,8 +32,20 @@ module.exports = {
     },
   },
   watch: {
-    "control.text"(text) {
-      this.draft = text;
+    // A reply must not overwrite what has been typed since.
+    control({ text }) {
+      if (!this.typing && !this.sending) this.draft = text;
+    },
+  },
+  methods: {
+    async commit() {
+      if (!this.typing) return;
+      this.typing = false;
+      this.sending = true;
+      this.$emit("edit", this.draft);
+      await this.settled();
+      this.sending = false;
+      if (!this.typing) this.draft = this.control.text;
     },
   },
 };

@@ -1,9 +1,6 @@
 <template>
   <ul class="legend">
-    <li v-for="key in keys" :title="key.label">
-      <i :class="[lines ? 'stroke' : key.symbol || 'stroke', { dashed: key.dashed }]" :style="{ color: key.color }"></i>
-      <span>{{ key.label }}</span>
-    </li>
+    <li v-for="key in keys"><bandit-mark :look="key" :line="lines"></bandit-mark>{{ key.label }}</li>
   </ul>
 </template>
 

@@ -1,17 +1,18 @@
 <template>
-  <section class="card panel network">
+  <section class="card panel network" :class="{ labelled: net.labelled }">
     <h3>The network</h3>
     <div class="stage">
       <div class="square" :style="{ '--node': net.size + '%' }">
         <svg viewBox="0 0 100 100"><path :d="net.edges" :opacity="net.opacity"></path></svg>
         <b class="ring" :style="places[frame.chosen]"></b>
-        <i v-for="(place, agent) in places" :class="scene.legend[scene.groups[agent]].symbol"
-          :style="[place, { color: net.colors[frame.pulled[agent]] || '#b8c2cc' }]" :title="'Agent ' + (agent + 1)"
+        <i v-for="(place, agent) in places" :title="net.names[agent] || 'Agent ' + (agent + 1)"
+          :style="[place, scene.legend[scene.groups[agent]].shape, { color: net.colors[frame.pulled[agent]] || '#b8c2cc' }]"
           @click="$emit('choose', agent)"></i>
+        <span v-for="(name, agent) in net.labelled ? net.names : []" :style="labels[agent]">{{ name }}</span>
       </div>
     </div>
     <bandit-legend v-if="keys.length <= 12" class="small" :keys="keys"></bandit-legend>
-    <p class="note">Coloured by the arm pulled. Click an agent.</p>
+    <p class="note">{{ net.about }} Coloured by the arm pulled. Click an agent.</p>
   </section>
 </template>
 
@@ -25,8 +26,12 @@ module.exports = {
     places() {
       return this.net.nodes.map(([x, y]) => Object.freeze({ left: x + "%", top: y + "%" }));
     },
+    // Near an edge, a name leans inwards, so that it stays in the panel.
+    labels() {
+      return this.places.map((place) => Object.freeze({ ...place, translate: `-${place.left} 0` }));
+    },
     keys() {
-      return this.scene.arms.map((label, arm) => ({ label, color: this.net.colors[arm], symbol: "circle" }));
+      return this.scene.arms.map((label, arm) => ({ label, color: this.net.colors[arm], shape: { borderRadius: "50%" } }));
     },
   },
 };

@@ -1,10 +1,10 @@
 <template>
   <section class="card panel" :class="panel.key">
     <h3>{{ panel.title }} <slot></slot></h3>
-    <p v-if="panel.story" class="story" :title="panel.story">{{ panel.story }}</p>
+    <p v-if="panel.story" class="story">{{ panel.story }}</p>
     <bandit-legend v-if="panel.keys" class="small" :keys="panel.keys"></bandit-legend>
     <bandit-chart :option="panel.option" :title="panel.title"></bandit-chart>
-    <p v-if="panel.note" class="note" :title="panel.note">{{ panel.note }}</p>
+    <p v-if="panel.note" class="note">{{ panel.note }}</p>
   </section>
 </template>
 

@@ -1,38 +1,24 @@
 <template>
-  <div class="report">
-    <bandit-legend :keys="report.legend" lines></bandit-legend>
-    <div class="panels">
-      <bandit-panel v-for="panel in report.panels" :key="panel.key" :panel="panel"></bandit-panel>
+  <div class="report" :class="{ pinned: report.pinned }">
+    <div class="heading">
+      <h3>{{ report.pinned ? "Pinned" : "Latest results" }}<span v-if="report.differs"> · {{ report.differs }}</span></h3>
+      <bandit-copy v-if="report.command !== command" :text="report.command" label="Copy their command"></bandit-copy>
+      <button v-if="report.pinned" @click="act('unpin')"><i class="mdi mdi-pin-off" aria-hidden="true"></i>Unpin</button>
+      <button v-else title="Keep these results, and draw the next ones beside them" @click="act('pin')">
+        <i class="mdi mdi-pin" aria-hidden="true"></i>Pin
+      </button>
     </div>
     <section class="card verdict">
       <p v-for="line in report.verdict" :class="{ detail: line.startsWith(' ') }">{{ line }}</p>
       <p v-for="note in report.notes" class="note">{{ note }}</p>
     </section>
-    <section class="card ranking">
-      <table :class="{ wide: report.headings.length > 5 }">
-        <thead>
-          <tr><th v-for="heading in report.headings">{{ heading }}</th><th>watch a run</th></tr>
-        </thead>
-        <tbody>
-          <tr v-for="row in report.rows" :class="{ member: !row.population }">
-            <td>{{ row.cells[0] }}</td>
-            <td class="name" :style="{ borderLeftColor: row.color }">{{ row.cells[1] }}</td>
-            <td v-for="cell in row.cells.slice(2)"><b>{{ cell.split(" ")[0] }}</b> <small>{{ cell.replace(/^\S+/, "") }}</small></td>
-            <td class="replays">
-              <template v-if="row.population">
-                <button v-for="which in ['best', 'median', 'worst']" class="link"
-                  @click="act('replay', row.population, which)">{{ which }}</button>
-                <input aria-label="Run number" placeholder="no." title="A run's number, from 0. Press Enter."
-                  @keydown.enter="act('replay', row.population, $event.target.value.trim())">
-              </template>
-            </td>
-          </tr>
-        </tbody>
-      </table>
-      <p class="note">{{ report.caption }}</p>
-    </section>
+    <bandit-ranking :report="report" :act="act"></bandit-ranking>
+    <bandit-legend :keys="report.legend" lines></bandit-legend>
+    <div class="panels" :class="{ four: report.panels.length === 4, crowded: report.legend.length > 5 }">
+      <bandit-panel v-for="panel in report.panels" :key="panel.key" :panel="panel"></bandit-panel>
+    </div>
     <div class="downloads">
-      <button v-for="name in report.downloads" @click="act('download', name)">
+      <button v-for="name in report.downloads" @click="act('download', name, report.pinned)">
         <i class="mdi mdi-download" aria-hidden="true"></i>{{ name }}
       </button>
     </div>
@@ -40,5 +26,5 @@
 </template>
 
 <script>
-module.exports = { props: ["report", "act"] };
+module.exports = { props: ["report", "command", "act"] };
 </script>

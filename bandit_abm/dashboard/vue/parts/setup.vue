@@ -2,31 +2,30 @@
   <aside>
     <section>
       <h2>Preset</h2>
-      <select aria-label="Preset" :value="form.preset" @change="act('preset', $event.target.value)">
-        <option value="" disabled hidden>Your own</option>
-        <option v-for="name in form.presets" :value="name">{{ name }}</option>
+      <select aria-label="Preset" @change="act('preset', $event.target.value)">
+        <option v-for="name in form.presets" :key="name" :value="name" :selected="name === form.preset">{{ name }}</option>
       </select>
     </section>
 
     <section>
       <h2>
         Population
-        <button class="link" :disabled="!form.may_add" @click="act('add_group')">+ Add a group</button>
+        <button class="link repeats" :disabled="!form.may_add" @click="act('add_group')">+ Add a group</button>
       </h2>
-      <bandit-choice v-for="(group, i) in form.groups" :key="i" class="group" :style="{ borderLeftColor: group.color }"
-        :choice="group.rule" :owner="'rule' + i" label="Rule" folds :act="act">
+      <bandit-choice v-for="group in form.groups" :key="group.number" class="group"
+        :style="{ borderLeftColor: group.color }" :choice="group.rule" :owner="'rule' + group.number" label="Rule" folds :act="act">
         <template v-slot:before>
           <bandit-control class="count" :control="{ ...group.members.count, error: '' }"
-            :class="{ wrong: group.members.count.error }" @edit="act('edit', 'members' + i, 'count', $event)">
+            :class="{ wrong: group.members.count.error }" @edit="act('edit', 'members' + group.number, 'count', $event)">
           </bandit-control>
         </template>
         <template v-slot:after>
           <button class="icon" aria-label="Remove the group" title="Remove the group" :disabled="form.groups.length === 1"
-            @click="act('remove_group', i)"><i class="mdi mdi-close"></i></button>
+            @click="act('remove_group', group.number)"><i class="mdi mdi-close"></i></button>
         </template>
         <template v-slot:default="{ open }">
           <bandit-control v-if="open || group.members.label.text" :control="{ ...group.members.label, wide: false }"
-            @edit="act('edit', 'members' + i, 'label', $event)"></bandit-control>
+            @edit="act('edit', 'members' + group.number, 'label', $event)"></bandit-control>
           <p v-if="group.members.count.error" class="error-text" role="alert">{{ group.members.count.error }}</p>
         </template>
       </bandit-choice>
@@ -39,6 +38,10 @@
         :limit="form.upload_bytes" :act="act">
         <bandit-control v-for="name in part.settings" :key="name" :control="form.settings[name]"
           @edit="act('edit', 'settings', name, $event)"></bandit-control>
+        <template v-slot:remedy>
+          <button v-if="part.owner === 'network' && form.network.error && form.nodes" class="link"
+            @click="act('fill_network')">Make the population {{ form.nodes }} agents</button>
+        </template>
       </bandit-choice>
       <div v-else class="controls">
         <bandit-control v-for="name in part.settings" :key="name" :control="{ ...form.settings[name], wide: false }"
@@ -63,7 +66,7 @@ module.exports = {
         { title: "Drift", owner: "drift", settings: [] },
         { title: "Network", owner: "network", settings: [] },
         { title: "Rewards", settings: ["delay", "batch", "collisions"] },
-        { title: "Run", settings: ["seed", "run", "horizon"] },
+        { title: "Run", settings: ["seed", "run", "horizon", ...(settings.stop_at.text ? ["stop_at"] : [])] },
       ];
     },
   },

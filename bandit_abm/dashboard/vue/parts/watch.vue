@@ -1,10 +1,12 @@
 <template>
   <div class="watch" :data-step="frame.step">
     <div class="toolbar">
-      <button class="main" :disabled="frame.ended" @click="playing ? pause() : play()">
-        <i class="mdi" :class="playing ? 'mdi-pause' : 'mdi-play'" aria-hidden="true"></i>{{ playing ? "Pause" : "Play" }}
+      <button class="main" @click="playing ? pause() : play()">
+        <i class="mdi" :class="playing ? 'mdi-pause' : 'mdi-play'" aria-hidden="true"></i>
+        {{ !playing ? "Play" : late ? "Waiting" : "Pause" }}
       </button>
-      <button :disabled="frame.ended" @click="pause(); act('advance', 1)">
+      <!-- Never disabled, since the click may come with an edit that starts a new run. -->
+      <button class="repeats" :class="{ spent: frame.ended }" @click="pause(); act('advance', 1, true)">
         <i class="mdi mdi-skip-next" aria-hidden="true"></i>Step
       </button>
       <button @click="pause(); act('reset')"><i class="mdi mdi-replay" aria-hidden="true"></i>Reset</button>
@@ -16,7 +18,7 @@
       <dl class="totals">
         <div>
           <dt>step</dt>
-          <dd>{{ [frame.step, scene.horizon || []].flat().map((n) => n.toLocaleString("en")).join(" of ") }}</dd>
+          <dd>{{ [frame.step, scene.last_step || []].flat().map((n) => n.toLocaleString("en")).join(" of ") }}</dd>
         </div>
         <div v-for="(value, name) in frame.totals" :class="name"><dt>{{ name }}</dt><dd>{{ value }}</dd></div>
       </dl>
@@ -26,9 +28,13 @@
       <span>{{ scene.replay }}</span>
       <button class="link" @click="act('rebuild')">Back to the set-up's run</button>
     </p>
-    <p v-else-if="problem" class="banner warn">This is still the last good set-up. In the new one: {{ problem }}</p>
+    <p v-if="problem" class="banner warn">This is still the last good set-up. In the new one: {{ problem }}</p>
     <bandit-legend :keys="scene.legend"></bandit-legend>
-    <div v-for="(panels, row) in frame.rows" class="panels" :class="{ upper: row === 0 }">
+    <ul v-if="scene.long_names.length" class="legend small arm-key" aria-label="The arms' names">
+      <li v-for="(name, arm) in scene.long_names"><b>{{ arm }}</b> {{ name }}</li>
+    </ul>
+    <div v-for="(panels, row) in frame.rows" class="panels"
+      :class="{ upper: row === 0, four: panels.length + (row === 0 && !!scene.network) === 4 }">
       <bandit-network v-if="row === 0 && scene.network" :scene="scene" :frame="frame" @choose="act('choose', $event)">
       </bandit-network>
       <bandit-panel v-for="panel in panels" :key="panel.key" :panel="panel">
@@ -42,16 +48,13 @@
 
 <script>
 const SPEEDS = [1, 3, 10, 30, 100, 300, 1000, 3000, 1e6];
+const SLOW = 3; // steps a second, up to which each choice can be read
 
 module.exports = {
-  props: ["scene", "frame", "problem", "speed", "act"],
+  props: ["scene", "frame", "problem", "speed", "late", "act"],
+  inject: ["settled"],
   data() {
     return { playing: null, speeds: SPEEDS };
-  },
-  watch: {
-    scene() {
-      this.pause();
-    },
   },
   beforeDestroy() {
     this.pause();
@@ -63,12 +66,16 @@ module.exports = {
     // The browser asks for steps only when it has drawn the last ones, so nothing queues up or races.
     async play() {
       const turn = (this.playing = Symbol());
+      await this.settled(); // this very click may have sent an edit
+      if (this.frame.ended) await this.act("reset");
+      const scene = this.scene;
       let owed = 1;
       let then = performance.now();
       while (this.playing === turn) {
-        if (this.frame.ended) return this.pause();
-        if (owed >= 1) await this.act("advance", Math.floor(owed));
+        if (this.frame.ended || this.scene !== scene) return this.pause();
+        if (owed >= 1) await this.act("advance", Math.floor(owed), this.speed <= SLOW);
         await new Promise(requestAnimationFrame);
+        await this.settled();
         const now = performance.now();
         owed = (owed % 1) + this.speed * Math.min((now - then) / 1000, 0.25);
         then = now;

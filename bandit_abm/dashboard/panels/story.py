@@ -1,0 +1,44 @@
+"""An agent's last choice in words. A reason is given only if the agent was seen to act on it."""
+
+import numpy as np
+
+from bandit_abm.dashboard.decisions import Decision
+from bandit_abm.dashboard.panels.echarts import number
+from bandit_abm.model import TestbedModel
+
+
+def story(seen: Decision, model: TestbedModel) -> str:
+    arm, names = seen.agent.arm, model.arms.names
+    name = f"arm {arm}" if names[arm] == str(arm) else f"“{names[arm]}”"
+    odds = "" if seen.chances is None else f" The chance of that pull was {chance(seen, arm)}."
+    return f"Pulled {name}{reason(seen, arm)}. {outcome(seen, model)}{odds}"
+
+
+def reason(seen: Decision, arm: int) -> str:
+    if seen.was_random:
+        return " at random"
+    scores = seen.scores
+    if scores is None:
+        return ""
+    by_estimate = np.array_equal(scores, seen.estimates)
+    if seen.untried[arm] and (np.isinf(scores[arm]) or (by_estimate and scores[arm] == 0)):
+        return ", from which it had no result yet"
+    what = "estimate" if by_estimate else seen.meaning if np.array_equal(scores, seen.highs) else "score"
+    return f", which {'tied for' if (scores == scores[arm]).sum() > 1 else 'had'} the highest {what}"
+
+
+def outcome(seen: Decision, model: TestbedModel) -> str:
+    seat, plan = seen.agent.world_seat, model.config
+    paid = f"{seat.reward:.0f}" if seat.reward in (0, 1) else number(seat.reward)
+    shared = " in a collision" * bool(plan.collisions and seat.collided)
+    late = ", which the agent learns later" * bool(plan.delay or model.t % plan.batch)
+    return f"It paid {paid}{shared}{late}."
+
+
+def chance(seen: Decision, arm: int) -> str:
+    """Only what is sure reads as 0% or 100%."""
+    assert seen.chances is not None
+    share = seen.chances[arm]
+    if not 0.005 < share < 0.995 and not (seen.is_exact and share in (0, 1)):
+        return "under 1%" if share < 0.5 else "over 99%"
+    return f"{'about ' * (not seen.is_exact)}{share:.0%}"

@@ -1,0 +1,56 @@
+"""What Compare is asked: how many runs and steps, and which populations play."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from bandit_abm.config import is_none
+from bandit_abm.dashboard import limits, typed
+from bandit_abm.dashboard.inputs import Inputs
+from bandit_abm.errors import InputError
+from bandit_abm.population import Group, Population, check_labels
+from bandit_abm.spec.limits import at_most
+from bandit_abm.spec.notation import blaming, syntax_tree
+
+
+class Question:
+    runs: Annotated[int, Field(ge=1, le=limits.RUNS)] = 1000
+    steps: Annotated[int, Field(ge=1, le=limits.STEPS)] = 1000
+    alone: bool = True
+    together: bool = False
+    others: str | None = None  # populations in the notation, one on each line
+
+
+def populations(question: Inputs, arguments: dict[str, Any]) -> list[Population]:
+    everyone: Population = arguments["population"]
+    chosen = []
+    if question.value("alone"):
+        # Where agents meet, only populations of one size compare fairly. Elsewhere one agent tells as much as many.
+        social = "network" in arguments or not is_none(arguments.get("collisions"))
+        chosen += [Population([Group(g.spec, everyone.size if social else 1, g.label)]) for g in everyone.groups]
+    if question.value("together"):
+        # A population of one group takes that group's label, which the lone agent has too.
+        if any(each.label == everyone.label and each.size != everyone.size for each in chosen):
+            everyone = Population([replace(everyone.groups[0], label=f"{everyone.size}*{everyone.label}")])
+        chosen.append(everyone)
+    with blaming("others"):
+        chosen += map(read_line, filter(str.strip, (question.value("others") or "").splitlines()))
+        chosen = list({each.text: each for each in chosen}.values())
+        check_labels((each.label for each in chosen), "populations", "Give this one another, as in ucb(label='bold').")
+        at_most("the number of populations", len(chosen), limits.POPULATIONS)
+    if not chosen:
+        raise InputError("there is nothing to compare. Tick a box, or write a population.")
+    return chosen
+
+
+def read_line(line: str) -> Population:
+    text = typed.population(line)
+    try:
+        syntax_tree(text, "population")
+    except InputError:
+        raise InputError(f"cannot read “{line:.60}”. Type counts and rules, as in 5*ucb(c=0.5) + 5*greedy.") from None
+    population = Population.parse(text)
+    if any(group.spec.cls.reads_files for group in population.groups):
+        raise InputError("a rule that reads files can be given only on the command line.")
+    return population
