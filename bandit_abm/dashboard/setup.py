@@ -137,9 +137,7 @@ class Setup:
             extend(population=self.everyone())
         with blamed(self.network):
             plan = extend(network=self.network.spec())
-        if (
-            plan.num_agents != world["population"].size
-        ):  # counts of 1 fill a given network, and the controls must say so
+        if plan.num_agents != world["population"].size:  # lone agents fill a given network, which the counts must show
             self.fill_network()
             world["population"] = self.everyone()
         with blamed(self.settings), blaming("stop_at"):

@@ -10,7 +10,7 @@ from bandit_abm import metrics
 from bandit_abm.engine import tallies
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.program import Program, Runs
-from bandit_abm.engine.tallies import Tallies
+from bandit_abm.engine.tallies import EARNED, MOST_REGRET, Tallies
 from bandit_abm.engine.totals import Totals
 from bandit_abm.metrics import ALL_FOUND_BEST, AVERAGE_REWARD, CONSENSUS, CURVES, INEQUALITY, MEASURES, REWARD
 from bandit_abm.population import ALL
@@ -36,6 +36,8 @@ def play_compiled(program: Program, runs: range, report: Report) -> Tallies:
     ]
     found = {name: np.array([group[name] for group in by_group]) for name in by_group[0]}
     found[CONSENSUS.name] = (block.sums.agreeing / [len(span) for span in spans.values()]).T
+    found[EARNED] = np.array([agents["total_reward"][:, span.start : span.stop].mean(1) for span in spans.values()])
+    found[MOST_REGRET] = np.tile(block.worlds["most_regret"].ravel(), (len(spans), 1))
     rows: dict[str, np.ndarray] = {}
     if job.keep_agents:
         labels = np.array([label for label, span in job.config.spans.items() for _ in span], object)
@@ -94,7 +96,7 @@ class MesaRun:
         self.whole: dict[str, Counter[str]] = defaultdict(Counter)  # sums over all steps
         self.measured: dict[str, Counter[str]] = defaultdict(Counter)  # and over those from `measure_from`
         self.last: dict[str, dict[str, float]] = {}
-        self.before: dict[Any, list[float]] = {}  # each seat's totals and pulls, before `measure_from`
+        self.before: dict[Any, list[float]] = {}  # each seat's totals before `measure_from`
         self.is_society = False
 
     def play(self, report: Report) -> Tallies:
@@ -110,6 +112,8 @@ class MesaRun:
         curves, pulls = (np.array([each[label] for label in groups]) for each in (self.curves, self.pulls))
         counts = 1 - np.isnan(curves[..., 0])
         runs = {name: np.array([[self.over_run(label, name)] for label in groups]) for name in OF_RUNS}
+        runs[EARNED] = np.array([[self.whole[label][REWARD.name]] for label in groups])
+        runs[MOST_REGRET] = np.full((len(groups), 1), model.world.most_regret)
         return Tallies(
             groups, counts, np.nan_to_num(curves), np.zeros_like(curves), pulls, runs, self.agents(), self.is_society
         )
@@ -133,7 +137,7 @@ class MesaRun:
                     self.pulls[label][pull_row] = np.bincount(arms, minlength=job.config.num_arms) / len(arms)
         for seat in board.everyone.seats if job.keep_agents else ():
             if t < job.measure_from or seat not in self.before:
-                self.before[seat] = [getattr(seat, name) * (t < job.measure_from) for name in (*TOTALS, "pulls")]
+                self.before[seat] = [getattr(seat, name) * (t < job.measure_from) for name in TOTALS]
 
     def over_run(self, label: str, name: str) -> float:
         if MEASURES[name].over_run == "last":
@@ -147,11 +151,12 @@ class MesaRun:
         def column(name: str) -> np.ndarray:
             return np.array([getattr(seat, name) for seat in self.before], object if name == "group" else float)
 
-        *totals, pulls = np.array(list(self.before.values())).T
-        steps = np.where(column("pulls") > pulls, column("pulls") - pulls, np.nan)
+        totals = np.array(list(self.before.values())).T
+        steps = column("step") - np.maximum(column("joined"), self.job.measure_from - 1)
+        steps[steps < 1] = np.nan  # it left before the measured steps
         index = {
             "group": column("group"),
-            "run": np.full(len(pulls), self.run),
+            "run": np.full(len(steps), self.run),
             "agent": np.array([seat.agent.unique_id for seat in self.before]),
         }
         return index | by_agent(column, dict(zip(TOTALS, totals, strict=True)), steps)

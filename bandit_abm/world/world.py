@@ -25,6 +25,8 @@ class World:
     arms: State[Arms]
     means: State[PerArm]  # as they were when this step's pulls were made
     best_mean: State[float]
+    widest_gap: State[float]  # the most regret that one pull could bring
+    most_regret: State[float]  # and its sum over the steps
     lowest_reward: State[float]
     highest_reward: State[float]
     is_late: State[bool]
@@ -47,16 +49,15 @@ class World:
         agent.start(seat.rng)
 
     def ask(self, agent: Any, seat: Seat) -> None:
-        agent.t, last_arm = seat.pulls + 1, agent.arm
+        agent.t = self.t + 1 - seat.joined
         arm = agent.choose(seat.rng)
         if not is_integer(arm):
             raise TypeError(f"{type(agent).__name__}.choose returned {arm!r}, which is not the number of an arm.")
-        if not 0 <= arm < len(self.means):
+        if not 0 <= arm < len(agent.counts):
             raise IndexError(
                 f"{type(agent).__name__}.choose returned {arm}, and the last arm is {len(self.means) - 1}."
             )
-        # Neighbours go on seeing its last arm, until all have chosen.
-        seat.arm, agent.arm = int(arm), last_arm
+        agent.arm = seat.arm = int(arm)
 
     def pay(self) -> None:
         self.find_best()
@@ -66,15 +67,17 @@ class World:
     def find_best(self) -> None:
         self.means[:] = self.arms.means
         self.best_mean = self.means.max()
-        if self.is_colliding:
+        self.widest_gap = self.best_mean - self.means.min()
+        if self.is_colliding:  # a pull may then pay nothing, whatever its arm
+            self.widest_gap = max(self.best_mean, 0.0) - min(self.means.min(), 0.0)
             self.collisions.assign(self.means, len(self.seats))
 
     def pay_pulls(self) -> None:
         """Pay each pull, and score it unless collisions may still change it."""
         self.t += 1
+        self.most_regret += self.widest_gap
         for seat in self.seats:
-            seat.agent.arm = arm = seat.arm
-            seat.step, seat.pulls = self.t, seat.pulls + 1
+            arm = seat.arm
             seat.reward = reward = float(self.arms.pay(arm, self.rewards_rng))
             if not self.lowest_reward <= reward <= self.highest_reward:
                 raise ValueError(f"the arms paid {reward}, which is not finite, or is outside their family's range.")

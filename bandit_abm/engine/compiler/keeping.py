@@ -6,7 +6,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bandit_abm.engine.compiler.emit import BYTES, WORD, scratch_word
+from bandit_abm.engine.compiler.emit import BIT, BYTES, WORD, num_arms, scratch_word
 from bandit_abm.engine.compiler.forms.vectors import VECTOR, vector
 from bandit_abm.engine.compiler.functions import rare
 from bandit_abm.engine.layout import DATA, HOME, ROOM, Uncompilable
@@ -63,6 +63,18 @@ def call_unit(typing: Any, function: Any, records: Any, count: Any) -> Any:
 
 
 @intrinsic
+def arms_of(typing: Any, record: Any) -> Any:
+    return types.int64(record), lambda context, builder, signature, arguments: num_arms(builder, arguments[0])
+
+
+@intrinsic
+def assume(typing: Any, truth: Any) -> Any:
+    return types.none(
+        types.boolean
+    ), lambda context, builder, signature, arguments: builder.assume(arguments[0]) and None
+
+
+@intrinsic
 def seat_numbers(typing: Any, seat: Any) -> Any:
     """A seat's first fields, as a vector."""
 
@@ -89,12 +101,26 @@ def rebind(field: Any, array: Any) -> None:
     field[DATA] = address_of(array)
 
 
-def tidy() -> None:
+@intrinsic
+def may_rebind(typing: Any) -> Any:
+    """Whether anything that this function has called so far assigns an array to a field."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return BIT(any(library.name == rebind.__qualname__ for library in context.active_code_library.everything()))
+
+    return types.boolean(), emit
+
+
+def first_free() -> int:
+    return scratch()[TOP]
+
+
+def tidy(free: int, has_rebound: bool) -> None:
     """After each call of a user's method: keep what went into fields, and let all else go."""
     words = scratch()
-    if words[NUM_REBOUND] > 0:
+    if has_rebound and words[NUM_REBOUND] > 0:
         keep_rebound()
-    words[TOP] = words[BASE]
+    words[TOP] = free
 
 
 @rare
@@ -105,7 +131,7 @@ def keep_rebound() -> None:
             raise Uncompilable("makes two fields one array: write self.a = self.b.copy()")
     for i in range(words[NUM_REBOUND]):  # one may now be what another was, as in a swap
         field, size = words_at(entry(i)[FIELD]), entry(i)[SIZE]
-        if not words[BASE] <= field[DATA] < words[TOP]:
+        if not words[BASE] <= field[DATA] <= words[TOP]:
             room = reserve(size)
             move_bytes(room, field[DATA], size)
             field[DATA] = room
@@ -121,7 +147,7 @@ def keep_rebound() -> None:
 def is_its_own(number: int) -> bool:
     """Whether a rebound field shares its array with no other, so that a copy is as good."""
     words, data, size = scratch(), words_at(entry(number)[FIELD])[DATA], entry(number)[SIZE]
-    is_free = words[BASE] <= data < words[TOP]
+    is_free = words[BASE] <= data <= words[TOP]
     for i in range(words[NUM_REBOUND]):
         other = words_at(entry(i)[FIELD])
         if i != number and data < other[DATA] + entry(i)[SIZE] and other[DATA] < data + size:

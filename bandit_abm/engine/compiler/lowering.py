@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils, ir, lowering
 
 from bandit_abm.engine.compiler import arithmetic, records
-from bandit_abm.engine.compiler.emit import WORD, fail_if
+from bandit_abm.engine.compiler.emit import WORD, fail_if, touching, unroll_only_in_full
 from bandit_abm.engine.compiler.forms import arrays, builtins, indexing
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value
 from bandit_abm.engine.compiler.loops import Loops, Rows, Step
@@ -26,7 +26,7 @@ class Lower(lowering.Lower):
     def pre_lower(self) -> None:
         super().pre_lower()
         self.source = self.func_ir.func_id.func.source
-        self.builder.is_checked, self.builder.has_written = not self.source.is_engines, False
+        self.builder.is_checked, self.builder.has_written = self.source.is_checked, False
         for attribute in ("noinline", "cold") if self.source.is_rare else ("alwaysinline",):
             self.builder.function.attributes.add(attribute)
         statements = [s for block in self.blocks.values() for s in block.body if not isinstance(s, ir.Del)]
@@ -36,6 +36,7 @@ class Lower(lowering.Lower):
         self.loops = Loops(self.context, self.builder)
 
     def post_lower(self) -> None:
+        unroll_only_in_full(self.builder.function)
         self.metadata["writes"] = self.source.writes if self.source.is_engines else self.builder.has_written
 
     def lower_inst(self, statement: Any) -> None:
@@ -142,7 +143,8 @@ class Lower(lowering.Lower):
     def indexed(self, array: Value, index: Value) -> Value:
         context = self.context
         if (place := self.place_of(array, index)) is not None:
-            return Value(array.type.dtype, context.unpack_value(self.builder, array.type.dtype, place))
+            with touching(self.builder, "items"):
+                return Value(array.type.dtype, context.unpack_value(self.builder, array.type.dtype, place))
         if indexing.picks_items(index.type):
             return self.call(indexing.gather, array, index)
         getitem = context.typing_context.resolve_value_type(operator.getitem)
@@ -161,7 +163,9 @@ class Lower(lowering.Lower):
             source = self.call(arrays.truncated, self.loops.done(source))
         if (place := self.place_of(array, index)) is not None:
             assert isinstance(source, Value)
-            context.pack_value(builder, item, context.cast(builder, source.value, source.type, item), place)
+            value = context.cast(builder, source.value, source.type, item)
+            with touching(builder, "items"):
+                context.pack_value(builder, item, value, place)
         elif indexing.picks_items(index.type):
             self.call(indexing.scatter, array, index, self.loops.done(source))
         else:
