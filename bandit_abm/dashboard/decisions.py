@@ -16,7 +16,7 @@ class Decision:
     """Made just before the step. With `estimate`, it has the chances even if the rule does not state them."""
 
     def __init__(self, agent: Any, estimate: bool = False) -> None:
-        self.agent, self.pulls = agent, agent.world_seat.pulls
+        self.agent, self.steps_paid = agent, agent.model.world.t
         self.meaning, *numbers = agent.beliefs()
         self.estimates, self.lows, self.highs = (np.array(each, float) for each in numbers)
         self.untried = agent.counts == 0
@@ -45,7 +45,7 @@ class Decision:
 
         def noted(*arguments: Any, **keywords: Any) -> int:
             arm = helper(*arguments, **keywords)
-            if self.agent.world_seat.pulls == self.pulls:  # it is choosing, and not yet learning
+            if self.agent.model.world.t == self.steps_paid:  # it is choosing, and not yet learning
                 self.calls.append((name, arm, np.array(arguments[0]) if name == "best" and arguments else None))
             return arm
 

@@ -42,9 +42,9 @@ def numbers(text: str, enclosed: bool = False) -> list[str] | None:
         parts = re.split(r"[,\s]+", text)
         decimal = all(item.count(",") == 1 for item in with_commas)
         padded = any(re.match(r"0\d", part) for part in parts)  # as in 0,05
-        if "." in text:
+        if all("." in item for item in with_commas):
             items = parts
-        elif not (decimal and (padded or len(with_commas) == len(items) > 1)):
+        elif "." in text or not (decimal and (padded or len(with_commas) == len(items) > 1)):
             paired = len(parts) % 2 == 0 and set(parts[::2]) == {"0"} != set(parts)  # as in 0,2,0,5
             if len(items) > 1 or padded or (not enclosed and (decimal or paired)):
                 raise two_ways(text, parts)
@@ -79,7 +79,7 @@ def population(text: str) -> str:
         return found[1] + digits + (found[3] if "*" in found[3] else "*")
 
     def tidy(code: str) -> str:
-        code = re.sub(r"(^|\+\s*)(\d[\d,]*)(\s*[*\N{MULTIPLICATION SIGN}]\s*|\s*x\s+|\s*)(?=[A-Za-z])", count, code)
+        code = re.sub(r"(^|\+\s*)(\d+(?:,\d{3})*)(\s*[*\N{MULTIPLICATION SIGN}]\s*|\s*x\s+|\s*)(?=[A-Za-z])", count, code)
         return re.sub(r"(=\s*)(-?\d+(?:[.,]\d+)?%?)(?=\s*[,)])", lambda m: m[1] + (number(m[2]) or m[2]), code)
 
     return "".join(part if i % 2 else tidy(part) for i, part in enumerate(QUOTED.split(text.strip())))

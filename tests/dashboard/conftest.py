@@ -23,6 +23,17 @@ def check(event, arguments):
 sys.addaudithook(check)
 runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
 """
+AGENTS = """
+from bandit_abm import BanditAgent
+
+class FragileAgent(BanditAgent):
+    lasts: int = 3
+
+    def choose(self, rng):
+        if self.t > self.lasts:
+            raise RuntimeError("worn out")
+        return 0
+"""
 
 
 @contextmanager
@@ -69,3 +80,92 @@ def open_tab(browser):
     yield open_one
     context.close()
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def address(tmp_path_factory):
+    file = tmp_path_factory.mktemp("agents") / "mine.py"
+    file.write_text(AGENTS)
+    with running("server", "--port", 0, "--agents", file) as server:
+        yield server.address
+
+
+class OurPage:
+    """Playwright's page, with what people do on ours."""
+
+    def __init__(self, page):
+        self.page = page
+        expect(page.locator(".chart canvas")).to_have_count(6)
+
+    def __getattr__(self, name):
+        return getattr(self.page, name)
+
+    def button(self, name):
+        return self.get_by_role("button", name=name, exact=True).first
+
+    def field(self, label):
+        return self.get_by_label(label, exact=True).and_(self.locator("input, select")).first
+
+    def settle(self):
+        self.wait_for_function("document.querySelector('.bandit').ariaBusy === 'false'")
+
+    def press(self, name):
+        self.button(name).click()
+        self.settle()
+
+    def enter(self, control, text):
+        control = self.field(control) if isinstance(control, str) else control
+        control.fill(text)
+        control.blur()
+        self.settle()
+
+    def pick(self, label, option):
+        self.field(label).select_option(option)
+        self.settle()
+
+    def upload(self, label, name, content):
+        self.field(f"{label} file").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+        self.wait_for_function("!document.querySelector('aside').textContent.includes('Reading ')")
+
+    def step(self):
+        self.settle()
+        return int(self.locator(".watch").get_attribute("data-step"))
+
+    def reach(self, step):
+        self.wait_for_function("step => document.querySelector('.watch').dataset.step >= step", arg=step)
+
+    def play_to(self, step):
+        self.button("Play").click()
+        self.reach(step)
+        self.press("Pause")
+
+    def open(self, view):
+        self.get_by_role("tab", name=view).click()
+
+    def ask(self, runs, steps, others=None):
+        """With `others`, only those play. Keeping to one rule saves compiling."""
+        self.open("Compare")
+        self.enter("runs", str(runs))
+        self.enter("steps", str(steps))
+        if others:
+            self.field("Each group on its own").uncheck()
+            self.enter(self.locator("textarea"), others)
+
+    def run(self):
+        self.press("Run")
+        self.wait_for_function("!document.querySelector('progress')", timeout=120_000)
+
+    def chart(self, panel):
+        """The options that a panel's chart was drawn with."""
+        chart = self.locator(f"{panel} .chart:has(canvas)").first
+        return chart.evaluate("chart => JSON.parse(JSON.stringify(chart.__vue__.option))")
+
+
+@pytest.fixture
+def new_page(open_tab, address):
+    return lambda: OurPage(open_tab(address))
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

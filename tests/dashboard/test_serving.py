@@ -102,6 +102,16 @@ def test_it_listens_on_this_computer_only():
         assert listener.getsockname()[0] == "127.0.0.1"
 
 
+def test_a_second_page_takes_another_port_unless_one_was_asked_for(monkeypatch):
+    with listen(0) as first:
+        port = first.getsockname()[1]
+        monkeypatch.setattr("bandit_abm.dashboard.server.USUAL_PORT", port)
+        with listen(None) as second:
+            assert second.getsockname()[1] != port
+    with listen(None) as alone:
+        assert alone.getsockname()[1] == port
+
+
 def test_a_port_in_use_gets_one_line():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -120,6 +130,7 @@ def test_a_port_in_use_gets_one_line():
         ({"collisions": "bounce"}, "'zero', 'split' or 'lottery'"),
         ({"num_agents": 0}, "num_agents must be at least 1"),
         ({"seed": -1}, "seed must be"),
+        ({"horizon": 5, "delay": 9, "stop_at": 6}, "stop_at: step 6 is past horizon=5"),
     ],
 )
 def test_bad_arguments_are_refused_before_serving(arguments, message):

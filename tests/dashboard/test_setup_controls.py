@@ -69,17 +69,17 @@ def test_every_rule_and_world_can_be_picked_and_drawn(owner, name):
     ("edit", "place", "message"),
     [
         (("rule0", "epsilon", "2"), ("rule0", "epsilon"), "less than or equal to 1"),
-        (("rule0", "epsilon", "print(1)"), ("rule0", "epsilon"), "not a plain value"),
+        (("rule0", "epsilon", "print(1)"), ("rule0", "epsilon"), "Type one number"),
         (("rule0", "epsilon", "1" * 6000), ("rule0", "epsilon"), "past the limit"),
         (("rule0", "initial_value", "1, 2"), ("rule0", "initial_value"), "there are 10 arms"),
         (("rule2", "prior_alpha", "3"), ("rule2", "prior_alpha"), "no effect on gaussian arms"),
         (("members1", "count", "0"), ("members1", "count"), "greater than or equal to 1"),
-        (("members1", "count", "ten"), ("members1", "count"), "must be a whole number"),
+        (("members1", "count", "ten"), ("members1", "count"), "Type a whole number"),
         (("members1", "count", "490"), ("population", ""), "past the limit of 500"),
         (("members1", "label", "thompson"), ("population", ""), "two groups have the label"),
-        (("arms", "means", "3"), ("arms", "means"), "must be a list"),
+        (("arms", "means", "3"), ("arms", "means"), "Type a number for each arm"),
         (("arms", "means", "0," * 101), ("arms", ""), "past the limit of 100"),
-        (("settings", "seed", "1.5"), ("settings", "seed"), "integer"),
+        (("settings", "seed", "1.5"), ("settings", "seed"), "Type a whole number"),
     ],
 )
 def test_a_bad_value_gets_a_message_in_its_place_and_the_model_stays(tab, edit, place, message):
@@ -97,8 +97,8 @@ def test_groups_stay_between_one_and_the_limit(tab):
     for _ in range(10):
         tab.add_group()
     assert (len(tab.watch.live.spans), tab.problem) == (limits.GROUPS, "")
-    for _ in range(10):
-        tab.remove_group(0)
+    for number in range(10):
+        tab.remove_group(number)
     assert len(tab.watch.live.spans) == 1
 
 

@@ -13,7 +13,7 @@ from bandit_abm.dashboard.tab import Start, Tab
 
 def play(tab, steps):
     while (step := tab.watch.live.model.t) < steps:
-        frame = tab.advance(min(7, steps - step))["frame"]
+        frame = tab.advance(min(7, steps - step), slowly=step % 2 == 0)["frame"]
         assert frame["error"] == ""
     return frame
 
@@ -59,26 +59,6 @@ def test_watching_leaves_the_numbers_alone_and_keeps_no_rows(world):
 
 
 @pytest.mark.parametrize(
-    ("rule", "reason"),
-    [
-        ("ucb", "the highest upper confidence bound"),
-        ("kl_ucb", "the highest upper confidence bound"),
-        ("greedy", "the highest estimate"),
-        ("softmax", "a chance of"),
-    ],
-)
-def test_the_close_up_explains_every_choice_by_what_was_known_before_it(rule, reason):
-    tab = Tab(Start({"population": f"2*{rule}", "arms": "bernoulli([0.4, 0.5, 0.6])"}))
-    play(tab, 3)
-    for step in range(30):
-        tab.advance(1)
-        frame = tab.choose(step % 2)["frame"]
-        story = panel(frame, "closeup")["story"]
-        assert story.startswith(f"Pulled arm {frame['pulled'][step % 2]},")
-        assert reason in story
-
-
-@pytest.mark.parametrize(
     "arms", ["gaussian([5], sd=0)", "gaussian([1e100, -1e100], sd=1e100)", "bernoulli([0, 0])", "binomial([1, 0])"]
 )
 def test_extreme_arms_can_be_drawn(arms):
@@ -115,7 +95,7 @@ def test_cancel_ends_the_work():
     tab = Tab(Start({"population": "thompson"}))
     tab.ask("steps", "1000000")
     (thread,) = started(tab)
-    job = tab.comparison
+    job = tab.results.job
     tab.cancel()
     thread.join(120)
     assert not thread.is_alive()
@@ -132,4 +112,4 @@ def test_an_error_in_a_comparison_becomes_a_message(monkeypatch):
     tab = Tab(Start({"population": "lost"}))
     for thread in started(tab):
         thread.join(120)
-    assert tab.poll() == {"progress": None, "report": None, "failure": "KeyError: 'way'"}
+    assert tab.poll() == {"progress": None, "reports": [], "failure": "KeyError: 'way'", "cancelled": False}

@@ -35,9 +35,6 @@ module.exports = {
     const fromServer = { form: null, scene: null, frame: null, speed: 30, view: "watch", notice: "", ...results };
     return { ...fromServer, folded: NARROW.matches, busy: false, late: false };
   },
-  provide() {
-    return { settled: () => this.settled() };
-  },
   created() {
     this.queue = []; // the first request is with the server
     this.views = {}; // that have arrived, and are not shown yet
@@ -48,8 +45,9 @@ module.exports = {
     clearTimeout(this.retry);
   },
   methods: {
-    // Asks the server's Tab for an action, and gives its reply once the page shows it.
+    // Asks the server's Tab for an action, and gives its reply once the page shows it. With none, it only waits.
     async act(action, ...values) {
+      if (!action) return this.settled();
       const buffers = values.at(-1) instanceof ArrayBuffer ? [values.pop()] : undefined;
       const request = { message: [String(Math.random()), action, ...values], buffers };
       this.busy = true;

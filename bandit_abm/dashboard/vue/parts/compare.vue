@@ -40,7 +40,7 @@
       <p v-if="form.planned.length">Each of these plays the same arms, run after run:</p>
       <ul><li v-for="label in form.planned">{{ label }}</li></ul>
     </div>
-    <bandit-command v-if="form.command" :text="form.command"></bandit-command>
+    <bandit-command v-if="form.command" :text="form.command" :act="act"></bandit-command>
   </div>
 </template>
 

@@ -22,7 +22,6 @@
 <script>
 module.exports = {
   props: { control: Object, label: String, hint: String, lines: Boolean },
-  inject: ["settled"],
   data() {
     return { draft: this.control.text, typing: false };
   },
@@ -42,8 +41,7 @@ module.exports = {
       if (!this.typing) return;
       this.typing = false;
       this.sending = true;
-      this.$emit("edit", this.draft);
-      await this.settled();
+      await this.$listeners.edit(this.draft); // unlike $emit, this waits for the reply
       this.sending = false;
       if (!this.typing) this.draft = this.control.text;
     },

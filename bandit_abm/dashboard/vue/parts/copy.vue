@@ -4,14 +4,13 @@
 
 <script>
 module.exports = {
-  props: ["text", "label"],
-  inject: ["settled"],
+  props: ["text", "label", "act"],
   data() {
     return { copied: null };
   },
   methods: {
     async copy() {
-      await this.settled(); // this very click may have sent an edit
+      await this.act(); // this very click may have sent an edit
       const text = this.text;
       await navigator.clipboard.writeText(text);
       this.copied = text;

@@ -2,7 +2,8 @@
   <div class="report" :class="{ pinned: report.pinned }">
     <div class="heading">
       <h3>{{ report.pinned ? "Pinned" : "Latest results" }}<span v-if="report.differs"> · {{ report.differs }}</span></h3>
-      <bandit-copy v-if="report.command !== command" :text="report.command" label="Copy their command"></bandit-copy>
+      <bandit-copy v-if="report.command !== command" :text="report.command" label="Copy their command" :act="act">
+      </bandit-copy>
       <button v-if="report.pinned" @click="act('unpin')"><i class="mdi mdi-pin-off" aria-hidden="true"></i>Unpin</button>
       <button v-else title="Keep these results, and draw the next ones beside them" @click="act('pin')">
         <i class="mdi mdi-pin" aria-hidden="true"></i>Pin

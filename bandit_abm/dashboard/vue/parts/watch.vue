@@ -42,7 +42,7 @@
         </bandit-agents>
       </bandit-panel>
     </div>
-    <bandit-command :text="scene.command"></bandit-command>
+    <bandit-command :text="scene.command" :act="act"></bandit-command>
   </div>
 </template>
 
@@ -52,7 +52,6 @@ const SLOW = 3; // steps a second, up to which each choice can be read
 
 module.exports = {
   props: ["scene", "frame", "problem", "speed", "late", "act"],
-  inject: ["settled"],
   data() {
     return { playing: null, speeds: SPEEDS };
   },
@@ -66,7 +65,7 @@ module.exports = {
     // The browser asks for steps only when it has drawn the last ones, so nothing queues up or races.
     async play() {
       const turn = (this.playing = Symbol());
-      await this.settled(); // this very click may have sent an edit
+      await this.act(); // this very click may have sent an edit
       if (this.frame.ended) await this.act("reset");
       const scene = this.scene;
       let owed = 1;
@@ -75,7 +74,7 @@ module.exports = {
         if (this.frame.ended || this.scene !== scene) return this.pause();
         if (owed >= 1) await this.act("advance", Math.floor(owed), this.speed <= SLOW);
         await new Promise(requestAnimationFrame);
-        await this.settled();
+        await this.act();
         const now = performance.now();
         owed = (owed % 1) + this.speed * Math.min((now - then) / 1000, 0.25);
         then = now;
