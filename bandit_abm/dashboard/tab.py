@@ -48,7 +48,8 @@ class Tab:
             base = PRESETS[FIRST].arguments if start.arguments.keys() <= {"seed", "run"} else {}
             self.presets = {COMMAND_LINE: Preset("", base | start.arguments)} | PRESETS
         self.results = Results()
-        self.own: tuple[str, Setup, Inputs] | None = None  # the last edited set-up, which outlives a look at a preset
+        self.own: tuple[str, Setup] | None = None  # the last edited set-up, which outlives a look at a preset
+        self.questions = {name: Inputs(Question, USUAL_SIZE | each.comparison) for name, each in self.presets.items()}
         self._load(FIRST)  # so there is a model, even if a file on the command line has since gone
         if start.arguments:
             self._load(COMMAND_LINE)
@@ -151,15 +152,14 @@ class Tab:
         return {"save": name, "bytes": file_of(result, name)}
 
     def _load(self, name: str) -> None:
-        if name == OWN and self.own:
-            self.preset_name, self.setup, self.question = self.own
-        else:
-            self.preset_name, self.setup = name, Setup(self.presets[name].arguments)
-            self.question = Inputs(Question, USUAL_SIZE | self.presets[name].comparison)
+        self.preset_name, self.setup = (
+            self.own if self.own and name == OWN else (name, Setup(self.presets[name].arguments))
+        )
+        self.question = self.questions[self.preset_name]
         self._build(self.presets[self.preset_name].chosen)
 
     def _changed(self) -> Views:
-        self.own = self.preset_name, self.setup, self.question
+        self.own = self.preset_name, self.setup
         return self.rebuild()
 
     def _build(self, chosen: int) -> None:

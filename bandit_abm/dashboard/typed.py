@@ -35,6 +35,8 @@ def numbers(text: str, enclosed: bool = False) -> list[str] | None:
 
     In a list that was `enclosed` in brackets, a comma separates unless other separators show that it does not.
     """
+    if re.search(r"[^\d\s.,;%eE+\-\N{MINUS SIGN}]", text):
+        return None
     text = re.sub(r"\s+(?=[%,;])", "", text).strip().rstrip(",;")
     items = re.split(r";\s*" if ";" in text else r",?\s+", text)
     with_commas = [item for item in items if "," in item]
@@ -79,7 +81,9 @@ def population(text: str) -> str:
         return found[1] + digits + (found[3] if "*" in found[3] else "*")
 
     def tidy(code: str) -> str:
-        code = re.sub(r"(^|\+\s*)(\d+(?:,\d{3})*)(\s*[*\N{MULTIPLICATION SIGN}]\s*|\s*x\s+|\s*)(?=[A-Za-z])", count, code)
+        code = re.sub(
+            r"(^|\+\s*)(\d+(?:,\d{3})*)(\s*[*\N{MULTIPLICATION SIGN}]\s*|\s*x\s+|\s*)(?=[A-Za-z])", count, code
+        )
         return re.sub(r"(=\s*)(-?\d+(?:[.,]\d+)?%?)(?=\s*[,)])", lambda m: m[1] + (number(m[2]) or m[2]), code)
 
     return "".join(part if i % 2 else tidy(part) for i, part in enumerate(QUOTED.split(text.strip())))

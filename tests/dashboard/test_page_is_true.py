@@ -77,14 +77,14 @@ def test_a_pinned_comparison_stays_beside_the_next_with_its_own_files_and_runs(p
     page.ask(10, 40)
     page.run()
     page.press("Pin")
-    ring = page.locator(".ranking").inner_text()
+    ring = page.locator(".ranking").text_content()
     page.pick("Network", "complete")
     expect(page.locator("header p")).to_contain_text("make the network complete")
     page.run()
 
     pinned, latest = page.locator(".report").all()
     expect(page.locator(".heading h3")).to_have_text(["Pinned · network: cycle", "Latest results · network: complete"])
-    assert pinned.locator(".ranking").inner_text() == ring != latest.locator(".ranking").inner_text()
+    assert pinned.locator(".ranking").text_content() == ring != latest.locator(".ranking").text_content()
     left, right = (each.locator(".regret").bounding_box() for each in (pinned, latest))
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
     assert page.chart(".pinned .regret")["yAxis"] == page.chart(".report:not(.pinned) .regret")["yAxis"]

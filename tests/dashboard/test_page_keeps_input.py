@@ -27,7 +27,7 @@ def test_a_click_that_also_ends_an_edit_counts(page):
     page.field("seed").fill("6")
     page.button("Copy the command").click()
     expect(page.button("Copied")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()").endswith("--seed 6")
+    assert "--seed 6 " in page.evaluate("navigator.clipboard.readText()")
 
     page.press("Step")
     page.press("Step")

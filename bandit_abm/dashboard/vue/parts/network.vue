@@ -2,8 +2,8 @@
   <section class="card panel network" :class="{ labelled: net.labelled }">
     <h3>The network</h3>
     <div class="stage">
-      <div class="square" :style="{ '--node': net.size + '%' }">
-        <svg viewBox="0 0 100 100"><path :d="net.edges" :opacity="net.opacity"></path></svg>
+      <div class="square" :style="{ '--node': 0.9 * net.size + 'cqmin' }">
+        <svg viewBox="0 0 100 100" preserveAspectRatio="none"><path :d="net.edges" :opacity="net.opacity"></path></svg>
         <b class="ring" :style="places[frame.chosen]"></b>
         <i v-for="(place, agent) in places" :title="net.names[agent] || 'Agent ' + (agent + 1)"
           :style="[place, scene.legend[scene.groups[agent]].shape, { color: net.colors[frame.pulled[agent]] || '#b8c2cc' }]"
