@@ -46,9 +46,11 @@ def plot_curves(result: Source, metric: str | None, ax: Any, logx: bool) -> Figu
     return curves_figure(result, metric, logx)
 
 
-def curves_figure(result: Source, metric: str | None = None, logx: bool = False, figure: Any = None) -> Figure:
+def curves_figure(
+    result: Source, metric: str | None = None, logx: bool = False, figure: Any = None, society: bool = False
+) -> Figure:
     """A panel for `metric`, or for each of the usual ones, over one legend."""
-    metrics = [metric] if metric else usual_metrics(result)
+    metrics = [metric] if metric else usual_metrics(result, society)
     labels = list(lines_of(result))
     width, letters = (6.4, 70) if metric else (4.0 * len(metrics), 140)
     longest = min(max(map(len, labels)), 60)
@@ -120,10 +122,12 @@ def lines_of(result: Source) -> dict[str, tuple[str, int]]:
     return lines
 
 
-def usual_metrics(result: Source) -> list[str]:
-    """Reward, optimal pulls and regret and, where agents meet, how often they collide or how far they agree."""
+def usual_metrics(result: Source, society: bool) -> list[str]:
+    """Reward, optimal pulls and regret. With `society`, also how often agents that meet collide, or else agree."""
     plan = result.job.config
-    is_society = plan.agents_meet and any(CONSENSUS.name in each.curves for each in result.outcomes.values())
+    is_society = (
+        society and plan.agents_meet and any(CONSENSUS.name in each.curves for each in result.outcomes.values())
+    )
     of_society = COLLISION_RATE if plan.collisions else CONSENSUS
     return [readable_reward(result), "optimal", "regret", *[of_society.name] * is_society]
 

@@ -14,9 +14,9 @@ FILES = {
     "differences.csv": lambda result: csv_bytes(result.differences()),
     "gains.csv": lambda result: csv_bytes(result.gains()),
     "verdict.txt": lambda result: f"{result!r}\n".encode(),
-    "figure.png": lambda result: image_bytes(curves_figure(result), "png"),
-    "figure.pdf": lambda result: image_bytes(curves_figure(result), "pdf"),
-    "figure.svg": lambda result: image_bytes(curves_figure(result), "svg"),
+    "figure.png": lambda result: image_bytes(curves_figure(result, society=True), "png"),
+    "figure.pdf": lambda result: image_bytes(curves_figure(result, society=True), "pdf"),
+    "figure.svg": lambda result: image_bytes(curves_figure(result, society=True), "svg"),
 }
 
 

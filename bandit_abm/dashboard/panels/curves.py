@@ -46,7 +46,7 @@ def live_curves(live: Live) -> list[e.Option]:
 
 
 def result_curves(result: Result) -> list[e.Option]:
-    return [banded(result, metric) for metric in usual_metrics(result)]
+    return [banded(result, metric) for metric in usual_metrics(result, society=True)]
 
 
 def banded(result: Result, metric: str) -> e.Option:
