@@ -5,8 +5,8 @@
       <div class="square" :style="{ '--node': 0.9 * net.size + 'cqmin' }">
         <svg viewBox="0 0 100 100" preserveAspectRatio="none"><path :d="net.edges" :opacity="net.opacity"></path></svg>
         <b class="ring" :style="places[frame.chosen]"></b>
-        <i v-for="(place, agent) in places" :title="net.names[agent] || 'Agent ' + (agent + 1)"
-          :style="[place, scene.legend[scene.groups[agent]].shape, { color: net.colors[frame.pulled[agent]] || '#b8c2cc' }]"
+        <i v-for="(place, agent) in marks" :title="net.names[agent] || 'Agent ' + (agent + 1)"
+          :style="[place, { color: net.colors[frame.pulled[agent]] || '#b8c2cc' }]"
           @click="$emit('choose', agent)"></i>
         <span v-for="(name, agent) in net.labelled ? net.names : []" :style="labels[agent]">{{ name }}</span>
       </div>
@@ -25,6 +25,10 @@ module.exports = {
     },
     places() {
       return this.net.nodes.map(([x, y]) => Object.freeze({ left: x + "%", top: y + "%" }));
+    },
+    marks() {
+      const { legend, groups } = this.scene;
+      return this.places.map((place, agent) => Object.freeze({ ...place, ...legend[groups[agent]].shape }));
     },
     // Near an edge, a name leans inwards, so that it stays in the panel.
     labels() {
