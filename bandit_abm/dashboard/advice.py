@@ -16,7 +16,7 @@ REWORDED = {
     r"Leave out (\w+)=\w*\.": r"Make \1 blank.",
     r"Leave (\w+) out\.": r"Make \1 blank.",
     r"Name the arms, as in columns=.*?\]\.": "Type the others' names under columns.",
-    r"Give one a label='\.\.\.'\.": "Give one a label of its own, under its sliders button.",
+    r"Give one a label='\.\.\.'\.": "Give one a label of its own.",
     r", or name them in a dict\.": ".",
     r"the network edges\(.*\): it has": "the network has",
 }

@@ -1,7 +1,7 @@
 """One choice of one agent, as an onlooker sees it. Nothing here knows any rule, so it holds for a user's too."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,10 @@ class Decision:
         self.estimates, self.lows, self.highs = (np.array(each, float) for each in numbers)
         self.untried = agent.counts == 0
         self.is_exact = chances.are_exact(type(agent))
-        self.chances: np.ndarray | None = None
-        if self.is_exact or estimate:
-            self.chances = agent.choice_probabilities() if self.is_exact else chances.estimate(agent, DRAWS)
+        self.chances: np.ndarray | None = agent.choice_probabilities() if self.is_exact else None
+        if estimate and not self.is_exact:
+            with suppress(Exception):  # an agent that cannot be copied can still play
+                self.chances = chances.estimate(agent, DRAWS)
         self.calls: list[tuple[str, int, np.ndarray | None]] = []  # each helper's name, its answer and its scores
 
     @property

@@ -38,6 +38,8 @@ def numbers(text: str, enclosed: bool = False) -> list[str] | None:
     if re.search(r"[^\d\s.,;%eE+\-\N{MINUS SIGN}]", text):
         return None
     text = re.sub(r"\s+(?=[%,;])", "", text).strip().rstrip(",;")
+    if ";" not in text and re.search(r"\d\s\d{3}\b" if "," in text else r"\d\s0\d\d\b", text):
+        raise InputError(f"the spaces in {text:.60} can be read in two ways. Type numbers as in 1500, 2000.")
     items = re.split(r";\s*" if ";" in text else r",?\s+", text)
     with_commas = [item for item in items if "," in item]
     if with_commas and ";" not in text:
@@ -81,6 +83,8 @@ def population(text: str) -> str:
         return found[1] + digits + (found[3] if "*" in found[3] else "*")
 
     def tidy(code: str) -> str:
+        if pair := re.search(r"(?<!uniform)\((\d+),(\d+)\)", code):
+            raise two_ways(pair[0], list(pair.groups()))
         code = re.sub(
             r"(^|\+\s*)(\d+(?:,\d{3})*)(\s*[*\N{MULTIPLICATION SIGN}]\s*|\s*x\s+|\s*)(?=[A-Za-z])", count, code
         )

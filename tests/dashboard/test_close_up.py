@@ -72,6 +72,11 @@ def test_a_users_rule_gets_only_what_was_seen_and_an_estimated_chance_when_there
         def choose(self, rng):
             return min(self.any_arm(rng), self.any_arm(rng))
 
+    class UncopyableAgent(LowerAgent):
+        def start(self, rng):
+            self.turns = (turn for turn in range(3))
+
+    assert stories("uncopyable", 1, slowly=True)[0].startswith("Pulled")
     assert all(re.fullmatch(r"Pulled arm \d\. It paid \d\.", story) for story in stories("lower"))
     for story in stories("lower", 5, slowly=True):
         arm, percent = map(int, re.fullmatch(r"Pulled arm (\d)\..* about (\d+)%\.", story).groups())

@@ -32,6 +32,7 @@ DELAY, SEED, MEAN = ("settings", "delay"), ("settings", "seed"), ("settings", "m
         (MEANS, "0,2; 1", "(0.2, 1)"),
         (MEANS, "0.2,0.5", "(0.2, 0.5)"),
         (MEANS, "20% 50%", "(0.2, 0.5)"),
+        (MEANS, "100 200", "(100, 200)"),
         (MEANS, "1,2,3", "(1, 2, 3)"),
         (MEANS, "[0,1]", "[0, 1]"),
         (MEANS, "{'a,1': 0.2, '007': 0.5}", "{'a,1': 0.2, '007': 0.5}"),
@@ -56,6 +57,7 @@ def test_what_has_one_reading_is_read(control, text, meant):
         (MEANS, "0,2,0,5", "Type a point in decimals"),
         (MEANS, "0,2, 0,5, 1", "Type a point in decimals"),
         (MEANS, "0,2, 0.5", "Type a point in decimals"),
+        (MEANS, "1 500, 2 000", "Type numbers as in 1500, 2000."),
         (MEANS, "red: 0.2", "{'red': 0.2, 'blue': 0.5}"),
     ],
 )
@@ -104,6 +106,10 @@ def test_the_page_shows_how_it_read_a_value_or_advises_beside_it(page):
     expect(page.field("runs")).to_have_value("1000")
     expect(page.locator(".control", has_text="steps").get_by_role("alert")).to_contain_text("Type a whole number")
     page.enter("steps", "10")
-    for text, advice in [("5*(ucb", "Type counts and rules"), ("ucb(label='thompson')", "as in ucb(label='bold').")]:
+    for text, advice in {
+        "5*(ucb": "Type counts and rules",
+        "epsilon_greedy(0,1)": "Type 0.1 for one number",
+        "ucb(label='thompson')": "as in ucb(label='bold').",
+    }.items():
         page.enter(page.locator("textarea"), text)
         expect(page.locator(".others").get_by_role("alert")).to_contain_text(advice)
