@@ -12,7 +12,8 @@ from bandit_abm.model import TestbedModel
 from bandit_abm.world.open_world import OpenWorld
 from bandit_abm.world.seat import Seat
 
-MESAS_ALONE = ((Seat, "step"), (OpenWorld, "crowd"))  # the engine has no use for them, or not always
+# The engine does not always keep these up to date.
+MESAS_ALONE = ((Seat, "step"), (OpenWorld, "crowd"), (OpenWorld, "most_regret"))
 
 
 def copy(compiled: Runs, model: TestbedModel) -> None:
@@ -55,7 +56,7 @@ def fields_at(address: int, layout: Layout, owner: Any) -> Iterator[tuple[Any, s
     record = array_at(address, np.int64, (layout.words,))
     for name, slot in layout.slots.items():
         words = record[slot.offset : slot.offset + slot.words]
-        if (name in LINKS and not slot.dtype) or slot.kind == "shared" or not hasattr(owner, name):
+        if (name in LINKS and not slot.dtype) or slot.kind in ("shared", "none") or not hasattr(owner, name):
             continue
         if (type(owner), name) in MESAS_ALONE:
             continue
