@@ -12,9 +12,10 @@ from bandit_abm.charts.style import COLORS
 
 Option = dict[str, Any]
 INK, PALE, GOLD = "#1c2733", "#dde3ea", "#f6dfa0"
-# After the circle, the corners of each mark, in a box of 100 by 100.
+# Most agents have one of these two, and they are far quicker to draw than a clipped shape.
+PLAIN_MARKS = [("circle", {"borderRadius": "50%"}), ("rect", {})]
+# The corners of each further mark, in a box of 100 by 100.
 POLYGONS = (
-    "0 0, 100 0, 100 100, 0 100",
     "50 0, 100 100, 0 100",
     "50 0, 100 50, 50 100, 0 50",
     "0 0, 100 0, 50 100",
@@ -39,11 +40,11 @@ def legend(labels: Sequence[str]) -> list[dict[str, Any]]:
 @cache
 def look(index: int) -> dict[str, Any]:
     """How a group or a population is drawn. Its mark is a `symbol` for ECharts, and a `shape` for CSS."""
-    symbol, outline = "circle", {"borderRadius": "50%"}
-    if place := index % (len(POLYGONS) + 1):
-        corners = POLYGONS[place - 1]
-        symbol = f"path://M{corners.replace(', ', 'L')}Z"
-        outline = {"clipPath": f"polygon({re.sub(r'\d+', r'\g<0>%', corners)})"}
+    clipped = [
+        (f"path://M{corners.replace(', ', 'L')}Z", {"clipPath": f"polygon({re.sub(r'\d+', r'\g<0>%', corners)})"})
+        for corners in POLYGONS
+    ]
+    symbol, outline = (PLAIN_MARKS + clipped)[index % (len(PLAIN_MARKS) + len(clipped))]
     return {"color": COLORS[index % len(COLORS)], "dashed": index >= len(COLORS), "symbol": symbol, "shape": outline}
 
 

@@ -1,5 +1,6 @@
 <template>
-  <span class="mark" :class="{ stroke: line || !look.shape, dashed: look.dashed }" :style="{ color: look.color }">
+  <span class="mark" :class="{ stroke: line || !look.shape, shaped: look.shape, dashed: look.dashed }"
+    :style="{ color: look.color }">
     <i v-if="look.shape" :style="look.shape"></i>
   </span>
 </template>

@@ -2,12 +2,11 @@
   <section class="card panel network" :class="{ labelled: net.labelled }">
     <h3>The network</h3>
     <div class="stage">
-      <div class="square" :style="{ '--node': 0.9 * net.size + 'cqmin' }">
+      <div class="square" :style="{ '--node': net.size + (net.labelled ? 'cqmin' : '%') }">
         <svg viewBox="0 0 100 100" preserveAspectRatio="none"><path :d="net.edges" :opacity="net.opacity"></path></svg>
         <b class="ring" :style="places[frame.chosen]"></b>
-        <i v-for="(place, agent) in marks" :title="net.names[agent] || 'Agent ' + (agent + 1)"
-          :style="[place, { color: net.colors[frame.pulled[agent]] || '#b8c2cc' }]"
-          @click="$emit('choose', agent)"></i>
+        <bandit-node v-for="(mark, agent) in marks" :key="agent" :mark="mark" :name="net.names[agent] || 'Agent ' + (agent + 1)"
+          :color="net.colors[frame.pulled[agent]]" @click.native="$emit('choose', agent)"></bandit-node>
         <span v-for="(name, agent) in net.labelled ? net.names : []" :style="labels[agent]">{{ name }}</span>
       </div>
     </div>
