@@ -1,17 +1,17 @@
 <template>
-  <section class="card panel network">
+  <section class="card panel network" :class="{ labelled: net.labelled }">
     <h3>The network</h3>
     <div class="stage">
-      <div class="square" :style="{ '--node': net.size + '%' }">
-        <svg viewBox="0 0 100 100"><path :d="net.edges" :opacity="net.opacity"></path></svg>
+      <div class="square" :style="{ '--node': net.size + (net.labelled ? 'cqmin' : '%') }">
+        <svg viewBox="0 0 100 100" preserveAspectRatio="none"><path :d="net.edges" :opacity="net.opacity"></path></svg>
         <b class="ring" :style="places[frame.chosen]"></b>
-        <i v-for="(place, agent) in places" :class="scene.legend[scene.groups[agent]].symbol"
-          :style="[place, { color: net.colors[frame.pulled[agent]] || '#b8c2cc' }]" :title="'Agent ' + (agent + 1)"
-          @click="$emit('choose', agent)"></i>
+        <bandit-node v-for="(mark, agent) in marks" :key="agent" :mark="mark" :name="net.names[agent] || 'Agent ' + (agent + 1)"
+          :color="net.colors[frame.pulled[agent]]" @click.native="$emit('choose', agent)"></bandit-node>
+        <span v-for="(name, agent) in net.labelled ? net.names : []" :style="labels[agent]">{{ name }}</span>
       </div>
     </div>
     <bandit-legend v-if="keys.length <= 12" class="small" :keys="keys"></bandit-legend>
-    <p class="note">Coloured by the arm pulled. Click an agent.</p>
+    <p class="note">{{ net.about }} Coloured by the arm pulled. Click an agent.</p>
   </section>
 </template>
 
@@ -25,8 +25,16 @@ module.exports = {
     places() {
       return this.net.nodes.map(([x, y]) => Object.freeze({ left: x + "%", top: y + "%" }));
     },
+    marks() {
+      const { legend, groups } = this.scene;
+      return this.places.map((place, agent) => Object.freeze({ ...place, ...legend[groups[agent]].shape }));
+    },
+    // Near an edge, a name leans inwards, so that it stays in the panel.
+    labels() {
+      return this.places.map((place) => Object.freeze({ ...place, translate: `-${place.left} 0` }));
+    },
     keys() {
-      return this.scene.arms.map((label, arm) => ({ label, color: this.net.colors[arm], symbol: "circle" }));
+      return this.scene.arms.map((label, arm) => ({ label, color: this.net.colors[arm], shape: { borderRadius: "50%" } }));
     },
   },
 };
