@@ -182,4 +182,5 @@ def muster(stage: Any, worlds: Any) -> None:
 def for_agents(stage: Any, phase: int) -> None:
     for group in range(len(stage.agent_units)):
         first, last = stage.starts[group * LANES], stage.starts[(group + 1) * LANES]
-        call_unit(stage.agent_units[group, phase], address_of(stage.roster) + 8 * first, last - first)
+        if last > first:  # or it has died out
+            call_unit(stage.agent_units[group, phase], address_of(stage.roster) + 8 * first, last - first)

@@ -11,7 +11,7 @@ from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import Arrays, Layout, Uncompilable
 from bandit_abm.engine.memory import Records, Template
 from bandit_abm.engine.nursery import Nursery, cradle_of
-from bandit_abm.engine.stage import AGENT_PHASES, LANES, EVOLUTION_PHASES, OUTSIDE, WORLD_PHASES, KernelSeat, Stage
+from bandit_abm.engine.stage import AGENT_PHASES, EVOLUTION_PHASES, LANES, OUTSIDE, WORLD_PHASES, KernelSeat, Stage
 from bandit_abm.spec.fields import FRAMEWORKS
 from bandit_abm.spec.fingerprint import names_in
 from bandit_abm.spec.parts import Part

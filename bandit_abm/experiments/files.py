@@ -21,4 +21,6 @@ FIGURES = {"figure": None, "groups": "share", "traits": "traits"}
 
 def file_of(result: Result, name: str) -> bytes:
     stem, _, kind = name.partition(".")
-    return FILES[name](result) if name in FILES else image_bytes(curves_figure(result, FIGURES[stem]), kind)
+    return (
+        FILES[name](result) if name in FILES else image_bytes(curves_figure(result, FIGURES[stem], society=True), kind)
+    )

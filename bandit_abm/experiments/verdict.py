@@ -120,13 +120,14 @@ def from_data(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     """More runs cannot make thin data certain, so this goes by the range over runs."""
     closest = min(rivals, key=lambda rival: rival.range_low)
     _, low, high = rounded(closest.difference, closest.range_low, closest.range_high)
+    lead = "most fitness" if result.evolves else "least regret"
     doubts = unsettled(result, best, rivals) if closest.range_low > 0 else []
     so = f"{best} was ahead in these runs" if doubts else f"{best} is the best across that range"
     so = so if closest.range_low > 0 else "either could come out ahead"
     lines = [
         f"In 95% of the runs, {closest.a} has {low} to {high} {worse(result)} than {best}, so {so}.",
         *doubts,
-        f"The data only estimate the arms, so each run draws its own. {best} has the {'most fitness' if result.evolves else 'least regret'} on average.",
+        f"The data only estimate the arms, so each run draws its own. {best} has the {lead} on average.",
     ]
     for rival in rivals:
         mean, low, high = rounded(rival.difference, rival.range_low, rival.range_high)

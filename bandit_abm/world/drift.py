@@ -43,7 +43,10 @@ class RandomWalkDrift(Drift):
 
 
 class RedrawDrift(Drift):
-    """The means are drawn anew after every `every` steps. With `chance`, after each step each is, with that probability."""
+    """The means are drawn anew after every `every` steps.
+
+    With `chance` in its place, each mean is drawn anew after each step with that probability.
+    """
 
     every: Count = 500
     chance: Probability | None = None

@@ -7,10 +7,14 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.spec.fields import State
-
-# What a newborn's seat takes over, so that its neighbours go on seeing the dead agent's pulls.
-HANDED_DOWN = "place step num_seen rng sent_steps sent_arms sent_rewards shown_arm shown_reward shown_signal".split()
 from bandit_abm.spec.registry import watched
+
+# What a newborn's seat takes over. With the last two rows, its neighbours go on seeing the dead agent's pulls.
+HANDED_DOWN = (
+    "place", "step", "num_seen", "rng",
+    "sent_steps", "sent_arms", "sent_rewards",
+    "shown_arm", "shown_reward", "shown_signal",
+)  # fmt: skip
 
 
 @watched
