@@ -35,7 +35,7 @@ class Lineages:
         seat.cost = 0.0 if own is None else self.config.population.groups[own].cost
         if self.newborn_kind is not None:
             seat.kind, self.newborn_kind = self.newborn_kind, None
-        elif own is not None and rule.cls is self.known[own].rule.cls and rule.text == self.known[own].rule.text:
+        elif own is not None and (self.is_founder(seat) or rule.text == self.known[own].rule.text):
             seat.kind = own
         else:
             seat.kind = len(self.known)
@@ -43,6 +43,9 @@ class Lineages:
         if seat.kind < len(self.kinds):
             row = as_row(self.config.traits[seat.kind], drawn)
             seat.traits[: len(row)] = row
+
+    def is_founder(self, seat: Seat) -> bool:
+        return seat.place <= self.config.num_agents and not seat.started
 
     def relabel(self, seat: Seat) -> None:
         self.enrol(seat, self.known[seat.kind].rule, self.parameters(seat.kind, seat.traits))

@@ -32,21 +32,27 @@ class Group:
     def __post_init__(self) -> None:
         self.spec = parse(BanditAgent, self.spec)
         self.count = limits.whole(f"the count of {self.spec}", self.count, 1, limits.AGENTS)
-        self.label = self.label or self.spec.text
         self.cost = limits.number("cost", self.cost)
+        if self.cost and "cost" in parameters_of(self.spec.cls):
+            raise InputError(f"{self.spec} has a parameter called cost, so its group cannot have one. Rename it.")
+        self.label = self.label or self.text
+
+    @property
+    def text(self) -> str:
+        """The rule's text, with the group's cost."""
+        text = self.spec.text
+        return written_with(text, "cost", self.cost) if self.cost and not re.search(r"\bcost\s*=", text) else text
 
     def __str__(self) -> str:
-        text = self.spec.text
-        extras: dict[str, Any] = {"label": self.label} if self.label != text else {}
-        if self.cost and not re.search(r"\bcost\s*=", text):
-            extras["cost"] = self.cost
-        if extras:
-            labelled = ast.parse(text if text.endswith(")") else f"{text}()", mode="eval").body
-            assert isinstance(labelled, ast.Call)
-            labelled.keywords = [k for k in labelled.keywords if k.arg != "label"]
-            labelled.keywords += [ast.keyword(name, ast.Constant(value)) for name, value in extras.items()]
-            text = ast.unparse(labelled)
+        text = self.text if self.label == self.text else written_with(self.text, "label", self.label)
         return text if self.count == 1 else f"{self.count}*{text}"
+
+
+def written_with(text: str, name: str, value: Any) -> str:
+    call = ast.parse(text if text.endswith(")") else f"{text}()", mode="eval").body
+    assert isinstance(call, ast.Call)
+    call.keywords = [*(k for k in call.keywords if k.arg != name), ast.keyword(name, ast.Constant(value))]
+    return ast.unparse(call)
 
 
 class Population:
@@ -80,7 +86,7 @@ class Population:
     def label(self) -> str:
         """Its text, or the label given to its only group."""
         first = self.groups[0]
-        return first.label if len(self.groups) == 1 and first.label != first.spec.text else self.text
+        return first.label if len(self.groups) == 1 and first.label != first.text else self.text
 
     def resized(self, total: int, may_drop: bool = False) -> "Population":
         """`total` agents, shared among the groups by largest remainder, ties to the earlier."""

@@ -57,7 +57,7 @@ class Player(CellAgent):
             seat.seen = []
         else:
             seat.seen, seat.has_looked = self.seats_in_sight(), False
-            seat.watches = self.watches is not False or not takes_watches(type(self))  # type: ignore[attr-defined]
+            seat.watches = self.watches is not False or not takes_watches(type(self))  # type: ignore[attr-defined, arg-type]
         world.inform(self, seat, seat.seen)
 
     def seats_in_sight(self) -> list[Seat]:

@@ -57,7 +57,7 @@ class CopierAgent(BanditAgent):
         return self.curiosity / len(chances) + (1 - self.curiosity) * chances / appeal.sum()
 
     def has_someone_to_copy(self) -> bool:
-        return np.count_nonzero(self.neighbor_arms >= 0) > 0
+        return bool((self.neighbor_arms >= 0).any())
 
     def appeal(self) -> np.ndarray:
         """Each neighbour's weight. Measured against the greatest, none can overflow."""

@@ -38,6 +38,10 @@ def plot_curves(result: Source, metric: str | None, ax: Any, logx: bool) -> Figu
         raise InputError(f"unknown metric {metric!r}.{suggestion(str(metric), [*CURVES, TRAITS])}")
     if metric in ("fitness", *EVOLVED) and not evolution.evolving(result):
         raise InputError(f"{metric!r} is measured only with evolution. Add evolution='turnover'.")
+    if metric == TRAITS and not evolution.trait_lines(result):
+        raise InputError(
+            "no parameter evolves, so there are no traits. Write one as uniform(low, high) or each([a, b])."
+        )
     if ax is not None:
         if metric in EVOLVED:
             evolution.draw_on(ax, result, metric, logx)

@@ -60,8 +60,6 @@ def trait_lines(result: Source) -> dict[str, dict[str, np.ndarray]]:
             name = label if len(outcome.groups) == 1 else group if len(result.outcomes) == 1 else f"{group}, in {label}"
             for parameter, means in traits.items():
                 lines.setdefault(parameter, {})[name] = means
-    if not lines:
-        raise InputError("no parameter evolves. Write one as uniform(low, high) or each([a, b]), with evolution.")
     return lines
 
 

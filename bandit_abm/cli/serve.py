@@ -24,6 +24,8 @@ def serve(
     batch: options.Batch = None,
     network: options.Network = None,
     collisions: options.Collisions = None,
+    evolution: options.Evolution = None,
+    placement: options.Placement = None,
     horizon: options.Horizon = None,
     agents: options.Agents = None,
 ) -> None:

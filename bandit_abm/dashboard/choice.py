@@ -17,7 +17,7 @@ COLUMNS = ("arm", "reward", "count", "successes", "trials")
 
 
 class Nothing:
-    """No drift, or no network."""
+    """No drift, network or evolution."""
 
     notation_name = NONE
     reads_files = False

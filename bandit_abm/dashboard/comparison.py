@@ -48,9 +48,9 @@ class Comparison:
         self.running = False
 
     def replay(self, label: str, which: str) -> Watch:
-        """`which` is "best", "median" or "worst" by final regret, or a run's number."""
+        """`which` is "best", "median" or "worst" by final regret (or fitness, with evolution), or a run's number."""
         assert self.result is not None
-        job, ranked = self.jobs[label], np.argsort(self.result.regrets(label), kind="stable").tolist()
+        job, ranked = self.jobs[label], np.argsort(self.result.losses(label), kind="stable").tolist()
         picks = {"best": ranked[0], "median": ranked[len(ranked) // 2], "worst": ranked[-1]}
         number = picks[which] if which in picks else run_number(which, job.runs)
         measured = self.result.outcomes[label].runs

@@ -13,6 +13,7 @@ class History:
     def __init__(self, names: Sequence[str]) -> None:
         self.columns = {name: i for i, name in enumerate(names)}
         self.sums = np.zeros((POINTS, len(names)))
+        self.counts = np.zeros_like(self.sums)  # of the steps with a value; a group that has died out has none
         self.lasts = np.zeros_like(self.sums)
         self.span = 1
         self.t = 0
@@ -22,9 +23,12 @@ class History:
             if self.t == POINTS * self.span:
                 empty = np.zeros_like(self.sums[::2])
                 self.sums = np.vstack([self.sums[::2] + self.sums[1::2], empty])
+                self.counts = np.vstack([self.counts[::2] + self.counts[1::2], empty])
                 self.lasts = np.vstack([self.lasts[1::2], empty])
                 self.span *= 2
-            self.sums[self.t // self.span] += row
+            known = row == row
+            self.sums[self.t // self.span] += np.where(known, row, 0)
+            self.counts[self.t // self.span] += known
             self.lasts[self.t // self.span] = row
             self.t += 1
 
@@ -35,10 +39,16 @@ class History:
 
     def mean(self, name: str) -> np.ndarray:
         """Over each full span. One that has just begun would be far noisier than the others."""
-        return self.sums[: self.t // self.span, self.columns[name]] / self.span
+        full = np.s_[: self.t // self.span, self.columns[name]]
+        return per(self.sums[full], self.counts[full])
 
     def mean_so_far(self, name: str) -> np.ndarray:
-        return self.sums[: len(self.steps), self.columns[name]].cumsum() / self.steps
+        begun = np.s_[: len(self.steps), self.columns[name]]
+        return per(self.sums[begun].cumsum(), self.counts[begun].cumsum())
 
     def last(self, name: str) -> np.ndarray:
         return self.lasts[: len(self.steps), self.columns[name]]
+
+
+def per(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return sums / np.where(counts > 0, counts, np.nan)

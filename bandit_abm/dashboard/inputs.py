@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 from bandit_abm.dashboard import limits, typed
 from bandit_abm.dashboard.advice import explained
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import REQUIRED, Field, Uniform, parameters_of
+from bandit_abm.spec.fields import REQUIRED, Each, Field, Uniform, parameters_of
 from bandit_abm.spec.limits import at_most
 from bandit_abm.spec.notation import read_value, syntax_tree
 
@@ -130,7 +130,7 @@ def fits(kind: str, value: Any) -> bool:
     if kind in ("per_arm", "means") and isinstance(value, list | tuple):
         return all(type(item) in (int, float) for item in value)
     single = {"int": (int, Uniform), "float": (int, float, Uniform), "per_arm": (int, float, Uniform), "means": (dict,)}
-    return kind not in single or type(value) in single[kind]
+    return kind not in single or (isinstance(value, Each) and kind != "means") or type(value) in single[kind]
 
 
 def written(field: Field, value: Any) -> str:

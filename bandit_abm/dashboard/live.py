@@ -1,6 +1,7 @@
 """The model that is being watched, and what the panels need to remember of it."""
 
 import time
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ FEW_AGENTS = 60  # up to here, all agents' beliefs are noted before a step; beyo
 class Live:
     def __init__(self, model: TestbedModel, chosen: int = 0, stop_at: int | None = None) -> None:
         self.model, self.last_step = model, stop_at or model.horizon
-        self.agents: list[Any] = list(model.agents)
+        self.agents: list[Any] = list(model.agents)  # those who played the last step, each in its seat
+        self.born: list[int] = []  # the seats that have had a birth since the last redraw
         self.spans = model.config.spans
         self.group_of = [g for g, span in enumerate(self.spans.values()) for _ in span]
         self.history = History(list(model.datacollector.model_reporters))
@@ -42,21 +44,27 @@ class Live:
         steps, deadline = int(min(steps, self.steps_left)), time.perf_counter() + TICK_SECONDS
         if steps < 1:
             return
+        before = self.agents
         try:
             while steps > 1 and time.perf_counter() < deadline:
                 self._step()
                 steps -= 1
             noted = range(len(self.agents)) if len(self.agents) <= FEW_AGENTS else [self.chosen]
-            self.decisions = {i: Decision(self.agents[i], estimate=slowly and i == self.chosen) for i in noted}
+            living = sorted(self.model.agents, key=attrgetter("world_seat.place")) if self.model.lineages else before
+            self.decisions = {i: Decision(living[i], estimate=slowly and i == self.chosen) for i in noted}
             with witnessed(self.decisions.values()):
                 self._step()
         except Exception as error:
             self.decisions = {}
             self.error = f"The run stopped at step {self.model.t:,}. {explained(error)}"
+        self.born = [i for i, agent in enumerate(self.agents) if agent is not before[i]]
         self.history.add(self.model.datacollector.model_vars)
         self.model.forget_history()
 
     def _step(self) -> None:
         self.model.step()
+        if self.model.lineages:
+            self.agents = [seat.agent for seat in self.model.world.seats]
+            self.group_of = [seat.kind for seat in self.model.world.seats]
         for group, agent in zip(self.group_of, self.agents, strict=True):
             self.pulls[group][agent.arm] += 1

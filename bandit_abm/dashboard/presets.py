@@ -83,5 +83,18 @@ PRESETS = {
         },
         {"runs": 500, "together": True},
     ),
+    "Rogers' paradox": Preset(
+        "Learners pay to track the arms, and copiers imitate for free. Copiers take over, and nobody is better off."
+        " Give them a success_bias of 2, and everyone is.",
+        {
+            "population": "30*epsilon_greedy(epsilon=0.1, step_size=0.3, watches=False, cost=0.05, label='learners')"
+            " + 30*copier(success_bias=0, label='copiers')",
+            "arms": "bernoulli",
+            "drift": "redraw(chance=0.005)",
+            "network": "complete",
+            "evolution": "turnover",
+        },
+        {"runs": 50, "steps": 2000, "together": True},
+    ),
 }
 FIRST = next(iter(PRESETS))

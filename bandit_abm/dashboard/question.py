@@ -27,8 +27,10 @@ def populations(question: Inputs, arguments: dict[str, Any]) -> list[Population]
     chosen = []
     if question.value("alone"):
         # Where agents meet, only populations of one size compare fairly. Elsewhere one agent tells as much as many.
-        social = "network" in arguments or not is_none(arguments.get("collisions"))
-        chosen += [Population([Group(g.spec, everyone.size if social else 1, g.label)]) for g in everyone.groups]
+        social = bool({"network", "evolution"} & arguments.keys()) or not is_none(arguments.get("collisions"))
+        chosen += [
+            Population([Group(g.spec, everyone.size if social else 1, g.label, g.cost)]) for g in everyone.groups
+        ]
     if question.value("together"):
         # A population of one group takes that group's label, which the lone agent has too.
         if any(each.label == everyone.label and each.size != everyone.size for each in chosen):

@@ -6,6 +6,7 @@ from bandit_abm.charts.curves import lines_of
 from bandit_abm.dashboard.panels import echarts
 from bandit_abm.dashboard.panels.curves import result_curves
 from bandit_abm.experiments.result import Result
+from bandit_abm.experiments.takeover import evolution_files, takeover
 from bandit_abm.population import ALL
 
 Report = dict[str, Any]
@@ -34,10 +35,15 @@ def report(result: Result) -> Report:
             }
             for cells, row in zip(table.to_numpy().tolist(), result.summary.itertuples(), strict=True)
         ],
-        "verdict": [ALONE] if len(result.jobs) == 1 else [line for line in result.verdict().splitlines() if line],
+        "verdict": alone(result) if len(result.jobs) == 1 else [line for line in result.verdict().splitlines() if line],
         "notes": list(dict.fromkeys(outcome.note for outcome in result.outcomes.values() if outcome.note)),
-        "downloads": [*DOWNLOADS, *["gains.csv"] * (not result.gains().empty)],
+        "downloads": [*DOWNLOADS, *["gains.csv"] * (not result.gains().empty), *evolution_files(result.jobs.values())],
     }
+
+
+def alone(result: Result) -> list[str]:
+    ((label, outcome),) = result.outcomes.items()
+    return takeover(label, outcome) or [ALONE]
 
 
 def scaled_with(own: Report, other: Report) -> Report:

@@ -1,6 +1,7 @@
 """The set-up: who plays and in what world, as controls, and the model's arguments that they give."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import count
 from typing import Annotated, Any, Literal, NewType
 
@@ -18,6 +19,7 @@ from bandit_abm.spec.fields import Count, NonNegative
 from bandit_abm.spec.limits import SEED, whole
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.world import Arms, Drift, Network
+from bandit_abm.world.evolution import Evolution
 
 Seed = NewType("Seed", int)  # a plain int field ends at 2**53
 
@@ -31,6 +33,7 @@ class Settings:
     delay: Annotated[int, Field(ge=0, le=limits.LATENESS)] = 0
     batch: Annotated[int, Field(ge=1, le=limits.LATENESS)] = 1
     collisions: Literal["none", "zero", "split", "lottery"] = "none"
+    placement: Literal["random", "hubs", "ordered"] = "random"
     horizon: Count | None = None
     seed: Annotated[Seed, Field(ge=0, le=SEED, strict=True)] = Seed(0)
     run: Annotated[int, Field(ge=0)] = 0
@@ -40,18 +43,21 @@ class Settings:
 class Members:
     count: Annotated[int, Field(ge=1, le=limits.AGENTS)] = 1
     label: str | None = None
+    cost: float = 0
 
 
 class GroupInputs:
     def __init__(self, group: Group) -> None:
         self.rule = Choice(BanditAgent, group.spec)
-        named = group.label != group.spec.text
+        named = group.label != group.text
         self.members = Inputs(Members, {"count": group.count, "label": group.label if named else None})
+        if group.cost:
+            self.members.edit("cost", repr(group.cost))
 
     def group(self) -> Group:
         spec, label = self.rule.spec(), self.members.value("label")
         assert spec is not None
-        return Group(spec, self.members.value("count"), check_label(label) if label else "")
+        return Group(spec, self.members.value("count"), check_label(label) if label else "", self.members.value("cost"))
 
 
 class Setup:
@@ -71,13 +77,16 @@ class Setup:
         self.arms = choice(Arms, arguments.get("arms", "gaussian"), optional=False)
         self.drift = choice(Drift, arguments.get("drift"))
         self.network = choice(Network, arguments.get("network"))
+        self.evolution = choice(Evolution, arguments.get("evolution"))
         self.settings = Inputs(Settings, arguments)
         self.population = Inputs(object)  # it has no controls, only messages
 
     @property
     def owners(self) -> dict[str, Inputs]:
         """Every set of controls, by the key that the browser knows it by."""
-        owners = {key: getattr(self, key) for key in ("arms", "drift", "network", "settings", "population")}
+        owners = {
+            key: getattr(self, key) for key in ("arms", "drift", "network", "evolution", "settings", "population")
+        }
         for i, group in self.groups.items():
             owners |= {f"rule{i}": group.rule, f"members{i}": group.members}
         return owners
@@ -119,6 +128,7 @@ class Setup:
             raise InputError(next(iter(wrong[0].errors.values())))
         world = self.settings.given()
         which = {"seed": world.pop("seed", 0), "run": world.pop("run", 0), "stop_at": world.pop("stop_at", None)}
+        placement = world.pop("placement", None)
 
         def extend(**more: Any) -> Config:
             """The world grows one part at a time, which shows the part that does not fit."""
@@ -132,11 +142,14 @@ class Setup:
             extend(drift=self.drift.spec())
         for group in self.groups.values():
             with blamed(group.rule, group.members):
-                extend(population=group.group())
-        with blamed(self.population):
-            extend(population=self.everyone())
-        with blamed(self.network):
-            plan = extend(network=self.network.spec())
+                extend(population=replace(group.group(), cost=0))
+        with blamed(self.population):  # costs wait for evolution, which may need the network
+            everyone = self.everyone()
+            extend(population=Population([replace(group, cost=0) for group in everyone.groups]))
+        with blamed(self.network, self.settings):
+            extend(network=self.network.spec(), placement=placement)
+        with blamed(self.evolution):
+            plan = extend(population=everyone, evolution=self.evolution.spec())
         if plan.num_agents != world["population"].size:  # lone agents fill a given network, which the counts must show
             self.fill_network()
             world["population"] = self.everyone()
@@ -158,6 +171,7 @@ class Setup:
             "draws_means": not (self.arms.texts.get("means") or self.arms.cls.reads_files),
             "drift": self.drift.view(),
             "network": self.network.view(),
+            "evolution": self.evolution.view(),
             "nodes": self.nodes if len(groups) <= self.nodes <= limits.AGENTS else 0,
             "settings": self.settings.controls(),
             "upload_bytes": limits.UPLOAD_BYTES,

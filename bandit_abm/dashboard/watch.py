@@ -55,8 +55,10 @@ class Watch:
             "error": live.error,
             "chosen": live.chosen,
             "pulled": [int(agent.arm) for agent in live.agents],
+            "groups": live.group_of if live.model.lineages else None,
+            "born": live.born,
             "totals": self.totals(),
-            "rows": [top, live_curves(live)],
+            "rows": [top, *live_curves(live)],
         }
 
     def totals(self) -> dict[str, str]:

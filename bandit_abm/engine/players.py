@@ -72,7 +72,7 @@ class MesaRun:
         )
         self.pulls: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(job.pull_steps), job.config.num_arms)))
         self.whole: dict[str, Counter[str]] = defaultdict(Counter)  # sums over all steps
-        self.measured: dict[str, Counter[str]] = defaultdict(Counter)  # and over those from `measure_from`
+        self.measured: dict[str, Any] = defaultdict(Counter)  # and over those from `measure_from`
         self.last: dict[str, dict[str, float]] = {}
         self.before: dict[Any, list[float]] = {}  # each seat's totals before `measure_from`
         self.is_society = False

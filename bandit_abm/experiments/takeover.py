@@ -13,9 +13,9 @@ def takeover(label: str, outcome: Outcome) -> list[str]:
     groups, shares = outcome.groups[1:], outcome.last_shares[:, 1:]
     won, lost, several = (shares > 0.5).mean(0), (shares == 0).mean(0), len(shares) > 1
     if won.max() > 0.5:
-        lines = [f"In {label}, {groups[won.argmax()]} took over{' in most runs' * bool(won.max() < 1)}."]
+        lines = [f"{label}: {groups[won.argmax()]} took over{' in most runs' * bool(won.max() < 1)}."]
     else:
-        lines = [f"In {label}, no group took over{' in most runs' * several}."]
+        lines = [f"{label}: no group took over{' in most runs' * several}."]
     for i in (-shares.mean(0)).argsort(kind="stable"):
         line = f"  {groups[i]}: {shares[:, i].mean():.0%} of the agents at the last step"
         lines.append(line + f", the majority in {won[i]:.0%} of the runs, and absent in {lost[i]:.0%}" * several + ".")

@@ -33,6 +33,8 @@ def ranked_table(result: Findings) -> pd.DataFrame:
         for each in shown:
             mean, low, high = (row.get(each.name + end, math.nan) for end in ("", "_low", "_high"))
             cells[each.heading] = estimate(mean, low, high, each.is_percent)
+            if each is SHARE and whole:  # it is always all of them
+                cells[each.heading] = ""
         rows.append(cells)
     return pd.DataFrame(rows)
 

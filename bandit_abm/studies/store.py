@@ -34,8 +34,8 @@ class Parts:
         for table, columns in (("curves", part.curves), ("runs", part.runs)):
             about[table] = list(columns)
             arrays |= {f"{table}.{name}": values for name, values in columns.items()}
-        about["traits"] = [(group, name) for group, own in part.traits.items() for name in own]
-        arrays |= {f"traits.{i}": part.traits[group][name] for i, (group, name) in enumerate(about["traits"])}
+        about["traits"] = traits = [(group, name) for group, own in part.traits.items() for name in own]
+        arrays |= {f"traits.{i}": part.traits[group][name] for i, (group, name) in enumerate(traits)}
         buffer = io.BytesIO()
         np.savez(buffer, about=np.array(json.dumps(about)), **arrays)
         self.folder.mkdir(parents=True, exist_ok=True)

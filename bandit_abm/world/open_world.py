@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from bandit_abm.world.seat import Seat
 from bandit_abm.world.streams import Batched
 from bandit_abm.world.world import World
 
-SIGNALS = (float, int, np.number, np.bool)  # a user's class may have another use for the name
+SIGNALS: Any = (float, int, np.number, np.bool)  # a user's class may have another use for the name
 
 
 @watched

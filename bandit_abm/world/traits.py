@@ -77,7 +77,7 @@ class Traits:
             for name, arm, is_whole in traits_of(rule, num_arms):
                 if isinstance(source := rule.values[name], Each):
                     ways.append(LISTED_AGAIN if arm else LISTED)
-                    numbers += [value[arm] if isinstance(value, list) else value for value in source.values]
+                    numbers += [value if arm is None else value[arm] for value in source.values]
                 else:
                     ways.append(WHOLE if is_whole else REAL)
                     numbers += [source.low, source.high]

@@ -53,8 +53,9 @@ def truth_and_beliefs(live: Live, all_outlines: list[Outline]) -> e.Option:
         heights.append(y)
     truths = [(arm, mean, f"{names[arm]}: true mean {e.number(mean, percent)}") for arm, mean in enumerate(means)]
     series = [e.shapes(drawn), e.marks(truths, "transparent", "rect", 18)]
-    for g, (label, span) in enumerate(live.spans.items()):
-        beliefs, look = group_estimates(live.agents[span.start : span.stop]), e.look(g)
+    for g, label in enumerate(live.spans):
+        members = [agent for agent, group in zip(live.agents, live.group_of, strict=True) if group == g]
+        beliefs, look = group_estimates(members) if members else np.empty(0), e.look(g)
         aside = 2 * REACH * ((g + 0.5) / len(live.spans) - 0.5)
         spots = [(i + aside, q, f"{label} puts {names[i]} at {e.number(q, percent)}") for i, q in enumerate(beliefs)]
         series.append(e.marks(spots, look["color"], look["symbol"], mark_size(len(means))))

@@ -7,6 +7,7 @@ import numpy as np
 from bandit_abm.charts.curves import evenly_spread, lines_of, reward_metric, usual_metrics
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
+from bandit_abm.dashboard.panels.evolution import live_evolution, result_evolution
 from bandit_abm.experiments.result import Result
 from bandit_abm.metrics import COLLISION_RATE, CONSENSUS, CURVES, INEQUALITY
 
@@ -16,7 +17,8 @@ SOCIETY = {CONSENSUS: e.INK, INEQUALITY: "#9aa7b5"}
 COLLISIONS = {COLLISION_RATE: "#882255"}
 
 
-def live_curves(live: Live) -> list[e.Option]:
+def live_curves(live: Live) -> list[list[e.Option]]:
+    """In rows."""
     history, plan = live.history, live.model.config
     steps, means = history.steps, live.model.arms.means
     x_axis = e.step_axis(max(history.t, 20))
@@ -34,7 +36,9 @@ def live_curves(live: Live) -> list[e.Option]:
         reward = chart("average_reward", history.mean_so_far, x_axis, by_chance_and_best)
     else:
         reward = chart("reward", history.mean, averaged, by_chance_and_best)
-    panels = [reward, chart("optimal", history.mean, averaged, []), chart("regret", history.last, x_axis, [0])]
+    panels = [reward, chart("optimal", history.mean, averaged, [])]
+    if not plan.evolution:  # or groups have no regret
+        panels.append(chart("regret", history.last, x_axis, [0]))
     if plan.agents_meet and plan.num_agents > 1:
         measures = SOCIETY | (COLLISIONS if plan.collisions else {})
         series = [e.line(each.heading, steps, history.mean(each.name), color) for each, color in measures.items()]
@@ -42,11 +46,15 @@ def live_curves(live: Live) -> list[e.Option]:
         panels.append(
             e.panel("society", "The society", "", averaged, e.value_axis([0, 1], True), series) | {"keys": keys}
         )
-    return panels
+    if plan.evolution:
+        return [[*live_evolution(live, x_axis), chart("fitness", history.mean, averaged, by_chance_and_best)], panels]
+    return [panels]
 
 
 def result_curves(result: Result) -> list[e.Option]:
-    return [banded(result, metric) for metric in usual_metrics(result, society=True)]
+    colors = {line: e.look(i)["color"] for i, line in enumerate(lines_of(result).values())}
+    evolved = result_evolution(result, evenly_spread(result.job.kept_steps, POINTS), colors)
+    return [banded(result, metric) for metric in usual_metrics(result, society=True)] + evolved
 
 
 def banded(result: Result, metric: str) -> e.Option:
@@ -77,4 +85,4 @@ def y_axis(metric: str, steps: np.ndarray, curves: list[np.ndarray], held: list[
     if metric == "average_reward" and len(steps):
         # The first few steps' noise would flatten the differences that matter.
         curves = [curve[steps >= steps[-1] / 10] for curve in curves]
-    return e.value_axis(np.concatenate([*curves, held]), successes and metric != "regret")
+    return e.value_axis(np.concatenate([*curves, held]), successes and metric not in ("regret", "fitness"))

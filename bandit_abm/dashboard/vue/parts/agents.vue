@@ -1,6 +1,6 @@
 <template>
   <select aria-label="Agent" @change="$emit('choose', Number($event.target.value))">
-    <option v-for="(group, agent) in scene.groups" :value="agent" :selected="agent === chosen">
+    <option v-for="(group, agent) in groups || scene.groups" :value="agent" :selected="agent === chosen">
       {{ scene.network && scene.network.names[agent] || agent + 1 }} · {{ scene.legend[group].label }}
     </option>
   </select>
@@ -8,5 +8,5 @@
 
 <script>
 // A part of its own, so that hundreds of options are not drawn again at every step.
-module.exports = { props: ["scene", "chosen"] };
+module.exports = { props: ["scene", "groups", "chosen"] };
 </script>

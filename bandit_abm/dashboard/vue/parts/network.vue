@@ -5,13 +5,14 @@
       <div class="square" :style="{ '--node': net.size + (net.labelled ? 'cqmin' : '%') }">
         <svg viewBox="0 0 100 100" preserveAspectRatio="none"><path :d="net.edges" :opacity="net.opacity"></path></svg>
         <b class="ring" :style="places[frame.chosen]"></b>
-        <bandit-node v-for="(mark, agent) in marks" :key="agent" :mark="mark" :name="net.names[agent] || 'Agent ' + (agent + 1)"
+        <b v-for="agent in frame.born" :key="frame.step + ' ' + agent" class="birth" :style="places[agent]"></b>
+        <bandit-node v-for="(mark, agent) in marks" :key="agent" :mark="mark[groups[agent]]" :name="net.names[agent] || 'Agent ' + (agent + 1)"
           :color="net.colors[frame.pulled[agent]]" @click.native="$emit('choose', agent)"></bandit-node>
         <span v-for="(name, agent) in net.labelled ? net.names : []" :style="labels[agent]">{{ name }}</span>
       </div>
     </div>
     <bandit-legend v-if="keys.length <= 12" class="small" :keys="keys"></bandit-legend>
-    <p class="note">{{ net.about }} Coloured by the arm pulled. Click an agent.</p>
+    <p class="note">{{ net.about }} Coloured by the arm pulled. {{ frame.groups ? "A halo is a birth." : "" }} Click an agent.</p>
   </section>
 </template>
 
@@ -25,9 +26,12 @@ module.exports = {
     places() {
       return this.net.nodes.map(([x, y]) => Object.freeze({ left: x + "%", top: y + "%" }));
     },
+    groups() {
+      return this.frame.groups || this.scene.groups;
+    },
+    // Each node's mark for each group, since a birth may change its group.
     marks() {
-      const { legend, groups } = this.scene;
-      return this.places.map((place, agent) => Object.freeze({ ...place, ...legend[groups[agent]].shape }));
+      return this.places.map((place) => this.scene.legend.map(({ shape }) => Object.freeze({ ...place, ...shape })));
     },
     // Near an edge, a name leans inwards, so that it stays in the panel.
     labels() {

@@ -26,6 +26,8 @@
         <template v-slot:default="{ open }">
           <bandit-control v-if="open || group.members.label.text" :control="{ ...group.members.label, wide: false }"
             @edit="act('edit', 'members' + group.number, 'label', $event)"></bandit-control>
+          <bandit-control v-if="(open && form.evolution.name !== 'none') || group.members.cost.text" :control="group.members.cost"
+            @edit="act('edit', 'members' + group.number, 'cost', $event)"></bandit-control>
           <p v-if="group.members.count.error" class="error-text" role="alert">{{ group.members.count.error }}</p>
         </template>
       </bandit-choice>
@@ -56,7 +58,7 @@ module.exports = {
   props: ["form", "act"],
   computed: {
     parts() {
-      const { draws_means, arms, settings } = this.form;
+      const { draws_means, arms, network, settings } = this.form;
       const gaussian = arms.name === "gaussian";
       const unknown = !["gaussian", "bernoulli", "binomial", "table"].includes(arms.name);
       // A setting that these arms do not use is hidden, unless it holds a value that must be cleared.
@@ -64,7 +66,8 @@ module.exports = {
       return [
         { title: "Arms", owner: "arms", settings: Object.keys(used).filter((name) => used[name] || settings[name].text) },
         { title: "Drift", owner: "drift", settings: [] },
-        { title: "Network", owner: "network", settings: [] },
+        { title: "Network", owner: "network", settings: network.name !== "none" || settings.placement.text ? ["placement"] : [] },
+        { title: "Evolution", owner: "evolution", settings: [] },
         { title: "Rewards", settings: ["delay", "batch", "collisions"] },
         { title: "Run", settings: ["seed", "run", "horizon", ...(settings.stop_at.text ? ["stop_at"] : [])] },
       ];

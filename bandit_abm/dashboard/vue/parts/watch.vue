@@ -38,7 +38,8 @@
       <bandit-network v-if="row === 0 && scene.network" :scene="scene" :frame="frame" @choose="act('choose', $event)">
       </bandit-network>
       <bandit-panel v-for="panel in panels" :key="panel.key" :panel="panel">
-        <bandit-agents v-if="panel.key === 'closeup'" :scene="scene" :chosen="frame.chosen" @choose="act('choose', $event)">
+        <bandit-agents v-if="panel.key === 'closeup'" :scene="scene" :groups="frame.groups" :chosen="frame.chosen"
+          @choose="act('choose', $event)">
         </bandit-agents>
       </bandit-panel>
     </div>
