@@ -32,6 +32,7 @@ def test_snippets_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch,
     monkeypatch.chdir(tmp_path)
     module = ModuleType("manual")
     monkeypatch.setitem(sys.modules, "manual", module)
+    notes = ""
     for kind, text in blocks(page):
         if file := re.match(r"# ([\w-]+\.\w+)\n", text):
             Path(file[1]).write_text(text[file.end() :])
@@ -45,10 +46,11 @@ def test_snippets_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch,
             for line in re.findall(r"^\$ bandit-abm (.*)", text.replace("\\\n", " "), re.MULTILINE):
                 assert not app(shlex.split(line), standalone_mode=False)
         elif kind == "output":
-            printed = " ".join(capsys.readouterr().out.split())
+            captured = capsys.readouterr()
+            printed, notes = " ".join(captured.out.split()), notes + captured.err
             for line in text.splitlines():
                 assert " ".join(line.split()) in printed
-    assert "runs in the Mesa model" not in capsys.readouterr().err
+    assert "runs in the Mesa model" not in notes + capsys.readouterr().err
 
 
 @each_page

@@ -145,6 +145,11 @@ def test_thompson_plays_an_arm_as_often_as_it_is_the_best(agent_of):
     assert shares(agent_of("thompson", [(0, 1), (1, 0)], **TWO))[0] == pytest.approx(5 / 6, abs=0.015)
 
 
+def test_thompson_draws_with_each_posteriors_spread(agent_of):
+    agent = agent_of("thompson", [(0, 6)] * 3, mean_reward=2, num_arms=2)
+    assert bounds(agent) == pytest.approx([5, 2] + [0.5, 1] * np.random.default_rng(0).standard_normal(2))
+
+
 def test_the_prior_is_flat_for_given_means_unless_overridden(agent_of):
     world = {"arms": "gaussian([1, 2], sd=[2, 0])", "results": [(0, 6)] * 4 + [(1, 2)]}
     assert posterior(agent_of("thompson", **world)) == ([6, 2], [1, 0])
