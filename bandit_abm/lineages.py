@@ -58,7 +58,11 @@ class Lineages:
     def turn_over(self) -> None:
         world = self.model.world
         dead = np.empty(len(world.seats), int)
+        for seat in world.seats if self.turnover.local else ():
+            seat.seen = seat.agent.seats_in_sight()
         count = self.turnover.select(world.seats, world.t, dead)
+        for seat in world.seats if self.turnover.local else ():
+            seat.seen = []  # or the living would keep the dead in memory
         seats = [world.seats[i] for i in dead[:count]]
         newborns = [self.replace(seat) for seat in seats if seat.agent in self.model.agents]
         for agent in newborns:

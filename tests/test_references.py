@@ -123,3 +123,51 @@ def test_the_best_of_ten_means_averages_1_539():
     # A random player earns 0 on average, so its regret in one step is the best mean.
     regrets = compare("random", runs=200_000, steps=1).runs.regret
     assert abs(regrets.mean() - 1.539) <= 4 * regrets.std() / np.sqrt(len(regrets))
+
+
+LEARNER = "epsilon_greedy(epsilon=0.1, step_size=0.3, watches=False, cost=0.05, label='learners')"
+EVOLVING = {"arms": "bernoulli", "steps": 2000, "measure_from": 1001}
+
+
+def assert_within_errors(values, expected, error):
+    """Four standard errors, of these runs and of the reference together."""
+    assert abs(values.mean() - expected) <= 4 * np.hypot(values.sem(), error)
+
+
+@pytest.mark.parametrize(
+    ("population", "runs", "share", "reward", "fitness"),
+    [
+        (f"60*{LEARNER}", 64, (1, 0), (0.696, 0.002), (0.646, 0.002)),
+        (f"30*{LEARNER} + 30*copier", 64, (0.056, 0.002), (0.652, 0.003), (0.649, 0.003)),
+        (f"30*{LEARNER} + 30*copier(success_bias=2)", 32, (0.0145, 0.0003), (0.792, 0.003), (0.791, 0.003)),
+    ],
+)
+def test_rogers_paradox(population, runs, share, reward, fitness):
+    world = {"network": "complete", "drift": "redraw(chance=0.005)", "evolution": "turnover"}
+    groups = dict(list(compare(population, runs, **world, **EVOLVING).runs.groupby("group")))
+    assert_within_errors(groups.get("learners", groups["all"]).share, *share)
+    assert_within_errors(groups["all"].reward, *reward)
+    assert_within_errors(groups["all"].fitness, *fitness)
+
+
+@pytest.mark.parametrize(
+    ("rate", "epsilon", "reward"), [(0.05, (0.166, 0.004), (0.658, 0.004)), (0.01, (0.157, 0.003), (0.747, 0.004))]
+)
+def test_exploration_evolves(rate, epsilon, reward):
+    population = "100*epsilon_greedy(epsilon=uniform(0, 1))"
+    result = compare(population, 128, evolution=f"turnover(rate={rate})", keep_agents=True, **EVOLVING)
+    by_run = result.agents.groupby("run").epsilon.mean()
+    assert result.traits["mean"].iloc[-1] == pytest.approx(by_run.mean())
+    assert_within_errors(by_run, *epsilon)
+    assert_within_errors(result.runs.reward, *reward)
+
+
+def test_without_selection_a_group_takes_over_as_often_as_its_share():
+    neutral = "turnover(rate=0.5, rivals=1, mutation=0)"
+    result = compare("3*ucb + 7*greedy(cost=9)", 2000, 200, measure_from=200, evolution=neutral)
+    shares = result.runs.query("group == 'ucb'").share
+    assert set(shares) == {0, 1}
+    assert_within_errors(shares, 0.3, 0)
+    curve = result.curves.query("group == 'ucb'")
+    assert ((curve.share - 0.3).abs() <= 4 * curve.share_se + 1e-12).all()
+    assert curve.share_se.iloc[-1] == pytest.approx(shares.sem())

@@ -54,11 +54,11 @@ class Player(CellAgent):
         if seat.step != world.t:  # it joined after the others had chosen
             return
         if self.cell is None:
-            seat.seen = []
+            world.inform(self, seat, ())
         else:
-            seat.seen, seat.has_looked = self.seats_in_sight(), False
+            seat.has_looked = False
             seat.watches = self.watches is not False or not takes_watches(type(self))  # type: ignore[attr-defined, arg-type]
-        world.inform(self, seat, seat.seen)
+            world.inform(self, seat, self.seats_in_sight())
 
     def seats_in_sight(self) -> list[Seat]:
         """Those of the agents on connected cells that pulled in this step. The grid is read as it is now."""

@@ -74,6 +74,8 @@ def rounded(mean: float, low: float, high: float, percent: bool = False) -> list
 
 def verdict(result: Findings) -> str:
     takeovers = [line for label in result.ranking for line in takeover(label, result.outcomes[label])]
+    if takeovers and len(result.jobs) == 1:
+        return "\n".join(takeovers)
     return "\n\n".join(filter(None, [comparison(result), "\n".join(takeovers)]))
 
 

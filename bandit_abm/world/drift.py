@@ -43,7 +43,7 @@ class RandomWalkDrift(Drift):
 
 
 class RedrawDrift(Drift):
-    """The means are drawn anew after every `every` steps.
+    """The means are drawn anew each time that `every` steps have passed.
 
     With `chance` in its place, each mean is drawn anew after each step with that probability.
     """

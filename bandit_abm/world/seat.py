@@ -105,4 +105,4 @@ class Seat:
     def take_over(self, dead: "Seat") -> None:
         for name in HANDED_DOWN:
             setattr(self, name, getattr(dead, name))
-        self.joined, dead.seen = dead.step, []  # or each of the dead would keep those before it in memory
+        self.joined = dead.step

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,24 @@ def test_the_sample_of_format_1_opens():
         saved = pd.read_csv(SAMPLE / f"{name}.csv")
         pd.testing.assert_frame_equal(getattr(result, name)[saved.columns], saved, check_dtype=False)
     assert result.pulls.arm_name.unique().tolist() == ["old", "new"]
+
+
+def test_the_sample_of_format_2_opens():
+    sample = SAMPLE.with_name("format-2")  # written once too, with evolution
+    result = load_study(sample)
+    for name in ("summary", "curves", "runs", "traits"):
+        saved = pd.read_csv(sample / f"{name}.csv")
+        pd.testing.assert_frame_equal(getattr(result, name)[saved.columns], saved, check_dtype=False)
+    assert set(result.traits.parameter) == {"epsilon"} and {"share", "fitness"} <= set(result.summary)
+
+
+def test_a_study_stores_what_evolved_and_ranks_by_fitness(simulated):
+    populations = {"mixed": "3*epsilon_greedy(epsilon=uniform(0, 1)) + 3*ucb"}
+    result = simulated(populations=populations, sweep={"evolution": ["none", "turnover(rate=0.2)"]})
+    stored = replace(result, parts={key: Parts(result.folder).read(key) for key in result.parts})
+    pd.testing.assert_frame_equal(stored.traits, result.traits)
+    assert len(stored.traits) == 30 and result.record["metric"] == "fitness"
+    assert stored.summary.query("group == 'all'").sort_values("rank").fitness.is_monotonic_decreasing
 
 
 def test_parts_of_format_1_still_give_a_verdict():
@@ -78,7 +97,7 @@ def test_a_part_that_holds_a_pickle_is_not_opened():
 def test_a_later_format_is_refused():
     record = shutil.copytree(SAMPLE, Path("copy")) / "job.json"
     record.write_text(json.dumps(json.loads(record.read_text()) | {"study_format": 2}))
-    with pytest.raises(InputError, match="stored in format 2"):
+    with pytest.raises(InputError, match="stored in format 3"):
         load_study("copy")
 
 

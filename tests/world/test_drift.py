@@ -49,3 +49,10 @@ def test_regret_never_falls(arms, drift, delay, seed):
     curves = compare("ucb + random", 1, 60, seed, arms=arms, drift=drift, delay=delay).curves
     assert curves.regret.min() >= 0
     assert curves.groupby("group").regret.is_monotonic_increasing.all()
+
+
+def test_redraw_by_chance_moves_each_mean_on_its_own():
+    model = TestbedModel(1000, population="random", drift="redraw(chance=0.2)", rng=0)
+    before = model.arms.means.copy()
+    model.step()
+    assert 150 < (model.arms.means != before).sum() < 250

@@ -45,8 +45,13 @@ def result_evolution(result: Result, rows: np.ndarray, colors: dict[tuple[str, i
 
 
 def stacked(key: str, note: str, steps: np.ndarray, shares: Curves, x_axis: e.Option) -> e.Option:
-    area = {"stack": "all", "areaStyle": {"opacity": 0.85}, "lineStyle": {"width": 0}}
-    series = [e.line(label, steps, values, color) | area for label, (values, color) in shares.items()]
+    # ECharts stacks badly on an axis of numbers, so the bands are shapes, and unseen lines give the tooltip.
+    around, below, bands, series = np.append(steps, steps[::-1]), np.zeros(len(steps)), [], []
+    for label, (values, color) in shares.items():
+        bands.append(e.shape(around, np.append(below + values, below[::-1]), fill=color, opacity=0.85))
+        series.append(e.line(label, steps, values, color) | {"lineStyle": {"width": 0}, "symbol": "none"})
+        below = below + values
+    series.append(e.shapes(bands))
     return e.panel(key, SHARE.title, note, x_axis, e.value_axis([0, 1], percent=True), series)
 
 
