@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from bandit_abm.spec.checks import check_class
 from bandit_abm.spec.fields import Each, Uniform, fields_of, own_hints, takes_watches
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.parts import Part, zeros
-from bandit_abm.spec.registry import is_ours
+from bandit_abm.spec.registry import is_ours, users_part
 from bandit_abm.world import Arms, Drift, Network, TableArms, streams
 from bandit_abm.world.collisions import Collisions
 from bandit_abm.world.contacts import Wiring, check_placement, nodes_to_fill, parse_network
@@ -24,7 +24,7 @@ from bandit_abm.world.delays import Mail
 from bandit_abm.world.evolution import Evolution, TurnoverEvolution
 from bandit_abm.world.seat import Seat
 from bandit_abm.world.table import parse_arms
-from bandit_abm.world.traits import traits_of
+from bandit_abm.world.traits import Trait, traits_of
 from bandit_abm.world.world import World
 
 FAMILIES: dict[str, Any] = {
@@ -33,6 +33,12 @@ FAMILIES: dict[str, Any] = {
     "drifts": Drift,
     "networks": Network,
     "evolution": Evolution,
+}
+
+# A seat's other fields have their defaults on its class, since Python is slower with objects that hold many.
+EMPTY_SEAT = {name: value for name, value in Part.of(Seat, 0).values.items() if name not in vars(Seat)} | {
+    "arm": -1,
+    "step": -1,
 }
 
 
@@ -85,7 +91,6 @@ class Config:
         self.conditions = Conditions(self.payout, self.batch, waiting, most_seen, self.horizon)
         self._parts: dict[tuple[type, str], Part] = {}
         self.agents = [self.part_of(group.spec) for group in self.population.groups]
-        self.traits = [traits_of(part, self.num_arms) for part in self.agents]
         self.evolution_spec = None if is_none(evolution) else parse(Evolution, evolution)
         self.evolution = self._plan_evolution(self.evolution_spec)
         self.world, self.seat = self._plan_world(), self._plan_seat()
@@ -120,6 +125,10 @@ class Config:
         """The agents that results have rows for: all of them, and each group if there are several."""
         return {ALL: range(self.num_agents)} | (self.spans if len(self.agents) > 1 else {})
 
+    @cached_property
+    def traits(self) -> list[list[Trait]]:
+        return [traits_of(part, self.num_arms) for part in self.agents]
+
     @property
     def trait_names(self) -> dict[str, list[str]]:
         """Of each group's drawn parameters."""
@@ -132,7 +141,7 @@ class Config:
 
     @property
     def own_numbers(self) -> list[list[str]]:
-        """For each group, the numbers that its class declares as `State`, beyond those of every agent."""
+        """For each group, the numbers that a user's class declares as `State`."""
         return [own_numbers(part.cls) for part in self.agents]
 
     @property
@@ -247,16 +256,17 @@ class Config:
 
     def _plan_seat(self) -> Part:
         size = self.conditions.steps_waiting * self.is_late
-        rings = {"sent_steps": zeros(size, int), "sent_arms": zeros(size, int), "sent_rewards": zeros(size)}
-        row = zeros(max(map(len, self.traits))) if self.evolution else None
-        return Part.of(Seat, 0, **rings, traits=row, heir_traits=row)
+        arrays = {"sent_steps": zeros(size, int), "sent_arms": zeros(size, int), "sent_rewards": zeros(size)}
+        if self.evolution:
+            arrays |= dict.fromkeys(("traits", "heir_traits"), zeros(max(map(len, self.traits))))
+        return Part(Seat, EMPTY_SEAT | arrays)
 
 
 ARGUMENTS = tuple(inspect.signature(Config).parameters)
 
 
 def own_numbers(cls: type) -> list[str]:
-    own = {name for owner in cls.__mro__ if owner is not BanditAgent for name in own_hints(owner)}
+    own = {name for owner in users_part(cls) for name in own_hints(owner)}
     return [
         name
         for name, f in fields_of(cls).items()

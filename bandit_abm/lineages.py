@@ -59,7 +59,7 @@ class Lineages:
         world = self.model.world
         dead = np.empty(len(world.seats), int)
         for seat in world.seats if self.turnover.local else ():
-            seat.seen = seat.agent.seats_in_sight()
+            seat.seen = seat.agent.seats_in_sight(world.t)
         count = self.turnover.select(world.seats, world.t, dead)
         for seat in world.seats if self.turnover.local else ():
             seat.seen = []  # or the living would keep the dead in memory

@@ -97,13 +97,14 @@ class TestbedModel(mesa.Model):
             self.place(players, config.wiring)
         for agent in players:
             self.world.start(agent, agent.world_seat)
-        self.world.show(agent.world_seat for agent in players)
+        if config.wiring:
+            self.world.show(agent.world_seat for agent in players)
 
     def step(self) -> None:
         self.agents.do("step")  # everyone chooses
         self.world.pay()
         self.agents.do("advance")  # everyone learns
-        if hasattr(self, "grid"):
+        if self.world.has_cells:
             self.world.show(self.world.seats)
         self.datacollector.collect(self)
         if self.lineages:

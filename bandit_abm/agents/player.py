@@ -56,19 +56,21 @@ class Player(CellAgent):
         if self.cell is None:
             world.inform(self, seat, ())
         else:
-            seat.has_looked = False
+            seat.has_looked, world.has_cells = False, True
             seat.watches = self.watches is not False or not takes_watches(type(self))  # type: ignore[attr-defined, arg-type]
-            world.inform(self, seat, self.seats_in_sight())
+            world.inform(self, seat, self.seats_in_sight(world.t))
 
-    def seats_in_sight(self) -> list[Seat]:
-        """Those of the agents on connected cells that pulled in this step. The grid is read as it is now."""
-        t = self.model.world.t
-        return [seat for seat in self.seats_nearby() if seat.step == t]
-
-    def seats_nearby(self) -> list[Seat]:
-        cell = self.cell
-        cells = () if cell is None else cell.connections.values()
-        return [other.world_seat for to in cells if to is not cell for other in to.agents if isinstance(other, Player)]
+    def seats_in_sight(self, since: int) -> list[Seat]:
+        """Those of the agents on connected cells whose last step is at least `since`. The grid is read as it is now."""
+        if (cell := self.cell) is None:
+            return []
+        return [
+            other.world_seat
+            for to in cell.connections.values()
+            if to is not cell
+            for other in to.agents
+            if isinstance(other, Player) and other.world_seat.step >= since
+        ]
 
     @property
     def group(self) -> str:

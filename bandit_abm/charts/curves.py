@@ -124,7 +124,9 @@ def evenly_spread(steps: np.ndarray, points: int, logx: bool = False) -> np.ndar
 def lines_of(result: Source) -> dict[str, tuple[str, int]]:
     """Each line's label, population and group. Groups get lines where there is room."""
     outcomes, lines = result.outcomes, {}
-    with_groups = len(outcomes) == 1 or sum(len(o.groups) for o in outcomes.values()) <= MOST_LINES_WITH_GROUPS
+    has_room = sum(len(o.groups) for o in outcomes.values()) <= MOST_LINES_WITH_GROUPS
+    # The noise of a group that has nearly died out would hide the populations.
+    with_groups = len(outcomes) == 1 or (has_room and not evolution.evolving(result))
     for label, outcome in outcomes.items():
         lines[label] = (label, 0)
         for i, group in enumerate(outcome.groups[1:] if with_groups else (), 1):

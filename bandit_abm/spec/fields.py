@@ -182,16 +182,17 @@ def takes_watches(cls: type) -> bool:
     return field is not None and field.kind == "bool"
 
 
+@cache
 def parameters_of(cls: type) -> dict[str, Field]:
     """The fields that a user may set, in the order that the notation takes them."""
     parameters = [field for field in fields_of(cls).values() if not field.is_state]
     return {field.name: field for field in sorted(parameters, key=lambda field: field.name != "means")}
 
 
+@cache
 def own_parameters(cls: type) -> dict[str, Field]:
     """Without `watches`, which every rule takes, unless the class has declared it itself."""
-    declares = sum("watches" in inspect.get_annotations(owner) for owner in cls.__mro__)
-    is_common = declares == 1 and takes_watches(cls) and getattr(cls, "notation_family", "") == "agent"
+    is_common = takes_watches(cls) and declarer(cls, "watches").__module__.startswith("bandit_abm.")
     return {name: field for name, field in parameters_of(cls).items() if not (is_common and name == "watches")}
 
 
@@ -205,10 +206,15 @@ def own_hints(owner: type) -> dict[str, Any]:
     return {name: hint for name, hint in hints.items() if ClassVar not in (hint, get_origin(hint))}
 
 
+@cache
+def declarer(cls: type, name: str) -> type:
+    return next(owner for owner in cls.__mro__ if name in inspect.get_annotations(owner))
+
+
 def default_of(owner: type, name: str) -> Any:
     value = getattr(owner, name, REQUIRED)
     if name in YIELDING:  # one that is declared anew does not inherit our default
-        nearest = next(c for c in owner.__mro__ if name in vars(c) or name in inspect.get_annotations(c))
+        nearest = next(c for c in owner.__mro__ if name in vars(c) or c is declarer(owner, name))
         value = vars(nearest).get(name, REQUIRED)
     return REQUIRED if isinstance(value, derived) or inspect.isfunction(value) else value
 

@@ -23,6 +23,7 @@ class OpenWorld(World):
 
     def open(self, last_step: int | None, scoreboard: Scoreboard, evolves: bool) -> None:
         self.last_step, self.scoreboard, self.evolves = last_step, scoreboard, evolves
+        self.has_cells = False  # whether any agent has been on one, and so may be seen
         self.chosen: dict[Seat, None] = {}
         self.crowd = self.crowd.tolist()  # Python counts faster in a list
         if type(self.arms) in (GaussianArms, BernoulliArms) and is_ours(type(self.arms)) and not self.is_colliding:

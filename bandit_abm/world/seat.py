@@ -9,6 +9,7 @@ from numpy.random import Generator
 from bandit_abm.spec.fields import State
 from bandit_abm.spec.registry import watched
 
+UNSET: Any = None  # until a world has a use for the field
 # What a newborn's seat takes over. With the last two rows, its neighbours go on seeing the dead agent's pulls.
 HANDED_DOWN = (
     "place", "step", "num_seen", "rng",
@@ -39,31 +40,31 @@ class Seat:
     group: State[str] = ""
     started: State[bool]
     rng: State[Generator]  # each agent draws from its own, so the order in which they choose makes no difference
-    kind: State[int]  # the number of its agent's group
-    watches: State[bool] = True
-    sender: State[int] = -1
-    seen: State[list[Any]] = None  # type: ignore[assignment]
+    seen: State[list[Any]] = UNSET
 
     # The results that are on their way, in rings of steps.
-    sent_steps: State[np.ndarray]
-    sent_arms: State[np.ndarray]
-    sent_rewards: State[np.ndarray]
+    sent_steps: State[np.ndarray] = UNSET
+    sent_arms: State[np.ndarray] = UNSET
+    sent_rewards: State[np.ndarray] = UNSET
 
     # What its neighbours see of it, as the last step ended, and what it sees of them.
+    watches: State[bool] = True
+    sender: State[int] = -1
+    has_looked: State[bool] = False  # since that step ended
     shown_arm: State[int] = -1
-    shown_reward: State[float]
-    shown_signal: State[float]
-    neighbor_arms: State[np.ndarray]
-    neighbor_rewards: State[np.ndarray]
-    neighbor_signals: State[np.ndarray]
-    has_looked: State[bool]  # since then
+    shown_reward: State[float] = 0.0
+    shown_signal: State[float] = 0.0
+    neighbor_arms: State[np.ndarray] = UNSET
+    neighbor_rewards: State[np.ndarray] = UNSET
+    neighbor_signals: State[np.ndarray] = UNSET
 
     # What evolution goes by.
-    place: State[int]  # in the order of payment
-    cost: State[float]
-    traits: State[np.ndarray]
-    heir_kind: State[int]
-    heir_traits: State[np.ndarray]
+    place: State[int] = 0  # in the order of payment
+    kind: State[int] = 0  # the number of its agent's group
+    cost: State[float] = 0.0
+    traits: State[np.ndarray] = UNSET
+    heir_kind: State[int] = 0
+    heir_traits: State[np.ndarray] = UNSET
     last_cell: State[Any] = None  # of an agent that has died
 
     def score(self, optimal: bool, gap: float) -> None:
@@ -91,7 +92,7 @@ class Seat:
         if not self.has_looked:
             t = self.agent.model.world.t
             # Those who have yet to pull come last, so that `sender` counts the others alone.
-            seen = sorted(self.agent.seats_nearby(), key=lambda other: other.step != t)
+            seen = sorted(self.agent.seats_in_sight(-1), key=lambda other: other.step != t)
             self.neighbor_arms = np.empty(len(seen), int)
             self.neighbor_rewards, self.neighbor_signals = np.empty(len(seen)), np.empty(len(seen))
             self.look_at(seen)

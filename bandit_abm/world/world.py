@@ -107,9 +107,10 @@ class World:
     def inform(self, agent: Any, seat: Seat, seen: Sequence[Seat]) -> None:
         """Tell an agent what its neighbours chose, and give it the results that are due."""
         if seat.num_seen > 0 or len(seen) > 0:
-            agent.neighbor_counts[:], seat.num_seen = 0, len(seen)
+            counts = agent.neighbor_counts
+            counts[:], seat.num_seen = 0, len(seen)
             for other in seen:
-                agent.neighbor_counts[other.arm] += 1
+                counts[other.arm] += 1.0
         agent.before_learning()
         if self.is_late:
             self.mail.deliver(agent, seat, seen)
@@ -117,9 +118,8 @@ class World:
         agent.reward = seat.reward
         agent.learn(seat.arm, seat.reward)
         if len(seen) > 0 and seat.watches:
-            seat.sender = -1
-            for other in seen:
-                seat.sender += 1
+            for sender, other in enumerate(seen):
+                seat.sender = sender
                 agent.observe(other.arm, other.reward)
 
     def move(self) -> None:
