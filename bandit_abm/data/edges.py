@@ -119,9 +119,8 @@ def _without_header(rows: Rows, notes: list[str]) -> Rows:
     pairs = [number for number, row in rows.items() if row[0] and row[1]]
     if pairs and _is_header(rows, pairs[0]):
         return _below(rows, pairs[0], 0, 1, notes)
-    # A title can't be told from a node without edges, except by its setting or by numbered nodes.
     for number, row in rows.items():
-        if pairs and number < pairs[0] and (number + 1 not in rows or _stands_apart(rows, number)):
+        if pairs and number < pairs[0] and _may_be_title(rows, number):
             raise InputError(f"row {number} may be a title or a node. {_ADD_HEADER}")
         extras = list(filter(None, row[2:]))
         uneven = pairs and all(row[:2]) and len(extras) != sum(map(bool, rows[pairs[0]][2:]))
@@ -132,6 +131,15 @@ def _without_header(rows: Rows, notes: list[str]) -> Rows:
             )
     notes += [UNWEIGHTED] * any(any(row[2:]) for row in rows.values())
     return {number: row[:2] for number, row in rows.items()}
+
+
+def _may_be_title(rows: Rows, number: int) -> bool:
+    """Whether a lone name above the edges is set apart, or is a word that opens the file and is in no other row."""
+    if number + 1 not in rows or _stands_apart(rows, number):
+        return True
+    name = fold("".join(rows[number]))
+    others = (fold(cell) for at, row in rows.items() if at != number for cell in row)
+    return number == next(iter(rows)) and not is_figure(name) and name not in others
 
 
 def _stands_apart(rows: Rows, number: int) -> bool:

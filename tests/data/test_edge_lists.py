@@ -66,8 +66,8 @@ def test_the_first_edge_is_not_taken_for_a_header(write, text, first):
     assert read_edges(write(text))[1][0] == first
 
 
-def test_the_first_row_may_be_a_node_without_edges(write):
-    assert read_edges(write("Dee\nAnn,Bob\nbob,Cy\n")) == (
+def test_the_first_row_below_a_header_may_be_a_node_without_edges(write):
+    assert read_edges(write("source,target\nDee\nAnn,Bob\nbob,Cy\n")) == (
         ["Dee", "Ann", "Bob", "Cy"],
         [("Ann", "Bob"), ("Bob", "Cy")],
     )
@@ -89,6 +89,7 @@ def test_the_first_row_may_be_a_node_without_edges(write):
         ("graph [ node [ id 1 ] ]", "its edges have no direction"),
         ("source,target\na,b,c\n", "row 2 has more values"),
         ("mentor,pupil\nAnn,Bob\nBob,Cy\n", "row 1 may be a header or an edge"),
+        ("Friends\nAnn,Bob\nBob,Cy\n", "row 1 may be a title or a node"),
         ("Friends\n\nAnn,Bob\nBob,Cy\n", "row 1 may be a title or a node"),
         ("source,target\n", "no edges or nodes"),
     ],
