@@ -26,13 +26,7 @@ def mixed(result: Source) -> list[str]:
 
 def groups_figure(result: Source, logx: bool = False, figure: Any = None) -> Figure:
     labels = mixed(result)
-    shown = labels[:MOST_PANELS]
-    figure, places = panels(len(shown), max(len(result.outcomes[label].groups) for label in shown), figure)
-    for label, ax in zip(shown, places, strict=True):
-        draw_groups(ax, result, label, logx)
-    caption(figure, result.job.runs, shown=len(shown), panels=len(labels))
-    use_fonts_that_fit(figure)
-    return figure
+    return panels(result, draw_groups, {label: len(result.outcomes[label].groups) for label in labels}, logx, figure)
 
 
 def draw_groups(ax: Any, result: Source, label: str, logx: bool) -> None:
@@ -64,14 +58,7 @@ def trait_lines(result: Source) -> dict[str, dict[str, np.ndarray]]:
 
 
 def traits_figure(result: Source, logx: bool = False, figure: Any = None) -> Figure:
-    lines = trait_lines(result)
-    shown = list(lines)[:MOST_PANELS]
-    figure, places = panels(len(shown), max(map(len, lines.values())), figure)
-    for parameter, ax in zip(shown, places, strict=True):
-        draw_trait(ax, result, parameter, logx)
-    caption(figure, result.job.runs, shown=len(shown), panels=len(lines))
-    use_fonts_that_fit(figure)
-    return figure
+    return panels(result, draw_trait, {name: len(lines) for name, lines in trait_lines(result).items()}, logx, figure)
 
 
 def draw_trait(ax: Any, result: Source, parameter: str, logx: bool) -> None:
@@ -84,8 +71,16 @@ def draw_trait(ax: Any, result: Source, parameter: str, logx: bool) -> None:
     legend(ax, handles, list(own), 50, **BELOW)
 
 
-def panels(count: int, legend_lines: int, figure: Any) -> tuple[Figure, list[Any]]:
-    return panel_figure(count, (6.4 if count == 1 else 4.4, 3.5 + 0.2 * legend_lines), figure)
+def panels(result: Source, draw: Any, legend_lines: dict[str, int], logx: bool, figure: Any) -> Figure:
+    """A panel for each key of `legend_lines`, with room for its legend."""
+    shown = list(legend_lines)[:MOST_PANELS]
+    inches = 6.4 if len(shown) == 1 else 4.4, 3.5 + 0.2 * max(legend_lines.values())
+    figure, places = panel_figure(len(shown), inches, figure)
+    for name, ax in zip(shown, places, strict=True):
+        draw(ax, result, name, logx)
+    caption(figure, result.job.runs, shown=len(shown), panels=len(legend_lines))
+    use_fonts_that_fit(figure)
+    return figure
 
 
 def draw_on(ax: Any, result: Source, metric: str, logx: bool) -> None:

@@ -25,7 +25,7 @@ class InPython(TestbedModel):
     pass
 
 
-class DiaristAgent(BanditAgent):
+class ChroniclerAgent(BanditAgent):
     """Its array grows as it lives, and it goes by its neighbours' signals."""
 
     arms_known: int = 2
@@ -60,7 +60,7 @@ def test_the_engine_gives_the_numbers_of_the_model(world):
 
 
 def test_a_users_rule_evolves_compiled_and_births_take_no_memory():
-    population = "3*diarist(arms_known=uniform(1, 9)) + 3*ucb"
+    population = "3*chronicler(arms_known=uniform(1, 9)) + 3*ucb"
     (job,) = plan(population, 1, 4000, evolution=BUSY, network="cycle", delay=1).values()
     verdict = trial.verdict_on(job)
     assert verdict.objection is None
