@@ -8,6 +8,7 @@ import pandas as pd
 from bandit_abm.errors import counted
 from bandit_abm.experiments import verdict
 from bandit_abm.experiments.result import Result
+from bandit_abm.experiments.tables import with_fitness
 from bandit_abm.experiments.takeover import takeover
 from bandit_abm.metrics import MEASURES, SHARE, USUAL
 from bandit_abm.studies.file import Source
@@ -65,7 +66,10 @@ class WriteUp:
         suffix = title if all(setting.label.endswith(title) for setting in settings) else ""
         named = {setting.label.removesuffix(suffix): setting for setting in settings}
         jobs = {label: setting.job for label, setting in named.items()}
-        return Result(jobs, {label: self.result.parts[setting.part] for label, setting in named.items()})
+        parts = {label: self.result.parts[setting.part] for label, setting in named.items()}
+        if self.grid.design.curve == "fitness":  # which a section without evolution draws too
+            parts = {label: with_fitness(part) for label, part in parts.items()}
+        return Result(jobs, parts)
 
     def _verdict(self, settings: list[Setting]) -> str:
         design = self.grid.design

@@ -24,20 +24,20 @@ def live_evolution(live: Live, x_axis: e.Option) -> list[e.Option]:
 
 
 def result_evolution(result: Result, rows: np.ndarray, colors: dict[tuple[str, int], str]) -> list[e.Option]:
-    """`colors` has those of the comparison's lines, by population and group."""
+    """`colors` has those of the comparison's lines, by population and group. Anything else gets a new one."""
     steps, panels = result.job.kept_steps[rows], []
     x_axis = e.step_axis(result.job.steps) | {"max": result.job.steps}
     for i, label in enumerate(mixed(result)):
         outcome = result.outcomes[label]
         shares = {
-            group: (outcome.curves[SHARE.name][rows, g], colors.get((label, g), e.look(g)["color"]))
+            group: (outcome.curves[SHARE.name][rows, g], colors.get((label, g), e.look(len(colors) + g - 1)["color"]))
             for g, group in enumerate(outcome.groups[1:], 1)
         }
         if shares:
             note = f"In {label}." * (len(result.jobs) > 1)
             panels.append(stacked(f"share{i}", note, steps, shares, x_axis) | keys_of(shares))
     traits = {
-        name: {label: (means[rows], e.look(i)["color"]) for i, (label, means) in enumerate(lines.items())}
+        name: {label: (means[rows], e.look(i)["color"]) for i, (label, means) in enumerate(lines.items(), len(colors))}
         for name, lines in trait_lines(result).items()
     }
     shown = zip(trait_panels(steps, traits, x_axis), traits.values(), strict=False)
