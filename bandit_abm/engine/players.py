@@ -31,12 +31,14 @@ def play_compiled(program: Program, runs: range, report: Report) -> Tallies:
             before = {name: block.seats[name].copy() for name in TOTALS}
             lives_before = readout.lives(block, last) if block.nursery else lives_before
         report(len(runs) * job.config.num_agents * (last + 1 - first))
-    groups, joined = list(job.config.reported_spans), block.seats["joined"]
-    before = {name: np.where(joined < skipped, totals, 0.0) for name, totals in before.items()}
-    agents = by_agent(lambda name: block.seats[name], before, job.steps - np.maximum(joined, skipped))
+    groups = list(job.config.reported_spans)
     if block.nursery:
+        joined = block.seats["joined"]
+        before = {name: np.where(joined < skipped, totals, 0.0) for name, totals in before.items()}
+        agents = by_agent(block.seats.__getitem__, before, job.steps - np.maximum(joined, skipped))
         found = readout.of_evolving_groups(block, agents, lives_before)
     else:
+        agents = by_agent(block.seats.__getitem__, before, job.steps - skipped)
         found = readout.of_fixed_groups(block, agents)
     # Where the means stand still, the kernel looks at them in the first step only.
     most_regret = block.worlds["most_regret"] * (1 if program.means_move else job.steps)

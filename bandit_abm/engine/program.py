@@ -131,13 +131,13 @@ class Runs:
         seats.set("rng", streams.states(seed, streams.CHOICES, runs, n))
         sizes = [group.count for group in config.population.groups]
         seats.set("kind", np.repeat(np.arange(len(sizes)), sizes))
-        seats.set("watches", np.repeat(config.watchers, sizes))
         if config.evolution:
             self.nursery = Nursery(self.job, runs, self.program.cradle, self.program.agents, seats)
         else:
             self._seat_agents()
         starts = np.zeros((len(runs), n + 1), np.int64)
         if wiring := config.wiring:
+            seats.set("watches", np.repeat(config.watchers, sizes))
             starts, seen = by_agent([wiring.graph(seed, run)[1] for run in runs], wiring.places(seed, runs))
             run_of_link = np.repeat(np.arange(len(runs)), starts[:, -1] - starts[:, 0])
             seats.point("seen", seats.addresses[run_of_link, seen], starts[:, :-1], np.diff(starts))

@@ -107,8 +107,8 @@ class World:
     def inform(self, agent: Any, seat: Seat, seen: Sequence[Seat]) -> None:
         """Tell an agent what its neighbours chose, and give it the results that are due."""
         if seat.num_seen > 0 or len(seen) > 0:
-            counts = agent.neighbor_counts
-            counts[:], seat.num_seen = 0, len(seen)
+            counts, seat.num_seen = agent.neighbor_counts, len(seen)
+            counts[:] = 0.0
             for other in seen:
                 counts[other.arm] += 1.0
         agent.before_learning()
