@@ -106,6 +106,10 @@ def read_source(study: str | Path | Mapping[str, Any]) -> Source:
 def read_design(source: Source, overrides: Mapping[str, Any]) -> Design:
     with blaming(source.name):
         check_keys(source.keys)
+        if source.folder == SHIPPED and "measure_from" in source.keys and isinstance(overrides.get("steps"), int):
+            # It goes on measuring the same part of a run.
+            skipped = (source.keys["measure_from"] - 1) * overrides["steps"] // source.keys["steps"]
+            overrides = {"measure_from": skipped + 1, **overrides}
         try:
             return Design.model_validate(source.keys | {name: plain(value) for name, value in overrides.items()})
         except pydantic.ValidationError as error:

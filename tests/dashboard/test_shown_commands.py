@@ -56,6 +56,7 @@ def test_a_shell_hands_over_every_word_as_it_is(shell, system, tmp_path, monkeyp
 )
 def test_the_command_is_accepted_and_names_the_populations_as_the_page_does(arguments, monkeypatch):
     tab, names = Tab(Start(arguments)), []
+    tab.ask("runs", "50")  # a complete network of 60 is past the page's limit at the usual 1,000
     form = tab.ask("together", "True")["form"]
 
     def carry_out(populations, settings, *_):
