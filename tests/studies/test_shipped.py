@@ -51,7 +51,8 @@ def test_a_shipped_study_runs_at_a_small_size(name):
     assert "seed" in read_source(name).keys
     assert sorted(file.stem for file in result.folder.glob("*.png")) == FIGURES[name]
     assert (result.folder / "report.html").read_text("utf-8").count("<img") == len(FIGURES[name])
-    assert (result.folder / "summary.csv").read_text().count("\n") == 1 + len(result.record["settings"])
+    assert (result.folder / "summary.csv").read_text().count("\n") == 1 + len(result.summary)
+    assert (result.summary.group == "all").sum() == len(result.record["settings"])
 
 
 @pytest.mark.parametrize("name", REWARDS)
