@@ -12,6 +12,7 @@ if __name__ == "__main__":
         "mesa_model",
         "scaling",
         "commands",
+        "evolution",
         "study",
         "page",
     ):

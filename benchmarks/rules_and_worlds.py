@@ -37,7 +37,7 @@ def worlds(folder: str):
     yield "`gaussian`", {}, normals(1)
     yield "`bernoulli`", {"arms": "bernoulli"}, uniforms
     yield "`binomial(trials=1000)`", {"arms": "binomial(trials=1000)"}, lambda: RNG.binomial(1000, RNG.random(PULLS))
-    yield "`table`, 100,000 rewards", {"arms": f"table({str(table)!r})"}, uniforms
+    yield "`table`, 100,000 rewards", {"arms": f"table({str(table)!r}, columns='all')"}, uniforms
     yield "`random_walk`", {"drift": "random_walk"}, normals(11)
     yield "`redraw`", {"drift": "redraw"}, normals(1)
     yield "`schedule`", {"drift": f"schedule({ {500: list(range(10))} })"}, normals(1)
