@@ -43,9 +43,9 @@ class RandomWalkDrift(Drift):
 
 
 class RedrawDrift(Drift):
-    """The means are drawn anew each time that `every` steps have passed.
+    """All the means are drawn anew at a fixed interval, which is `every` steps long.
 
-    With `chance` in its place, each mean is drawn anew after each step with that probability.
+    Give a `chance` instead, and each mean is drawn anew after each step with that probability.
     """
 
     every: Count = 500
