@@ -14,8 +14,6 @@ from bandit_abm.spec.registry import Named
 from bandit_abm.world.arms import Payout
 from bandit_abm.world.seat import Seat
 
-FEW = 20  # arms, below which a list finds a lone leader sooner than NumPy does
-
 
 @dataclass
 class Conditions:
@@ -71,8 +69,8 @@ class BanditAgent(Named, Player, name="agent"):
 
     def learn(self, arm: int, reward: float) -> None:
         """Take in a result. Q is the sample average."""
-        n, value = self.counts[arm] + 1, self.values[arm]
-        self.counts[arm], self.values[arm] = n, value + (reward - value) / n
+        self.counts[arm] += 1
+        self.values[arm] += (reward - self.values[arm]) / self.counts[arm]
 
     def observe(self, arm: int, reward: float) -> None:
         """Take in a neighbour's result."""
@@ -86,15 +84,11 @@ class BanditAgent(Named, Player, name="agent"):
 
     def best(self, scores: Any, rng: Generator) -> int:
         """The arm with the highest score, ties broken at random."""
-        if type(scores) is not np.ndarray:
-            scores = np.asarray(scores)
-        first = int(scores.argmax())  # of a NaN, if there is one
-        if len(scores) < FEW and (listed := scores.tolist()).count(top := listed[first]) == 1 and top == top:
-            return first
-        (ties,) = (scores == scores[first]).nonzero()
+        scores = np.asarray(scores)
+        (ties,) = (scores == scores[scores.argmax()]).nonzero()
         if len(ties) == 0:
             raise ValueError(f"a score is NaN, so no arm is best: {scores}")
-        return first if len(ties) == 1 else ties.item(int(rng.random() * len(ties)))
+        return int(ties[0] if len(ties) == 1 else ties[int(rng.random() * len(ties))])
 
     def any_arm(self, rng: Generator) -> int:
         return int(rng.random() * len(self.values))

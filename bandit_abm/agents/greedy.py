@@ -13,8 +13,8 @@ class AveragingAgent(BanditAgent, abstract=True):
     step_size: Rate | None = None
 
     def learn(self, arm: int, reward: float) -> None:
-        n, value = float(self.counts[arm]) + 1, float(self.values[arm])
-        self.counts[arm], self.values[arm] = n, value + (reward - value) * (self.step_size or 1 / n)
+        self.counts[arm] += 1
+        self.values[arm] += (reward - self.values[arm]) * (self.step_size or 1 / self.counts[arm])
 
 
 class GreedyAgent(AveragingAgent):

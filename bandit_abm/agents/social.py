@@ -52,8 +52,8 @@ class CopierAgent(BanditAgent):
         if not self.has_someone_to_copy():
             return chances + 1 / len(chances)
         appeal = self.appeal()
-        for i in range(len(appeal)):
-            chances[self.neighbor_arms[i]] += appeal[i]
+        for arm, weight in zip(self.neighbor_arms, appeal, strict=True):
+            chances[arm] += weight
         return self.curiosity / len(chances) + (1 - self.curiosity) * chances / appeal.sum()
 
     def has_someone_to_copy(self) -> bool:

@@ -70,7 +70,6 @@ def play_both_ways(job: Job, pulls: int) -> Verdict:
     # Python goes first, so that a plain mistake in a class is met as Python's own error.
     with inspection.leaving_no_trace(job), warnings.catch_warnings(action="ignore"):
         model, done = job.make_model(0, collect_agents=False), min(job.steps, steps // 2)
-        model.world.rewards_rng = getattr(model.world.rewards_rng, "rng", model.world.rewards_rng)  # not Batched
         founders = list(model.agents)  # of every group, though some may die out
         model.run_for(done)
         for cls in config.users_classes:

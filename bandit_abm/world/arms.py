@@ -93,7 +93,7 @@ class GaussianArms(Arms):
     sd: NonNegativePerArm = None
 
     def pay(self, arm: int, rng: Generator) -> float:
-        return float(self.means[arm]) + float(self.sd[arm]) * rng.standard_normal()
+        return self.means[arm] + self.sd[arm] * rng.standard_normal()
 
 
 class BernoulliArms(Arms):

@@ -8,10 +8,8 @@ import numpy as np
 
 from bandit_abm.errors import past_horizon
 from bandit_abm.metrics import Scoreboard
-from bandit_abm.spec.registry import is_ours, watched
-from bandit_abm.world.arms import BernoulliArms, GaussianArms
+from bandit_abm.spec.registry import watched
 from bandit_abm.world.seat import Seat
-from bandit_abm.world.streams import Batched
 from bandit_abm.world.world import World
 
 SIGNALS: Any = (float, int, np.number, np.bool)  # a user's class may have another use for the name
@@ -26,8 +24,6 @@ class OpenWorld(World):
         self.has_cells = False  # whether any agent has been on one, and so may be seen
         self.chosen: dict[Seat, None] = {}
         self.crowd = self.crowd.tolist()  # Python counts faster in a list
-        if type(self.arms) in (GaussianArms, BernoulliArms) and is_ours(type(self.arms)) and not self.is_colliding:
-            self.rewards_rng = Batched(self.rewards_rng)  # type: ignore[assignment]
         self.draw()
 
     def pay(self) -> None:

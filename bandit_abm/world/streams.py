@@ -37,22 +37,6 @@ def generator(state: np.ndarray) -> Generator:
     return Generator(bits)
 
 
-class Batched:
-    """Stands in for a generator that is only ever asked for one kind of number, and draws many at a time."""
-
-    def __init__(self, rng: Generator) -> None:
-        self.rng = rng
-        self.drawn: list[float] = []
-
-    def random(self) -> float:
-        self.drawn = self.drawn or self.rng.random(256)[::-1].tolist()
-        return self.drawn.pop()
-
-    def standard_normal(self) -> float:
-        self.drawn = self.drawn or self.rng.standard_normal(256)[::-1].tolist()
-        return self.drawn.pop()
-
-
 class RunStreams:
     """The generators of one run of a Mesa model."""
 
