@@ -13,7 +13,7 @@ from bandit_abm.errors import InputError, suggestion
 from bandit_abm.population import ALL, DEFAULT, Group, Population
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_class
-from bandit_abm.spec.fields import Each, Uniform, fields_of, own_hints, takes_watches
+from bandit_abm.spec.fields import Each, Uniform, does_watch, fields_of, own_hints
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.parts import Part, zeros
 from bandit_abm.spec.registry import is_ours, users_part
@@ -137,7 +137,7 @@ class Config:
     @property
     def watchers(self) -> list[bool]:
         """For each group, whether it learns from its neighbours' results."""
-        return [not takes_watches(part.cls) or part.values["watches"] is not False for part in self.agents]
+        return [does_watch(part.cls, part.values.get("watches")) for part in self.agents]
 
     @property
     def own_numbers(self) -> list[list[str]]:

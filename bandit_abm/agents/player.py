@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 from mesa.discrete_space import CellAgent
 
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import derived, takes_watches
+from bandit_abm.spec.fields import derived, does_watch
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.registry import watched
 from bandit_abm.world.seat import Seat
@@ -16,8 +16,9 @@ from bandit_abm.world.seat import Seat
 class Player(CellAgent):
     """`UCBAgent(model, c=0.5)` plays from the model's next step. Its group is its text, unless one is given."""
 
-    if TYPE_CHECKING:  # BanditAgent declares it
+    if TYPE_CHECKING:  # BanditAgent declares them
         arm: int
+        watches: bool
 
     def __init__(self, model: Any, group: str | None = None, **parameters: Any) -> None:
         rule, label, drawn = self.__dict__.pop("_written", (None, None, None))
@@ -57,7 +58,7 @@ class Player(CellAgent):
             world.inform(self, seat, ())
         else:
             seat.has_looked, world.has_cells = False, True
-            seat.watches = self.watches is not False or not takes_watches(type(self))  # type: ignore[attr-defined, arg-type]
+            seat.watches = does_watch(type(self), self.watches)
             world.inform(self, seat, self.seats_in_sight(world.t))
 
     def seats_in_sight(self, since: int) -> list[Seat]:

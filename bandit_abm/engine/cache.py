@@ -1,7 +1,6 @@
 """Compiles each unit once. Those of our own classes are kept on disk, and then numba is not even imported."""
 
 import hashlib
-import io
 import os
 import sys
 import tempfile
@@ -60,12 +59,10 @@ def read(file: Path) -> machine.Code | None:
 
 
 def write(file: Path, code: machine.Code) -> None:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("code.o", code.object_file)
-        archive.writestr("needs", "\n".join(code.needs))
     with suppress(OSError):  # the next process compiles again
         file.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=file.parent) as staging:
-            Path(staging, "whole").write_bytes(content.getvalue())
-            Path(staging, "whole").replace(file)
+            with zipfile.ZipFile(whole := Path(staging, "whole"), "w") as archive:
+                archive.writestr("code.o", code.object_file)
+                archive.writestr("needs", "\n".join(code.needs))
+            whole.replace(file)

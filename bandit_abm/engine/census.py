@@ -13,7 +13,7 @@ def record(stage: Any, first: int, lanes: int, row: int) -> None:
     roster, starts, pull_row = stage.roster, stage.starts, stage.pull_rows[row]
     for group in range(stage.moments.shape[1]):
         moments, pulls = stage.moments[row, group], stage.pulls[pull_row, group]
-        sums = load(moments, ORIGIN), load(moments, SUM), load(moments, SQUARES)
+        sums = load_sums(moments)
         if stage.is_alone:
             sums = (seat_numbers(roster[0]) if first == 0 else sums[0]), sums[1], sums[2]
             for lane in range(lanes):
@@ -26,9 +26,17 @@ def record(stage: Any, first: int, lanes: int, row: int) -> None:
             stage.agreeing[first + lane, group] = agreeing = most_on_one_arm(seats, stage.tally)
             numbers = with_item(numbers, AGREEING, agreeing)
             sums = added((numbers if first + lane == 0 else sums[0], sums[1], sums[2]), numbers)
-        store(moments, ORIGIN, sums[0])
-        store(moments, SUM, sums[1])
-        store(moments, SQUARES, sums[2])
+        store_sums(moments, sums)
+
+
+def load_sums(moments: Any) -> Any:
+    return load(moments, ORIGIN), load(moments, SUM), load(moments, SQUARES)
+
+
+def store_sums(moments: Any, sums: Any) -> None:
+    store(moments, ORIGIN, sums[0])
+    store(moments, SUM, sums[1])
+    store(moments, SQUARES, sums[2])
 
 
 def added(sums: Any, numbers: Any) -> Any:
@@ -109,11 +117,8 @@ def add_means(stage: Any, run: int, group: int, seats: Any, tally: Any, numbers:
     means = with_item(means, PART, size / len(stage.worlds[run].seats))
     means = with_item(means, FIT, first_of(means) - cost)
     moments = stage.moments[row, group]
-    origin = means if stage.counts[row, group] == 0 else load(moments, ORIGIN)
-    sums = added((origin, load(moments, SUM), load(moments, SQUARES)), means)
-    store(moments, ORIGIN, sums[0])
-    store(moments, SUM, sums[1])
-    store(moments, SQUARES, sums[2])
+    origin, total, squares = load_sums(moments)
+    store_sums(moments, added((means if stage.counts[row, group] == 0 else origin, total, squares), means))
     stage.counts[row, group] += 1
 
 

@@ -39,9 +39,6 @@ class Uncompilable(Exception):
         super().__init__(reason)
         self.line = line  # as "file:number"
 
-    def __reduce__(self) -> Any:
-        return Uncompilable, (str(self), self.line)
-
     def explain(self) -> str:
         file, _, number = self.line.rpartition(":")
         if not file:

@@ -4,6 +4,7 @@ from bandit_abm.charts.curves import curves_figure
 from bandit_abm.charts.style import image_bytes
 from bandit_abm.experiments.export import csv_bytes
 from bandit_abm.experiments.result import Result
+from bandit_abm.experiments.takeover import EVOLVED
 
 FILES = {
     "summary.csv": lambda result: csv_bytes(result.summary),
@@ -16,7 +17,7 @@ FILES = {
     "verdict.txt": lambda result: f"{result!r}\n".encode(),
     "traits.csv": lambda result: csv_bytes(result.traits),
 }
-FIGURES = {"figure": None, "groups": "share", "traits": "traits"}
+FIGURES = {"figure": None, **EVOLVED}
 
 
 def file_of(result: Result, name: str) -> bytes:

@@ -11,6 +11,7 @@ from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.experiments.statistics import mean_interval, share_interval
 from bandit_abm.metrics import MEASURES
+from bandit_abm.world.traits import as_row
 
 Columns = dict[str, Any]
 
@@ -61,11 +62,10 @@ def agents(job: Job, outcome: Outcome) -> Columns:
     drawn: Columns = {}
     for group, span in enumerate(() if config.evolution else config.spans.values()):  # or the rows have them
         members = (span.start < rows["agent"]) & (rows["agent"] <= span.stop)
-        for name, values in config.drawn_parameters(group, job.seed, range(job.runs)).items():
-            own = values[rows["run"][members], rows["agent"][members] - 1 - span.start]
-            by_name = {name: own} if own.ndim == 1 else {f"{name}[{i}]": v for i, v in enumerate(own.T)}
-            for column, numbers in by_name.items():
-                drawn.setdefault(column, np.full(len(members), np.nan))[members] = numbers
+        places = rows["run"][members], rows["agent"][members] - 1 - span.start
+        traits, parameters = config.traits[group], config.drawn_parameters(group, job.seed, range(job.runs))
+        for trait, values in zip(traits, as_row(traits, parameters), strict=True):
+            drawn.setdefault(trait.name, np.full(len(members), np.nan))[members] = values[places]
     return {name: rows[name] for name in ("group", "run", "agent")} | drawn | rows
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 
+EVOLVED = {"groups": "share", "traits": "traits"}  # the figures of evolution, and what they plot
+
 
 def takeover(label: str, outcome: Outcome) -> list[str]:
     """A group takes over a run if it has more than half of the agents at the last step."""

@@ -182,6 +182,11 @@ def takes_watches(cls: type) -> bool:
     return field is not None and field.kind == "bool"
 
 
+def does_watch(cls: type, watches: Any) -> bool:
+    """Whether an agent with this `watches` learns from its neighbours' results."""
+    return watches is not False or not takes_watches(cls)
+
+
 @cache
 def parameters_of(cls: type) -> dict[str, Field]:
     """The fields that a user may set, in the order that the notation takes them."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bandit_abm.experiments.takeover import evolution_files
+from bandit_abm.experiments.takeover import EVOLVED, evolution_files
 from bandit_abm.metrics import MEASURES
 from bandit_abm.population import ALL
 from bandit_abm.studies.settings import Grid
@@ -13,7 +13,6 @@ from bandit_abm.studies.writeup import WriteUp
 
 MOST_LINES = 8  # in a figure of all the settings of a sweep
 MOST_SECTIONS = 6  # that get curves over the steps
-EVOLVED = {"groups": "share", "traits": "traits"}  # the figures of evolution, and what they plot
 
 
 @dataclass

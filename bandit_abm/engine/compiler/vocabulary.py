@@ -155,7 +155,7 @@ def check_known_trouble(name: str, value: Any) -> None:
             else "its formula, with scipy.special"
         )
         raise Uncompilable(f"uses {name} from scipy.stats: use {remedy}")
-    if value in (math.gamma, math.lgamma) if callable(value) else False:
+    if callable(value) and value in (math.gamma, math.lgamma):
         raise Uncompilable(f"uses {name}: use scipy.special.{'gamma' if value is math.gamma else 'gammaln'}")
 
 
