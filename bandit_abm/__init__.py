@@ -8,7 +8,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that `bandit-abm --help` does not wait for Mesa.
 _EXPORTS = {
     "agents": """BanditAgent BayesGreedyAgent ConformistAgent CopierAgent EpsilonGreedyAgent Exp3Agent
-        ExploreThenCommitAgent GradientAgent GreedyAgent IndexAgent KLUCBAgent MOSSAgent RandomAgent
+        ExploreThenCommitAgent GradientAgent GreedyAgent IndexAgent KalmanAgent KLUCBAgent MOSSAgent RandomAgent
         SoftmaxAgent ThompsonAgent UCBAgent UCBTunedAgent""",
     "world": "Arms BernoulliArms BinomialArms Drift GaussianArms",
     "world.table": "table",
@@ -19,6 +19,9 @@ _EXPORTS = {
     "model": "TestbedModel",
     "experiments.compare": "compare",
     "experiments.result": "Result",
+    "logs.fitting": "fit",
+    "logs.evaluation": "evaluate",
+    "logs.allocation": "allocate",
     "studies.run": "run_study",
     "studies.tables": "load_study",
 }

@@ -18,7 +18,7 @@ LAYERS = [
     "engine",
     "charts",
     "experiments",
-    "studies dashboard",
+    "logs studies dashboard",
     "cli __main__",
 ]
 LAYER_OF = {name: i for i, layer in enumerate(LAYERS) for name in layer.split()}

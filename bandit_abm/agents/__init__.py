@@ -8,7 +8,7 @@ from bandit_abm.agents.ucb import IndexAgent, MOSSAgent, UCBAgent, UCBTunedAgent
 from bandit_abm.agents.kl_ucb import KLUCBAgent
 from bandit_abm.agents.gradient import Exp3Agent, GradientAgent
 from bandit_abm.agents.thompson import BayesGreedyAgent, ThompsonAgent
-from bandit_abm.agents.softmax import SoftmaxAgent
+from bandit_abm.agents.softmax import KalmanAgent, SoftmaxAgent
 from bandit_abm.agents.social import ConformistAgent, CopierAgent
 from bandit_abm.agents.ab_test import ExploreThenCommitAgent, RandomAgent
 # isort: on
@@ -26,6 +26,7 @@ __all__ = [
     "GreedyAgent",
     "IndexAgent",
     "KLUCBAgent",
+    "KalmanAgent",
     "MOSSAgent",
     "RandomAgent",
     "SoftmaxAgent",

@@ -1,9 +1,13 @@
-"""The rule that plays better-looking arms more often."""
+"""Rules that play better-looking arms more often."""
+
+from typing import Any
 
 import numpy as np
 
+from bandit_abm.agents.base import BanditAgent, Conditions
 from bandit_abm.agents.greedy import AveragingAgent
-from bandit_abm.spec.fields import Positive
+from bandit_abm.spec.fields import NonNegative, PerArm, Positive, Rate, State
+from bandit_abm.spec.registry import users_members
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -12,14 +16,74 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
+def sticky_softmax(scores: np.ndarray, last_arm: int, stickiness: float) -> np.ndarray:
+    if stickiness != 0 and last_arm >= 0:
+        scores[last_arm] += stickiness
+    return softmax(scores)
+
+
 class SoftmaxAgent(AveragingAgent):
     """Plays every arm, the better-looking ones more often.
 
-    Rule: an arm in proportion to exp(Q / temperature). Q is learnt as by `greedy`.
+    Rule: an arm in proportion to exp(Q / temperature), with `stickiness` added to the last arm's exponent.
+    Q is learnt as by `greedy`.
     Source: Luce (1959).
     """
 
     temperature: Positive = 0.1
+    step_size: Rate | None = None
+    stickiness: float = 0
+    applies_own_stickiness: State[bool]
 
     def choice_probabilities(self) -> np.ndarray:
-        return softmax(self.values / self.temperature)
+        stickiness = 0.0 if self.applies_own_stickiness else self.stickiness
+        return sticky_softmax(self.values / self.temperature, self.arm, stickiness)
+
+    @classmethod
+    def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
+        # A subclass that both defines and reads the name has its own use for it, which must not count twice.
+        return parameters | {"applies_own_stickiness": all("stickiness" in names for names in users_members(cls))}
+
+
+class KalmanAgent(BanditAgent):
+    """Keeps a Normal belief in each mean, and may favour the arms that it is unsure of.
+
+    Rule: as `softmax`, on Q + `bonus` sqrt(V). A reward moves Q by V / (V + noise^2) of its error, and takes that
+    share off V. Q starts at `prior_mean` and V at `prior_sd`^2, and every V gains `diffusion`^2 after each step.
+    """
+
+    temperature: Positive = 1
+    bonus: float = 0
+    stickiness: float = 0
+    noise: Positive = 1
+    prior_mean: float = 0
+    prior_sd: Positive = 1
+    diffusion: NonNegative = 0
+    variances: State[PerArm]  # V, before the diffusion that ends the step
+
+    def before_start(self) -> None:
+        self.values[:] = self.prior_mean
+        self.variances[:] = self.prior_sd * self.prior_sd
+
+    def uncertainty(self) -> np.ndarray:
+        """V as this step begins."""
+        spread = self.diffusion * self.diffusion
+        untried = self.prior_sd * self.prior_sd + spread * max(self.t - 1, 0)
+        return np.where(self.counts > 0, self.variances + spread, untried)
+
+    def choice_probabilities(self) -> np.ndarray:
+        scores = (self.values + self.bonus * np.sqrt(self.uncertainty())) / self.temperature
+        return sticky_softmax(scores, self.arm, self.stickiness)
+
+    def before_learning(self) -> None:
+        self.variances[:] = self.uncertainty()
+
+    def learn(self, arm: int, reward: float) -> None:
+        gain = self.variances[arm] / (self.variances[arm] + self.noise * self.noise)
+        self.counts[arm] += 1
+        self.values[arm] += gain * (reward - self.values[arm])
+        self.variances[arm] = gain * self.noise * self.noise
+
+    def beliefs(self) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
+        reach = 1.96 * np.sqrt(self.variances)
+        return "95% of the posterior", self.values.copy(), self.values - reach, self.values + reach

@@ -69,8 +69,12 @@ def _read_arms(content: str, data: Data, sheet: str | None, given: tuple[tuple[s
             roles = find_roles(table, roles)
             found = _from_rows(table, roles)
             how = f"{shape} with {', '.join(f'{role}={name!r}' for role, name in roles.items())}"
-        start = f", from row {table.header_row}" * (table.header_row > 1)
-        return replace(found, source=f"Read {table.grid.place}{start}: {how}.", notes=tuple(table.notes))
+        return replace(found, source=source_of(table, how), notes=tuple(table.notes))
+
+
+def source_of(table: Table, how: str) -> str:
+    start = f", from row {table.header_row}" * (table.header_row > 1)
+    return f"Read {table.grid.place}{start}: {how}."
 
 
 def _from_rows(table: Table, roles: dict[str, str]) -> ArmData:
@@ -81,7 +85,7 @@ def _from_rows(table: Table, roles: dict[str, str]) -> ArmData:
     if len(frame[arm].cat.categories) > limits.ARMS + 1:
         raise InputError(f"column {arm!r} has more than {limits.ARMS:,} different values, so it is probably an id.")
     # A rate times its count has no sum, so a total of counted outcomes is known by its count alone.
-    frame = _without_summaries(table, frame, columns[-1:] if "count" in roles else columns, frame[arm])
+    frame = without_summaries(table, frame, columns[-1:] if "count" in roles else columns, frame[arm])
     arms = frame[arm].cat.set_categories(frame[arm].dropna().unique().tolist()).cat
     names, blank = list(arms.categories), frame.isna().any(axis=1).to_numpy()
     if not names:
@@ -99,7 +103,7 @@ def _from_rows(table: Table, roles: dict[str, str]) -> ArmData:
 
 def _from_columns(table: Table, names: list[str], is_all: bool) -> ArmData:
     limits.at_most("the number of arms", len(names), limits.ARMS)
-    values = _without_summaries(table, table.read(numbers=names), names).to_numpy()
+    values = without_summaries(table, table.read(numbers=names), names).to_numpy()
     if is_all and values[:, :-1].any(axis=0).sum() > 1 and np.allclose(values[:, -1], np.nansum(values[:, :-1], 1)):
         raise InputError(f"column {names[-1]!r} is the sum of the others. Name the arms, as in columns={names[:-1]}.")
     filled = ~np.isnan(values)
@@ -111,7 +115,7 @@ def _from_columns(table: Table, names: list[str], is_all: bool) -> ArmData:
     return replace(_from_rewards(names, codes, values.T[filled.T]), skipped=skipped)
 
 
-def _without_summaries(table: Table, frame: pd.DataFrame, values: list[str], arms: Any = None) -> pd.DataFrame:
+def without_summaries(table: Table, frame: pd.DataFrame, values: list[str], arms: Any = None) -> pd.DataFrame:
     rows = summary_rows(table, frame[values], arms)
     for row in rows:
         label = "" if arms is None or pd.isna(arms[row]) else f" ({arms[row]!r})"

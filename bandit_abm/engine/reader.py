@@ -1,0 +1,84 @@
+"""How a rule is fed a recorded history. The same methods run in Python and compiled."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bandit_abm.spec.fields import State
+from bandit_abm.spec.limits import is_integer
+from bandit_abm.world.seat import Seat
+
+LEAST_CHANCE = 1e-300  # a choice with no more counts as impossible, and as this, so that a search can move off it
+
+
+def chances_of(self: Any) -> np.ndarray:
+    """Under the name `self`, an agent answers from its formula, and does not copy itself as for an onlooker."""
+    return self.choice_probabilities()
+
+
+class Reader(Seat):
+    """A seat at a log. Its agent goes through the rows from `first` up to `last`, in one of three ways."""
+
+    first: State[int]
+    last: State[int]
+    arms: State[np.ndarray]
+    rewards: State[np.ndarray]
+    must_choose: State[bool]  # whether its `choose` may note something that it needs in order to learn
+    log_likelihood: State[float]
+    impossible: State[int]
+    matches: State[np.ndarray]  # by row, summed over readers
+    numbers: State[np.ndarray]  # the words of the agent's record that hold `t` and the single numbers of its memory
+    kept: State[np.ndarray]  # what they held before the row
+
+    def begin(self) -> None:
+        self.agent.before_start()
+        self.agent.start(self.rng)
+
+    def follow(self, row: int) -> None:
+        """The agent takes the row's pull as its own."""
+        self.face(row)
+        if self.must_choose:
+            self.agent.choose(self.rng)
+        self.teach(row)
+
+    def weigh(self, row: int) -> None:
+        """The same, after adding the log of its chance of that pull."""
+        self.face(row)
+        chances = chances_of(self.agent)
+        are_valid = len(chances) == len(self.agent.counts) and abs(chances.sum() - 1) < 1e-6 and chances.min() >= 0
+        if are_valid and chances[self.arms[row]] > LEAST_CHANCE:
+            self.log_likelihood += math.log(chances[self.arms[row]])
+        else:
+            self.log_likelihood += math.log(LEAST_CHANCE)
+            self.impossible += 1
+        if self.must_choose and are_valid:
+            self.agent.choose(self.rng)
+        self.teach(row)
+
+    def match(self, row: int) -> bool:
+        """The agent chooses, and learns if that is the row's arm. If not, the caller puts its `numbers` back."""
+        self.face(row)
+        arm = self.agent.choose(self.rng)
+        if not is_integer(arm) or not 0 <= arm < len(self.agent.counts):
+            raise IndexError(f"{type(self.agent).__name__}.choose returned {arm!r}, which is not the number of an arm.")
+        if arm != self.arms[row]:
+            return False
+        self.matches[row] += 1
+        self.teach(row)
+        return True
+
+    def face(self, row: int) -> None:
+        self.agent.t += 1
+
+    def teach(self, row: int) -> None:
+        agent, arm, reward = self.agent, int(self.arms[row]), float(self.rewards[row])
+        agent.arm = arm
+        agent.before_learning()
+        if not math.isnan(reward):
+            agent.reward = reward
+            self.total_reward += reward
+            agent.learn(arm, reward)
+
+    def look(self) -> None:
+        """A log has no neighbours."""

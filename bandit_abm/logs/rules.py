@@ -1,0 +1,61 @@
+"""A rule, made ready for a log."""
+
+from typing import Any
+
+import numpy as np
+
+from bandit_abm.config import Config
+from bandit_abm.data.log import Log
+from bandit_abm.engine.crew import cores
+from bandit_abm.engine.job import Job
+from bandit_abm.errors import InputError
+from bandit_abm.experiments.compare import labelled
+from bandit_abm.spec import limits
+from bandit_abm.spec.fields import Each
+from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.parts import Part
+from bandit_abm.spec.registry import users_members
+from bandit_abm.world.arms import Arms, Payout
+from bandit_abm.world.table import BORROWED_ROWS
+
+
+class LoggedArms(Arms, name="logged", abstract=True):
+    """They only tell a rule what the rewards are like. The log pays."""
+
+    @classmethod
+    def plan(cls, spec: Spec, *_: Any) -> tuple[Part, Payout]:
+        return Part.of(cls, spec.data.num_arms, means=0.0), spec.data
+
+
+def rules_of(given: Any) -> dict[str, Spec]:
+    """Each rule by its label, from what `compare` takes as populations."""
+    rules = {}
+    for label, population in labelled(given).items():
+        if population.size > 1 or population.groups[0].cost:
+            raise InputError(f"a log is read by one agent, so give one rule with no count or cost, not {population}.")
+        rules[label] = rule = population.groups[0].spec
+        for name, value in rule.parameters.items():
+            if isinstance(value, Each):
+                raise InputError(f"{name}={value} needs several agents, and a log is read by one. Give one value.")
+        for name in users_members(rule.cls)[0].keys() & {"step", "advance"}:
+            raise InputError(f"{rule.cls.__name__} overrides {name}, which a log never calls. Use choose and learn.")
+    return rules
+
+
+def job_of(rule: Spec, log: Log, steps: int, seed: int, runs: int = 1, is_bounded: bool = False) -> Job:
+    """One agent on arms like the log's. With `is_bounded`, rewards between 0 and 1 count as Bernoulli ones."""
+    paid = ~np.isnan(log.rewards)
+    arms, rewards, k = log.arms[paid], log.rewards[paid], len(log.names)
+    counts = np.bincount(arms, minlength=k)
+    means = np.bincount(arms, rewards, k) / np.maximum(counts, 1)
+    # As in `table`, each arm borrows some of the whole log's variance, since its own rows may agree by luck.
+    squares = np.bincount(arms, (rewards - means[arms]) ** 2, k) + BORROWED_ROWS * rewards.var(ddof=len(arms) > 1)
+    noise = np.sqrt(squares / (np.maximum(counts - 1, 0) + BORROWED_ROWS))
+    is_gaussian = not (log.is_binary or (is_bounded and rewards.min() >= 0 and rewards.max() <= 1))
+    spec = Spec(LoggedArms)
+    spec.data = Payout("the log's", "gaussian" if is_gaussian else "bernoulli", k, noise * is_gaussian, 1, None)
+    return Job(Config(population=rule, arms=spec, horizon=steps), runs, steps, seed)
+
+
+def workers_of(workers: int | None) -> int:
+    return cores() if workers is None else limits.whole("workers", workers, 1, limits.WORKERS)
