@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from bandit_abm.cli import compare, listing, serve, study, terminal
+from bandit_abm.cli import compare, listing, logs, serve, study, terminal
 from bandit_abm.errors import InputError
 from bandit_abm.spec import plugins
 
@@ -19,6 +19,9 @@ app = typer.Typer(
 app.command("compare")(compare.compare)
 app.command("serve")(serve.serve)
 app.command("study")(study.study)
+app.command("fit")(logs.fit)
+app.command("evaluate")(logs.evaluate)
+app.command("allocate")(logs.allocate)
 app.command("list")(listing.list_all)
 
 

@@ -49,13 +49,15 @@ def tidy_on_ctrl_c() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+def progress_bar(
+    description: str, at_first: str = "Compiling, which is slow the first time"
+) -> Iterator[Callable[[float], None]]:
     """Gives a function that takes the share done."""
     from rich.console import Console
     from rich.progress import Progress
 
     bar = Progress(console=Console(stderr=True), transient=True)
-    task = bar.add_task("Compiling, which is slow the first time", total=None)
+    task = bar.add_task(at_first, total=None)
     timer = threading.Timer(QUIET_SECONDS, bar.start)
     if sys.stderr.isatty():
         timer.start()
@@ -72,3 +74,10 @@ def print_table(table: Any) -> None:
     from bandit_abm.experiments.verdict import aligned
 
     say(aligned(table, os.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize) + "\n")
+
+
+def save(folder: Any, files: dict[str, bytes], record: dict[str, Any]) -> None:
+    with tidy_on_ctrl_c():
+        if moved := folder.write(files, record):
+            say(f"\nThe results that were there are now in {moved}")
+    say(f"\nSaved the tables and the figure in {folder.path}")

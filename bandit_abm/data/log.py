@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from bandit_abm.data.cells import Data, printable
 from bandit_abm.data.features import read_features
 from bandit_abm.data.numbers import BLANKS
 from bandit_abm.data.reader import Table, fold, open_table
-from bandit_abm.data.rewards import source_of, without_summaries
+from bandit_abm.data.rewards import ArmData, source_of, without_summaries
 from bandit_abm.data.shapes import find_roles
 from bandit_abm.errors import InputError, counted
 from bandit_abm.spec import limits
@@ -31,16 +32,23 @@ class Log:
     columns: dict[str, Any] = field(default_factory=dict)  # By role: 'propensity', 'subject' and 'block'
     notes: list[str] = field(default_factory=list)  # What was read, for the user to check
 
-    @property
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.arms, minlength=len(self.names))
-
-    @property
-    def is_binary(self) -> bool:
-        return bool(((self.rewards == 0) | (self.rewards == 1) | np.isnan(self.rewards)).all())
+    @cached_property
+    def totals(self) -> ArmData:
+        """As `table` would see it, except that an arm may have one row, or none."""
+        paid, k = ~np.isnan(self.rewards), len(self.names)
+        arms, rewards = self.arms[paid], self.rewards[paid]
+        counts = np.bincount(arms, minlength=k)
+        means = np.bincount(arms, rewards, k) / np.maximum(counts, 1)
+        sds = np.sqrt(np.bincount(arms, (rewards - means[arms]) ** 2, k) / np.maximum(counts - 1, 1))
+        binary = bool(((rewards == 0) | (rewards == 1)).all())
+        rows = np.empty(0) if binary else rewards[arms.argsort(kind="stable")]
+        return ArmData(tuple(map(str, self.names)), counts.astype(float), means, sds, rows, binary)
 
     def describe(self) -> str:
-        shown = [f"{name} ({count:,})" for name, count in zip(self.names[:12], self.counts, strict=False)]
+        shown = [
+            f"{name} ({count:,})"
+            for name, count in zip(self.names[:12], np.bincount(self.arms, minlength=12), strict=False)
+        ]
         arms = f"{counted(len(self.arms), 'row')} on {counted(len(self.names), 'arm')}, in this order: "
         arms += ", ".join(shown) + (", ..." if len(self.names) > len(shown) else ".")
         return "\n".join(map(printable, [*self.notes[:1], arms, *self.notes[1:]]))
@@ -93,7 +101,9 @@ def column_names(role: str, given: Any) -> list[str]:
 
 def arm_and_reward(table: Table, roles: dict[str, list[str]]) -> dict[str, list[str]]:
     """One that was not named is the column of that very name, or else is found as `table` finds it."""
-    known = {role: table.spelt(roles.get(role, [role])[0]) for role in ("arm", "reward") if role in {*roles, *table.places}}
+    known: dict[str, str] = {
+        role: table.spelt(roles.get(role, [role])[0]) for role in ("arm", "reward") if role in {*roles, *table.places}
+    }
     try:
         return {role: [name] for role, name in find_roles(table, known).items()}
     except InputError:

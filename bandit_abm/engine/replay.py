@@ -50,7 +50,7 @@ class Replay:
 
     def __init__(self, job: Job, log: Log, way: str, compiled: bool = True) -> None:
         self.job, self.log, self.way, self.rule = job, log, way, job.config.agents[0]
-        cls, self.is_compiled, self.kept_bytes = self.rule.cls, compiled, 0
+        cls, self.is_compiled, self.kept_bytes = job.config.population.groups[0].spec.cls, compiled, 0
         own = [f for f in fields_of(cls).values() if f.name not in fields_of(BanditAgent)]
         self.numbers = ["t", *(f.name for f in own if f.is_state and f.kind in NUMBERS)]
         self.values = job.config.seat.values | {
@@ -104,7 +104,9 @@ class Replay:
         with PREPARING:
             if self.is_compiled:
                 name, self.is_compiled = self.rule.cls.__name__, False
-                print(f"note: {name} runs in Python, which is far slower, because {objection.explain()}", file=sys.stderr)
+                print(
+                    f"note: {name} runs in Python, which is far slower, because {objection.explain()}", file=sys.stderr
+                )
 
     @cached_property
     def model(self) -> Any:
@@ -139,17 +141,19 @@ class Replay:
 
     def play_compiled(self, passes: Passes, matches: np.ndarray | None) -> Records:
         """The readers. The arrays that their agents made are valid until this thread next plays."""
-        count, memory = len(passes.spans), scratch.fresh()
+        count, memory, result = len(passes.spans), scratch.fresh(), np.zeros(1)
         readers, agents = Records(self.reader, count), Records(self.agent, count)
         readers.borrowed.append(agents)
         agents.set("world_seat", readers.addresses)
         for name, values in passes.parameters.items():
             agents.set(name, np.ascontiguousarray(values))
-        for name, values in zip(("agent", "rng", "first", "last"), (agents.addresses, passes.states, *passes.spans.T), strict=True):
+        for name, values in zip(
+            ("agent", "rng", "first", "last"), (agents.addresses, passes.states, *passes.spans.T), strict=True
+        ):
             readers.set(name, values)
         if matches is not None:
             readers.point("matches", matches, 0, len(matches))
-        if self.unit(np.zeros(1).ctypes.data, memory.ctypes.data, readers.addresses.ctypes.data, count) > 0:
+        if self.unit(result.ctypes.data, memory.ctypes.data, readers.addresses.ctypes.data, count) > 0:
             raise Uncompilable(*scratch.last_error(memory))
         self.kept_bytes = max(self.kept_bytes, scratch.kept_bytes(memory) // count)
         return readers
@@ -167,7 +171,8 @@ class Replay:
             raise Uncompilable(ONLY_IN_PYTHON[name])
         self.compile({self.rule.cls: dict(form for reader in pythons for form in arrays_of(reader.agent))})
         readers = self.play_compiled(passes, matches[1])
-        pairs = [("choices", *matches), ("likelihood", [r.log_likelihood for r in pythons], readers["log_likelihood"])]
+        pairs: list[tuple[Any, ...]] = [("choices", *matches)]
+        pairs.append(("likelihood", [reader.log_likelihood for reader in pythons], readers["log_likelihood"]))
         for reader, record in zip(pythons, readers["agent"], strict=True):
             fields = snapshots.fields_at(record, self.agent.layout, reader.agent)
             pairs += [(name, getattr(owner, name), value) for owner, name, value in fields]

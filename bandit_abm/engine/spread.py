@@ -23,7 +23,7 @@ def spread(work: Work, replay: Replay, items: Sequence[Any], workers: int) -> It
     """`work(replay, item)` for each item, in order, with few enough under way to bound memory."""
     if replay.is_compiled:
         with ThreadPoolExecutor(workers) as pool:
-            yield from in_order(partial(pool.submit, work, replay), items, workers)
+            yield from in_order(lambda item: pool.submit(work, replay, item), items, workers)
         return
     start, parcel = time.perf_counter(), None
     with inspection.leaving_no_trace(replay.job):

@@ -61,7 +61,7 @@ def fit(
     log = read_log(data, sheet, arms, True, subject=subject, block=block, arm=arm, reward=reward)
     log, blocks = by_subject(log)
     longest = max(int(np.diff(own).max()) for own in blocks.values())
-    jobs = {label: job_of(rule, log, longest, seed, is_bounded=True) for label, rule in specs.items()}
+    jobs = {label: job_of(rule, log.totals, longest, seed, is_bounded=True) for label, rule in specs.items()}
     for label, job in jobs.items():
         limits.at_most(f"the number of free parameters of {label}", len(job.config.traits[0]), MOST_FREE)
         for name in {"rule", "subject", *MEASURES} & {trait.name for trait in job.config.traits[0]}:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.config import Config
-from bandit_abm.data.log import Log
+from bandit_abm.data.rewards import ArmData
 from bandit_abm.engine.crew import cores
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
@@ -42,18 +42,15 @@ def rules_of(given: Any) -> dict[str, Spec]:
     return rules
 
 
-def job_of(rule: Spec, log: Log, steps: int, seed: int, runs: int = 1, is_bounded: bool = False) -> Job:
-    """One agent on arms like the log's. With `is_bounded`, rewards between 0 and 1 count as Bernoulli ones."""
-    paid = ~np.isnan(log.rewards)
-    arms, rewards, k = log.arms[paid], log.rewards[paid], len(log.names)
-    counts = np.bincount(arms, minlength=k)
-    means = np.bincount(arms, rewards, k) / np.maximum(counts, 1)
-    # As in `table`, each arm borrows some of the whole log's variance, since its own rows may agree by luck.
-    squares = np.bincount(arms, (rewards - means[arms]) ** 2, k) + BORROWED_ROWS * rewards.var(ddof=len(arms) > 1)
-    noise = np.sqrt(squares / (np.maximum(counts - 1, 0) + BORROWED_ROWS))
-    is_gaussian = not (log.is_binary or (is_bounded and rewards.min() >= 0 and rewards.max() <= 1))
-    spec = Spec(LoggedArms)
-    spec.data = Payout("the log's", "gaussian" if is_gaussian else "bernoulli", k, noise * is_gaussian, 1, None)
+def job_of(rule: Spec, data: ArmData, steps: int, seed: int, runs: int = 1, is_bounded: bool = False) -> Job:
+    """One agent on arms like the data's. With `is_bounded`, any rewards between 0 and 1 count as Bernoulli ones."""
+    k, spec = len(data.names), Spec(LoggedArms)
+    if data.binary or (is_bounded and data.rows.min() >= 0 and data.rows.max() <= 1):
+        spec.data = Payout("the log's", "bernoulli", k, np.zeros(k), 1, None)
+    else:  # as in `table`, each arm borrows some of the whole log's variance, since its own rows may agree by luck
+        own = np.maximum(data.counts - 1, 0)
+        squares = own * data.sds**2 + BORROWED_ROWS * data.rows.var(ddof=len(data.rows) > 1)
+        spec.data = Payout("the log's", "gaussian", k, np.sqrt(squares / (own + BORROWED_ROWS)), 1, None)
     return Job(Config(population=rule, arms=spec, horizon=steps), runs, steps, seed)
 
 

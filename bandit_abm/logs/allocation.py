@@ -1,0 +1,110 @@
+"""How a rule would share out the next pulls, after a history."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bandit_abm.agents import chances
+from bandit_abm.agents.thompson import PRIORS, PosteriorAgent
+from bandit_abm.data.cells import Data, printable
+from bandit_abm.data.log import as_name, read_log
+from bandit_abm.data.rewards import ArmData, read_arms
+from bandit_abm.errors import InputError
+from bandit_abm.experiments.verdict import aligned
+from bandit_abm.logs.rules import job_of, rules_of
+from bandit_abm.logs.totals import agent_after, shares_after_totals
+from bandit_abm.spec import limits
+from bandit_abm.spec.fields import Drawn
+from bandit_abm.spec.notation import Spec
+from bandit_abm.world.table import pooled_prior
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def allocate(rule: Any, data: Data, **columns: Any) -> pd.Series:
+    """Each arm's share of the next pulls: the rule's `choice_probabilities()` after the history.
+
+    Args:
+        data: a file or a DataFrame, of any shape that `table` reads. Only a log suits a rule that depends on order.
+        columns: `arm`, `reward`, `successes`, `trials`, `count`, `columns` and `sheet`, as `table` takes them. For a
+            log, `arms` may list all the arms' names, those that have yet to be pulled included.
+    """
+    found = allocation(rule, data, **columns)
+    if found.prior:
+        print(f"note: {found.prior}", file=sys.stderr)
+    shares = found.table.set_index("arm")["share"]
+    shares.attrs["report"] = repr(found)
+    return shares
+
+
+def allocation(
+    rule: Any,
+    data: Data,
+    *,
+    arms: Sequence[Any] | None = None,
+    sheet: str | None = None,
+    **roles: Any,
+) -> "Allocation":
+    (label, spec), *others = rules_of(rule).items()
+    if others:
+        raise InputError(f"allocate takes one rule, and was given {1 + len(others)}.")
+    for name, value in spec.parameters.items():
+        if isinstance(value, Drawn):
+            raise InputError(f"{name}={value} would make the shares a matter of luck. Give one value.")
+    roles = {role: name for role, name in roles.items() if name is not None}
+    if roles.keys() <= {"arm", "reward"}:
+        log = read_log(data, sheet, arms, **roles)
+        totals, names, notes = log.totals, log.names, log.notes
+    elif arms is not None:
+        raise InputError("arms= is for a log. Totals name their arms themselves.")
+    else:
+        log, totals = None, read_arms(data, sheet, **roles)
+        names, notes = list(map(as_name, totals.names)), [totals.source, *totals.notes]
+    spec, prior = with_prior(spec, totals)
+    job = job_of(spec, totals, min(int(totals.counts.sum()) + 1, limits.STEPS), 0)
+    shares = agent_after(job, log).choice_probabilities() if log else shares_after_totals(job, totals)
+    means = np.where(totals.counts > 0, totals.means, np.nan)
+    table = pd.DataFrame({"arm": names, "count": totals.counts.astype(int), "mean": means, "share": shares})
+    return Allocation(label, table, "\n".join(map(printable, notes)), prior, chances.are_exact(spec.cls))
+
+
+def with_prior(rule: Spec, data: ArmData) -> tuple[Spec, str]:
+    """The rule with the pooled prior, if it takes one and has been given none, and a sentence that says so."""
+    if not (data.binary and issubclass(rule.cls, PosteriorAgent)) or any(
+        name in rule.given or rule.parameters[name] != getattr(PosteriorAgent, name) for name in PRIORS["bernoulli"]
+    ):
+        return rule, ""
+    alpha, beta = pooled_prior(data)
+    pooled = rule.with_more({"prior_alpha": alpha, "prior_beta": beta})
+    pooled.text = rule.text
+    return pooled, (
+        f"No prior was given, so each arm starts from Beta({alpha:.4g}, {beta:.4g}), whose mean is the rate of all arms"
+        " together. To set your own, give the rule prior_alpha and prior_beta."
+    )
+
+
+@dataclass(repr=False, eq=False)
+class Allocation:
+    rule: str
+    table: pd.DataFrame  # arm, count, mean, share
+    read: str
+    prior: str
+    is_exact: bool
+
+    def plot(self) -> "Figure":
+        from bandit_abm.charts.logs import allocation_figure
+
+        return allocation_figure(self.table, self.rule)
+
+    def __repr__(self) -> str:
+        forms = {"arm": lambda name: printable(str(name)), "count": "{:,}".format, "mean": "{:.4g}".format}
+        cells = self.table.transform(forms | {"share": "{:.1%}".format}).replace({"mean": {"nan": ""}})
+        notes = [f"The shares are {self.rule}'s chances for its next pull.", self.prior]
+        if not self.is_exact:
+            notes[0] += f" They are estimated from {chances.DRAWS:,} choices, so each may be off by a point or so."
+        return "\n\n".join([self.read, aligned(cells), "\n".join(filter(None, notes))])
