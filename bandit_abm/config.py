@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.agents import BanditAgent, Conditions
+from bandit_abm.agents.stopping import StoppingTest
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.population import ALL, DEFAULT, Group, Population
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_class
-from bandit_abm.spec.fields import Each, Uniform, does_watch, fields_of, own_hints
+from bandit_abm.spec.fields import Each, Uniform, does_watch, fields_of, is_common, own_hints
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.parts import Part, zeros
 from bandit_abm.spec.registry import is_ours, users_part
@@ -29,6 +30,7 @@ from bandit_abm.world.world import World
 
 FAMILIES: dict[str, Any] = {
     "agents": BanditAgent,
+    "tests": StoppingTest,
     "arms": Arms,
     "drifts": Drift,
     "networks": Network,
@@ -145,6 +147,11 @@ class Config:
         return [own_numbers(part.cls) for part in self.agents]
 
     @property
+    def tests(self) -> list[Part]:
+        """Of the groups that have an `until`."""
+        return [part.values["stopping_test"] for part in self.agents if part.values["stopping_test"]]
+
+    @property
     def num_edges(self) -> int:
         return self.wiring.num_edges if self.wiring else 0
 
@@ -164,7 +171,7 @@ class Config:
 
     @property
     def users_classes(self) -> list[type]:
-        parts = [*self.agents, self.arms, self.drift]
+        parts = [*self.agents, *self.tests, self.arms, self.drift]
         return list(dict.fromkeys(part.cls for part in parts if not is_ours(part.cls)))
 
     @property
@@ -181,7 +188,8 @@ class Config:
             check_class(rule.cls)
             with blaming(rule.cls.notation_name):
                 values = rule.cls.starting_values(rule.parameters, self.conditions)
-                self._parts[key] = Part.of(rule.cls, self.num_arms, **values | {"horizon": self.horizon})
+                values = values | {"horizon": self.horizon, "stopping_test": self._plan_test(rule)}
+                self._parts[key] = Part.of(rule.cls, self.num_arms, **values)
         return self._parts[key]
 
     def members(self, seed: int, run: int) -> Iterator[tuple[Group, dict[str, Any]]]:
@@ -219,6 +227,13 @@ class Config:
                 else:
                     drawn[name] = value.high - u * (value.high - value.low)
         return drawn
+
+    def _plan_test(self, rule: Spec) -> Part | None:
+        if not is_common(rule.cls, "until") or is_none(rule.parameters["until"]):
+            return None
+        spec = parse(StoppingTest, rule.parameters["until"])
+        with blaming(f"until={spec}"):
+            return spec.cls.plan(spec, self.payout)
 
     def _plan_drift(self, spec: Spec | None) -> Part:
         if spec is None:

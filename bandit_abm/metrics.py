@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from operator import mul, sub
 from typing import Any, Literal
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -23,6 +25,7 @@ class Measure:
     is_percent: bool = False  # as it is printed
     of_society: bool = False  # it says something only where agents see each other or compete
     of_evolution: bool = False  # it is measured only where agents are born and die
+    of_stopping: bool = False  # it is measured only where a rule has an `until`
     alone: float | None = None  # for a lone agent, where it takes several to measure it
 
 
@@ -51,17 +54,21 @@ INEQUALITY = Measure(
 )
 SHARE = Measure("share", "share", "Share of the agents", "mean", of_evolution=True, **PERCENT)
 FITNESS = Measure("fitness", "fitness", "Fitness per pull", "mean", of_evolution=True)
+STOPPED = Measure("stopped", "stopped", "", "last", of_stopping=True, **PERCENT)
+STOPPED_AT = Measure("stopped_at", "stopped at", "", "last", less_is_better=True, of_stopping=True)
+SHIPPED_BEST = Measure("shipped_best", "shipped best", "", "last", of_stopping=True, **PERCENT)
 
 MEASURES = {each.name: each for each in globals().copy().values() if isinstance(each, Measure)}
 CURVES = {name: each for name, each in MEASURES.items() if each.title}
 SOCIAL = tuple(each for each in MEASURES.values() if each.of_society)
+STOPPING = tuple(each for each in MEASURES.values() if each.of_stopping)
 ALONE = {each.name: each.alone for each in SOCIAL if each.alone is not None}
 USUAL = (REWARD, OPTIMAL, REGRET)  # shown for every population
 
 
-def measured(names: Iterable[str], evolves: bool) -> list[str]:
+def measured(names: Iterable[str], evolves: bool, stops: bool = False) -> list[str]:
     """Those of the measures that a job has."""
-    return [name for name in names if evolves or not MEASURES[name].of_evolution]
+    return [n for n in names if evolves >= MEASURES[n].of_evolution and stops >= MEASURES[n].of_stopping]
 
 
 def column_of(name: str, group: str) -> str:
@@ -106,6 +113,7 @@ class Scoreboard:
         self.groups: dict[str, Standing] = {}
         self.row: dict[str, float] = {}
         self.columns = self.everyone.columns
+        self.stops = False  # whether any agent has had an `until`
 
     def add_group(self, label: str) -> list[str]:
         self.groups[label] = Standing(label)
@@ -121,6 +129,8 @@ class Scoreboard:
                 standing.seats, standing.regret, standing.carried = seats, everyone.regret, everyone.carried
             row[a], row[b], row[c] = usual if own is seats else standing.add_step(own)
         self.row, row["step"] = row, t
+        if self.stops:
+            row |= stopping_of(seats)
 
     def by_group(self, seats: list[Any]) -> Iterable[list[Any]]:
         if len(self.groups) == 1:
@@ -132,6 +142,8 @@ class Scoreboard:
 
     def measures_of(self, standing: Standing) -> dict[str, float]:
         usual = {measure.name: self.row[column] for measure, column in zip(USUAL, standing.columns, strict=True)}
+        if self.stops:
+            usual |= stopping_of(standing.seats)
         if len(standing.seats) == len(self.everyone.seats):
             return usual | {measure.name: self.row[measure.name] for measure in SOCIAL}
         return usual | social_measures(standing.seats)
@@ -181,6 +193,22 @@ def social_measures(seats: list[Any]) -> dict[str, float]:
         CONSENSUS.name: max(Counter([seat.arm for seat in seats]).values()) / n,
         COLLISION_RATE.name: sum([seat.collided for seat in seats]) / n,
         INEQUALITY.name: inequality(sorted([seat.total_reward for seat in seats])),
+    }
+
+
+def stopping_of(seats: list[Any]) -> dict[str, float]:
+    stopped_at, shipped_best = np.array([(seat.stopped_at, seat.shipped_best) for seat in seats]).reshape(-1, 2).T
+    return {name: float(value) for name, value in stopping(stopped_at, shipped_best, stopped_at >= 0).items()}
+
+
+@np.errstate(invalid="ignore")
+def stopping(stopped_at: np.ndarray, shipped_best: np.ndarray, members: np.ndarray) -> dict[str, np.ndarray]:
+    """Of a group's `members`, along the last axis. A `stopped_at` of 0 means that the agent has not stopped."""
+    stopped = ((stopped_at > 0) & members).sum(-1)
+    return {
+        STOPPED.name: stopped / members.sum(-1),
+        STOPPED_AT.name: (stopped_at * members).sum(-1) / stopped,
+        SHIPPED_BEST.name: (shipped_best * members).sum(-1) / stopped,
     }
 
 

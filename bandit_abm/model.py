@@ -11,7 +11,7 @@ from bandit_abm import collector
 from bandit_abm.agents import BanditAgent
 from bandit_abm.config import Config
 from bandit_abm.lineages import Lineages
-from bandit_abm.metrics import EvolvingScoreboard, Scoreboard
+from bandit_abm.metrics import STOPPING, EvolvingScoreboard, Scoreboard
 from bandit_abm.population import check_label
 from bandit_abm.spec import limits
 from bandit_abm.spec.notation import Spec
@@ -153,6 +153,10 @@ class TestbedModel(mesa.Model):
         self.turns[group] += 1
         part.fill(agent, self.commons, **drawn)
         seat = self.config.seat.build(self.commons, agent=agent, group=group, rng=rng, place=self.streams.agents_made)
+        seat.until = agent.until
+        if agent.stopping_test:
+            self.world.scoreboard.stops = True
+            collector.add_columns(self.datacollector, (measure.name for measure in STOPPING))
         if self.lineages:
             self.lineages.enrol(seat, rule, drawn)
         return seat

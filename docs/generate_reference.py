@@ -9,8 +9,10 @@ INTRODUCTIONS = {
         "Q is an agent's `values`, and N its `counts`: the results that it has received, its neighbours' included.\n"
         "n is 1 plus their sum, which for a lone agent with prompt rewards is the step t. r is a reward. Every tie is\n"
         "broken uniformly at random. [Definitions](definitions.md#agents) covers priors, `window` and `discount`.\n"
-        "Every rule also takes `watches=False`, with which it learns nothing from its neighbours' results."
+        "Every rule also takes `watches=False`, with which it learns nothing from its neighbours' results,\n"
+        "and `until=`."
     ),
+    "tests": "What `until=` takes, as in `random(until=peek(every=100))`. See [Experiments](experiments.md).",
     "arms": "`means` is a list, or a dict from names to means. `sd` is a number or a list, and defaults to `std_dev`.",
     "drifts": "The means move after a step has been measured.",
     "networks": "From Python, `network=` also takes any networkx graph.",

@@ -8,11 +8,11 @@ from numpy.random import Generator
 
 from bandit_abm.agents import chances
 from bandit_abm.agents.player import Player
-from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import PerArm, State, derived
+from bandit_abm.agents.stopping import StoppingTest
+from bandit_abm.spec.fields import IfUsed, PerArm, State, derived
 from bandit_abm.spec.registry import Named
 from bandit_abm.world.arms import Payout
-from bandit_abm.world.seat import Seat
+from bandit_abm.world.seat import UNSET, Seat
 
 
 @dataclass
@@ -27,12 +27,7 @@ class Conditions:
 
     def family(self, rule: str) -> str:
         """The arms' family, for a rule that needs one."""
-        if self.arms.family is None:
-            raise InputError(
-                f"{rule} needs to know the family of the rewards, and {self.arms.text} arms declare none."
-                " Give their class family = 'gaussian' or 'bernoulli'."
-            )
-        return self.arms.family
+        return self.arms.family_for(rule)
 
 
 class BanditAgent(Named, Player, name="agent"):
@@ -51,6 +46,8 @@ class BanditAgent(Named, Player, name="agent"):
     world_seat: State[Seat]
     signal: State[float]  # for its neighbours to see
     watches: bool = True  # whether it learns from its neighbours' results
+    until: str | None = None  # the test that ends its experiment, such as "sure(risk=0.01)"
+    stopping_test: IfUsed[StoppingTest] = UNSET
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         chances.keep_true(cls)

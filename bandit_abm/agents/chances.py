@@ -16,6 +16,8 @@ NOT_ITS_OWN = ("model", "world_seat", "_mesa_cell")
 
 def estimate(agent: Any, draws: int = DRAWS) -> np.ndarray:
     """The share of the choices that each arm gets, from copies of the agent."""
+    if agent.world_seat.stopped_at:
+        return 1.0 * (np.arange(len(agent.values)) == agent.world_seat.shipped_arm)
     rng, model = np.random.default_rng(0), agent.model
     states = model.rng.bit_generator.state, model.random.getstate()  # a rule may draw from these too
     try:
@@ -48,7 +50,11 @@ def keep_true(cls: type) -> None:
         caller = sys._getframe(1)
         if caller.f_code.co_argcount and caller.f_code.co_varnames[0] == "self" and caller.f_locals["self"] is agent:
             return stated(agent)  # the rule is using its own formula
-        return stated(about_to_choose(agent)) if are_exact(type(agent)) else estimate(agent)
+        return (
+            stated(about_to_choose(agent))
+            if are_exact(type(agent)) and not agent.world_seat.stopped_at
+            else estimate(agent)
+        )
 
     choice_probabilities.stated = stated  # type: ignore[attr-defined]
     setattr(cls, NAME, choice_probabilities)

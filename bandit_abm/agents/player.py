@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 from mesa.discrete_space import CellAgent
 
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import derived, does_watch
+from bandit_abm.spec.fields import derived, does_watch, is_common
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.registry import watched
 from bandit_abm.world.seat import Seat
@@ -19,6 +19,7 @@ class Player(CellAgent):
     if TYPE_CHECKING:  # BanditAgent declares them
         arm: int
         watches: bool
+        until: Any
 
     def __init__(self, model: Any, group: str | None = None, **parameters: Any) -> None:
         rule, label, drawn = self.__dict__.pop("_written", (None, None, None))
@@ -46,6 +47,8 @@ class Player(CellAgent):
             seat.joined = world.t
             if not seat.started:
                 world.start(self, seat)
+        if self.until is not seat.until and is_common(type(self), "until"):
+            raise InputError("until cannot change, since a test needs all the results. Give it to a new agent.")
         last_arm = self.arm
         world.ask(self, seat)
         self.arm, world.chosen[seat] = last_arm, None  # neighbours go on seeing its last arm, until all have chosen
@@ -94,6 +97,11 @@ class Player(CellAgent):
     @derived
     def regret(self) -> float:
         return self.world_seat.regret
+
+    @derived
+    def stopped_at(self) -> int | None:
+        """The step at whose end its `until` test passed, or None."""
+        return self.world_seat.stopped_at or None
 
     @derived
     def total_reward(self) -> float:

@@ -32,6 +32,7 @@ def replace(stage: Any, cradle: Any, seat: Any) -> None:
     store(ledger, 0, plus(load(ledger, 0), life))
     seat.reward = seat.optimal = seat.regret = seat.total_reward = seat.collided = seat.gap = 0.0
     seat.total_optimal = seat.total_collided = 0.0
+    seat.stopped_at = seat.shipped_arm = seat.shipped_best = 0
     cradle.last_id += 1
     seat.arm, seat.sender, seat.joined, seat.agent_id = -1, -1, stage.t, cradle.last_id
     if seat.heir_kind != seat.kind:

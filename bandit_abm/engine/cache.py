@@ -27,10 +27,10 @@ def addresses(names: tuple[str, ...], layout: Layout) -> list[int]:
         file = folder() / f"{hashlib.sha256((software() + repr(key)).encode()).hexdigest()[:32]}.zip"
         code = read(file) if layout.is_ours else None
         if code is None:
-            from bandit_abm.engine import births, census, kernel
+            from bandit_abm.engine import births, census, kernel, tape
             from bandit_abm.engine.compiler import units
 
-            functions = vars(births) | vars(census) | vars(kernel)
+            functions = vars(births) | vars(census) | vars(tape) | vars(kernel)
             code = units.build({name: functions[name] for name in names}, layout)
             if layout.is_ours:
                 write(file, code)

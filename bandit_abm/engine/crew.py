@@ -8,15 +8,18 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from typing import Any
 
-from bandit_abm.engine import inspection, processes, trial
+import numpy as np
+
+from bandit_abm.engine import processes, trial
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import Uncompilable
 from bandit_abm.engine.outcome import Outcome
-from bandit_abm.engine.players import play_compiled, play_in_mesa
+from bandit_abm.engine.players import play_compiled
 from bandit_abm.engine.program import Program
+from bandit_abm.engine.replays import replay_compiled
 from bandit_abm.engine.stage import LANES
-from bandit_abm.engine.tallies import Tallies
 from bandit_abm.engine.totals import Totals
 from bandit_abm.spec import limits
 
@@ -37,21 +40,37 @@ def run_jobs(
     A job that must run in the Mesa model prints why, unless that line is in `told`, which it then joins.
     """
     told = set() if told is None else told
+
+    def tell(note: str) -> None:
+        if note not in told:
+            told.add(note)
+            print(note, file=sys.stderr)
+
+    return [replace(totals.outcome(), note=note) for totals, note in play_jobs(jobs, Totals, workers, progress, tell)]
+
+
+def play_jobs[T](
+    jobs: Sequence[Job],
+    gatherer: Callable[[Job], T],
+    workers: int | None,
+    progress: Progress | None,
+    tell: Callable[[str], None],
+) -> list[tuple[T, str]]:
+    """For each job, a gatherer that all its blocks have been added to, and why it ran in the Mesa model, if it did."""
     with PREPARING:
         verdicts = list(map(trial.verdict_on, jobs))
     while True:
         notes = [fallback_note(job, verdict.objection) for job, verdict in zip(jobs, verdicts, strict=True)]
-        for note in notes:
-            if note and note not in told:
-                told.add(note)
-                print(note, file=sys.stderr)
+        for note in filter(None, notes):
+            tell(note)
+        gathered = list(map(gatherer, jobs))
         try:
-            outcomes = Crew(jobs, verdicts, workers or cores(), progress).play()
+            Crew(jobs, verdicts, workers or cores(), progress).play(gathered)
         except CompiledFailure as failure:
             # Python then gives the right numbers, or its own error with a traceback.
             verdicts[failure.index] = trial.Verdict(failure.objection)
         else:
-            return [replace(outcome, note=note) for outcome, note in zip(outcomes, notes, strict=True)]
+            return list(zip(gathered, notes, strict=True))
 
 
 class CompiledFailure(Exception):
@@ -75,17 +94,15 @@ class Crew:
         self.mesa_done, self.mesa_since = 0, 0.0
         self.stopped = False
 
-    def play(self) -> list[Outcome]:
-        totals = [Totals(job) for job in self.jobs]
+    def play(self, gatherers: list[Any]) -> None:
         with ThreadPoolExecutor(self.workers) as pool:
             try:
-                for index, tallies in self._in_order(self._submit(pool)):
-                    totals[index].add(tallies)
+                for index, block in self._in_order(self._submit(pool)):
+                    gatherers[index].add(block)
             finally:
                 self.stopped = True
-        return [total.outcome() for total in totals]
 
-    def _submit(self, pool: ThreadPoolExecutor) -> Iterator[tuple[int, Future[Tallies]]]:
+    def _submit(self, pool: ThreadPoolExecutor) -> Iterator[tuple[int, Future[Any]]]:
         for index, (job, verdict) in enumerate(zip(self.jobs, self.verdicts, strict=True)):
             if self.in_mesa[index]:
                 away = processes.Away(job, self.workers - 1)
@@ -97,14 +114,14 @@ class Crew:
                 (index, pool.submit(self._play_compiled, index, program, runs)) for runs in blocks(job, verdict)
             )
 
-    def _play_compiled(self, index: int, program: Program, runs: range) -> Tallies:
+    def _play_compiled(self, index: int, program: Program, runs: range) -> Any:
         self._report(0)
         try:
-            return play_compiled(program, runs, self._report)
+            return (replay_compiled if program.job.detail else play_compiled)(program, runs, self._report)
         except Uncompilable as objection:
             raise CompiledFailure(index, objection) from None
 
-    def _play_in_mesa(self, job: Job, away: processes.Away, runs: range) -> Tallies:
+    def _play_in_mesa(self, job: Job, away: processes.Away, runs: range) -> Any:
         """One thread plays here. Once the job proves long, the others hand their blocks to processes."""
         while not IN_MESA.acquire(timeout=0.05):
             self._report(0)
@@ -112,8 +129,7 @@ class Crew:
                 return tallies
         try:
             self.mesa_since = self.mesa_since or time.perf_counter()
-            with inspection.leaving_no_trace(job):
-                return play_in_mesa(job, runs, self._report_mesa)
+            return processes.play_here(job, runs, self._report_mesa)
         finally:
             IN_MESA.release()
 
@@ -135,9 +151,9 @@ class Crew:
         thread = threading.get_ident()
         self.done[thread] = self.done.get(thread, 0) + pulls
 
-    def _in_order(self, submitted: Iterable[tuple[int, Future[Tallies]]]) -> Iterator[tuple[int, Tallies]]:
+    def _in_order(self, submitted: Iterable[tuple[int, Future[Any]]]) -> Iterator[tuple[int, Any]]:
         """Results in the order of submission, with few enough under way to bound memory."""
-        waiting: deque[tuple[int, Future[Tallies]]] = deque()
+        waiting: deque[tuple[int, Future[Any]]] = deque()
         for item in submitted:
             waiting.append(item)
             if len(waiting) > 4 * self.workers:
@@ -145,7 +161,7 @@ class Crew:
         while waiting:
             yield self._await(*waiting.popleft())
 
-    def _await(self, index: int, block: Future[Tallies]) -> tuple[int, Tallies]:
+    def _await(self, index: int, block: Future[Any]) -> tuple[int, Any]:
         while True:
             finished = wait([block], timeout=0.1).done
             if self.progress:
@@ -156,17 +172,22 @@ class Crew:
 
 def blocks(job: Job, verdict: trial.Verdict) -> Iterator[range]:
     size = BLOCK_WORK // (job.steps * job.work_per_step)
-    size = -(-size // LANES) * LANES if size >= LANES else max(size, min(LANES, -(-job.runs // 8)))
+    size = -(-size // LANES) * LANES if size >= LANES else max(size, min(LANES, -(-len(job.played_runs) // 8)))
     run_bytes = job.config.run_bytes + verdict.agent_bytes * job.config.num_agents
-    return cut(job.runs, min(size, BLOCK_BYTES // run_bytes))
+    return cut(job.played_runs, min(size, BLOCK_BYTES // run_bytes))
 
 
 def mesa_blocks(job: Job) -> Iterator[range]:
-    return cut(job.runs, min(MESA_BLOCK_PULLS * job.runs // job.pulls, job.runs // 32))
+    return cut(job.played_runs, min(MESA_BLOCK_PULLS // job.pulls_per_run, len(job.played_runs) // 32))
 
 
-def cut(runs: int, size: int) -> Iterator[range]:
-    return (range(first, min(first + max(size, 1), runs)) for first in range(0, runs, max(size, 1)))
+def cut(runs: Sequence[int], size: int) -> Iterator[range]:
+    """Into stretches of consecutive runs, none longer than `size`."""
+    size = max(size, 1)
+    if isinstance(runs, range) and runs.step == 1:
+        return (runs[first : first + size] for first in range(0, len(runs), size))
+    stretches = np.split(runs, np.flatnonzero(np.diff(runs) != 1) + 1)
+    return (block for each in stretches for block in cut(range(each[0], each[-1] + 1), size))
 
 
 def fallback_note(job: Job, objection: Uncompilable | None) -> str:

@@ -1,19 +1,20 @@
 """Many runs of one population, and the steps at which they are measured."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from bandit_abm.config import Config
+from bandit_abm.engine import tape
 from bandit_abm.errors import InputError, counted, past_horizon
 from bandit_abm.metrics import CURVES, measured
 from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
 
-KEPT_STEPS = 10_000
+KEPT_STEPS = {"": 10_000, "curves": 300}  # of the mean over runs, and of each run
 KEPT_PULL_ROWS = 100_000  # steps times arms, for each group
 
 
@@ -26,6 +27,11 @@ class Job:
     measure_from: int = 1
     keep_agents: bool = False
     model: Callable[..., TestbedModel] | None = None  # a subclass, with all its arguments but the run's own
+    # For playing it again: see `details`.
+    detail: Literal["", "arms", "trials", "curves"] = ""
+    chosen: Sequence[int] | None = None  # the runs to play, if not all
+    is_level: bool = False  # every arm pays as if it had the first one's mean
+    code: tuple[str, ...] | None = None  # digests of its users' classes, as they were when it was first played
 
     def __post_init__(self) -> None:
         self.runs = limits.whole("runs", self.runs, 1, limits.RUNS)
@@ -39,7 +45,9 @@ class Job:
 
     def make_model(self, run: int, **more: Any) -> TestbedModel:
         make = self.model or partial(TestbedModel, **self.config.arguments)
-        return make(rng=self.seed, run=run, **more)
+        model = make(rng=self.seed, run=run, **more)
+        model.world.is_level = self.is_level
+        return model
 
     def step(self, model: TestbedModel, t: int) -> None:
         """Take a model through step `t`."""
@@ -55,7 +63,21 @@ class Job:
 
     @property
     def pulls(self) -> int:
-        return self.runs * self.steps * self.config.num_agents
+        return len(self.played_runs) * self.pulls_per_run
+
+    @property
+    def pulls_per_run(self) -> int:
+        return self.steps * self.config.num_agents
+
+    @property
+    def played_runs(self) -> Sequence[int]:
+        return range(self.runs) if self.chosen is None else self.chosen
+
+    @property
+    def tape_shape(self) -> tuple[int, int]:
+        """Of what is noted of one run's pulls."""
+        shapes = {"arms": (3, self.config.num_arms), "trials": (self.pulls_per_run, tape.CONTEXT)}
+        return shapes.get(self.detail, (0, 0))
 
     @property
     def work_per_step(self) -> int:
@@ -77,11 +99,13 @@ class Job:
     @cached_property
     def kept_steps(self) -> np.ndarray:
         """The steps that curves hold."""
-        return thinned(self.steps, KEPT_STEPS) + 1
+        return np.array([self.steps]) if self.tape_shape[0] else thinned(self.steps, KEPT_STEPS[self.detail]) + 1
 
     @cached_property
     def pull_steps(self) -> np.ndarray:
         """The kept steps at which each arm's share of the pulls is held too."""
+        if self.detail:
+            return self.kept_steps[-1:]
         return self.kept_steps[thinned(len(self.kept_steps), KEPT_PULL_ROWS // self.config.num_arms)]
 
     @cached_property

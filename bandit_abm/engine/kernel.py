@@ -140,6 +140,9 @@ def play(stages: Any, count: int) -> None:
             for_agents(stage, LEARN)
             if stage.shows:
                 for_agents(stage, SHOW)
+            if stage.tape_unit:
+                stage.t = t
+                call_unit(stage.tape_unit, stage.address, 1)
             if stage.evolves:
                 row = evolve(stage, worlds, t, row)
             elif t == stage.kept_steps[row]:

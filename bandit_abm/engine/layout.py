@@ -17,6 +17,7 @@ from bandit_abm.spec.registry import code_digest, is_builtin, is_ours, users_mem
 NUM_ARMS = 0  # the first word of every record
 DATA, HOME, ROOM, SHAPE = range(4)  # an array's words: where it is now, where it is kept, the bytes there, its lengths
 GENERATOR_WORDS = 5  # SFC64's four, and the unused half of a 64-bit draw
+WORDS = {"none": 0, "optional": 2, "generator": GENERATOR_WORDS}  # where a field does not take one
 DTYPES = (np.dtype(bool), np.dtype(np.int64), np.dtype(float))
 LINKS = (
     "agent",
@@ -59,7 +60,7 @@ class Slot(NamedTuple):
 
     @property
     def words(self) -> int:
-        return SHAPE + self.ndim if self.ndim else {"optional": 2, "generator": GENERATOR_WORDS}.get(self.kind, 1)
+        return SHAPE + self.ndim if self.ndim else WORDS.get(self.kind, 1)
 
 
 class Layout:
@@ -78,7 +79,9 @@ class Layout:
             value = part.values[field.name]
             if isinstance(value, Part):
                 slot: Slot | None = Slot(self.words, "part", layout=Layout(value, arrays))
-            elif value is None and not field.is_state and field.kind in NUMBERS and field.name not in mentioned:
+            elif value is None and (
+                field.if_used or (not field.is_state and field.kind in NUMBERS and field.name not in mentioned)
+            ):
                 slot = Slot(self.words, "none")  # as with window=None, whose code then need not be compiled
             else:
                 slot = slot_of(field, value, self.words, arrays.get(part.cls, {}).get(field.name))

@@ -83,6 +83,11 @@ class Records:
         slot = self.slots[name]
         return self.rows[..., slot.offset].view(float if slot.dtype == "float64" else np.int64)
 
+    def per_arm(self, name: str) -> np.ndarray:
+        """A copy of each record's value for each arm."""
+        start = self.template.start_of(name)
+        return self.rows[..., start : start + self.template.num_arms].view(float).copy()
+
     def set(self, name: str, values: Any) -> None:
         """Give each record its own number, link, generator's state or value for each arm."""
         values = np.asarray(values)

@@ -26,7 +26,6 @@ class Nursery:
         for name in ("home", "agent"):
             seats.set(name, self.homes.ctypes.data + 8 * size * index)
         seats.set("heir_kind", seats["kind"])
-        seats.set("agent_id", index[0] + 1)
 
         width = max(map(len, config.traits))
         self.traits, heirs = (scratch.aligned(index.size * width).view(float).reshape(*shape, width) for _ in range(2))

@@ -40,6 +40,8 @@ def play_compiled(program: Program, runs: range, report: Report) -> Tallies:
     else:
         agents = by_agent(block.seats.__getitem__, before, job.steps - skipped)
         found = readout.of_fixed_groups(block, agents)
+    if job.config.tests:
+        found |= readout.of_stopping(block)
     # Where the means stand still, the kernel looks at them in the first step only.
     most_regret = block.worlds["most_regret"] * (1 if program.means_move else job.steps)
     found[MOST_REGRET] = np.tile(most_regret, (len(groups), 1))
@@ -97,7 +99,7 @@ class MesaRun:
         counts = 1 - np.isnan(curves[..., 0])
         runs = {
             name: np.array([[self.over_run(label, name)] for label in groups])
-            for name in measured(OF_RUNS, self.evolves)
+            for name in measured(OF_RUNS, self.evolves, bool(job.config.tests))
         }
         if self.evolves:
             runs[LAST_SHARE] = np.array([[self.last.get(label, {}).get(SHARE.name, 0.0)] for label in groups])
@@ -167,6 +169,8 @@ class MesaRun:
         rows = (
             index | self.inherited() | by_agent(column, dict(zip(TOTALS, totals, strict=True)), steps) | self.places()
         )
+        if self.job.config.tests:
+            rows |= readout.stopping_by_agent(column)
         for name in dict.fromkeys(name for names in self.job.config.own_numbers for name in names if name not in rows):
             owns = [name in own_numbers(type(seat.agent)) for seat in self.before]
             rows[name] = np.array(

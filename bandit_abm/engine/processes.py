@@ -5,11 +5,12 @@ import os
 import signal
 from concurrent.futures import CancelledError, wait
 from functools import cached_property
+from typing import Any
 
 from bandit_abm.engine import inspection, parcels
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.players import Report, play_in_mesa
-from bandit_abm.engine.tallies import Tallies
+from bandit_abm.engine.replays import replay_in_mesa
 
 
 class Away:
@@ -23,7 +24,7 @@ class Away:
     def parcel(self) -> bytes:
         return parcels.pack(self.job)
 
-    def play(self, runs: range, report: Report) -> Tallies | None:
+    def play(self, runs: range, report: Report) -> Any:
         """None if it could not be done there. Played here, the block then works, or raises Python's own error."""
         if not self.is_open:
             return None
@@ -43,14 +44,19 @@ class Away:
         except Exception:
             self.is_open = False
             return None
-        report(self.job.pulls // self.job.runs * len(runs))
+        report(self.job.pulls_per_run * len(runs))
         return tallies
 
 
-def play_parcel(parcel: bytes, runs: range, parent: int) -> Tallies:
+def play_parcel(parcel: bytes, runs: range, parent: int) -> Any:
     def leave_with_parent(pulls: int) -> None:
         if os.name == "posix" and os.getppid() != parent:
             os._exit(1)
 
-    with parcels.unpacked(parcel) as job, inspection.leaving_no_trace(job):
-        return play_in_mesa(job, runs, leave_with_parent)
+    with parcels.unpacked(parcel) as job:
+        return play_here(job, runs, leave_with_parent)
+
+
+def play_here(job: Job, runs: range, report: Report) -> Any:
+    with inspection.leaving_no_trace(job):
+        return (replay_in_mesa if job.detail else play_in_mesa)(job, runs, report)

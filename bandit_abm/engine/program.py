@@ -20,6 +20,7 @@ from bandit_abm.world import streams
 from bandit_abm.world.contacts import by_agent
 
 UNIT = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 4)
+TAPES = {"arms": "pool", "trials": "tape"}
 ENTRIES = {"neighbor_arms": np.int64, "neighbor_rewards": float, "neighbor_signals": float}
 
 
@@ -56,6 +57,11 @@ class Program:
             "world_unit": np.array(cache.addresses(WORLD_PHASES, self.world.layout.linking(seats=any_seat))),
             "agent_units": np.array([cache.addresses(AGENT_PHASES, each) + self._show_unit(each) for each in seats]),
         }
+        self.tape_unit = 0
+        if job.detail in TAPES:
+            (self.tape_unit,) = cache.addresses(
+                (TAPES[job.detail],), self.stage.layout.linking(worlds=any_world, roster=any_seat)
+            )
         if config.evolution:
             self.cradle = Template(cradle := cradle_of(job), Layout(cradle, OUTSIDE), k)
             worlds = any_world.linking(seats=own_seat)
@@ -99,6 +105,7 @@ class Runs:
         self.agents: list[Records] = []  # by group, where they stay
         self.nursery: Nursery | None = None
         self.sums = tallies.Sums(self.job, len(runs))
+        self.tape = np.zeros((len(runs), *self.job.tape_shape))
         self._link()
         self.stage = self._stage()
 
@@ -109,6 +116,14 @@ class Runs:
         result = np.zeros(1)
         if self.program.play(result.ctypes.data, self.scratch.ctypes.data, self.stage.addresses.ctypes.data, 1) > 0:
             raise Uncompilable(*scratch.last_error(self.scratch))
+
+    def turn_to(self, index: int) -> None:
+        """From now on play this run alone, with sums of its own."""
+        self.stage.point("worlds", self.worlds.addresses, index, 1)
+        if self.nursery:
+            self.stage.point("cradles", self.nursery.cradles.addresses, index, 1)
+        for array in vars(self.sums).values():
+            array.fill(0)
 
     def numbers_of(self, group: int, name: str) -> np.ndarray:
         """A field's value in each of a group's agents, in the order of the runs and seats. None is NaN."""
@@ -127,7 +142,9 @@ class Runs:
             streams.WORLDS, streams.states(seed, streams.PLAY, runs, 2).swapaxes(0, 1), strict=True
         ):
             worlds.set(name, states)
+        worlds.set("is_level", self.job.is_level)
         seats.set("world", worlds.addresses[:, None])
+        seats.set("agent_id", np.arange(1, n + 1))
         seats.set("rng", streams.states(seed, streams.CHOICES, runs, n))
         sizes = [group.count for group in config.population.groups]
         seats.set("kind", np.repeat(np.arange(len(sizes)), sizes))
@@ -165,11 +182,13 @@ class Runs:
             "starts": np.zeros(len(self.program.agents) * LANES + 2, np.int64),
             "kept_steps": job.kept_steps,
             "pull_rows": job.pull_rows,
+            "tape": self.tape,
             "tally": np.zeros(job.config.num_arms, np.int64),
         }  # fmt: skip
+        stage.set("address", stage.addresses.ctypes.data)
+        stage.set("tape_unit", self.program.tape_unit)
         if self.nursery:
             arrays |= self.nursery.arrays
-            stage.set("address", stage.addresses.ctypes.data)
             stage.set("home_bytes", 8 * self.nursery.homes.shape[2])
         for name, array in arrays.items():
             stage.point(name, array, 0, *array.shape)

@@ -58,6 +58,17 @@ def of_fixed_groups(block: Runs, agents: Columns) -> Columns:
     return found
 
 
+def of_stopping(block: Runs) -> Columns:
+    """The measures of `until`, by group and run, of the agents that played the last step."""
+    seats, groups = block.seats, np.arange(len(block.job.config.reported_spans))[:, None, None]
+    return metrics.stopping(seats["stopped_at"], seats["shipped_best"], (seats["kind"] == groups - 1) | (groups == 0))
+
+
+def stopping_by_agent(seats: Callable[[str], np.ndarray]) -> Columns:
+    stopped_at, shipped_best = seats("stopped_at")[..., None], seats("shipped_best")[..., None]
+    return metrics.stopping(stopped_at, shipped_best, stopped_at >= 0)
+
+
 def lives(block: Runs, t: int) -> np.ndarray:
     """The ledger as it would be if all died after step `t`: by total, group and run."""
     assert block.nursery
@@ -106,7 +117,7 @@ def agent_rows(block: Runs, agents: Columns) -> Columns:
     rows = {
         "group": np.array(list(config.spans), object)[kinds],
         "run": np.repeat(block.runs, config.num_agents),
-        "agent": block.seats["agent_id"] if block.nursery else np.tile(np.arange(1, kinds.shape[1] + 1), len(kinds)),
+        "agent": block.seats["agent_id"],
     }
     if block.nursery:
         rows["born"] = block.seats["joined"]
@@ -114,6 +125,8 @@ def agent_rows(block: Runs, agents: Columns) -> Columns:
             for i, name in enumerate(names):
                 rows[name] = np.where(kinds == group, block.nursery.traits[..., i], rows.get(name, np.nan))
     rows |= agents
+    if config.tests:
+        rows |= stopping_by_agent(block.seats.__getitem__)
     if wiring := config.wiring:
         graphs, places = [wiring.graph(job.seed, run) for run in block.runs], wiring.places(job.seed, block.runs)
         nodes = [np.fromiter(graph, object) for graph, _ in graphs]

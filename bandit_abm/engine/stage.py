@@ -66,7 +66,9 @@ class Stage:
     agreeing: State[np.ndarray]
     tally: State[np.ndarray]
 
-    # For evolution's unit, which is told here where the kernel has got to.
+    # For the units of evolution and of the tape, which are told here where the kernel has got to.
+    tape_unit: State[int]
+    tape: State[np.ndarray]  # by run
     evolution_unit: State[np.ndarray]
     address: State[int]  # of a list that holds this stage alone
     first_run: State[int]
@@ -105,7 +107,7 @@ OUTSIDE: dict[type, dict[str, tuple[str, int]]] = {
     | forms("int64", 3, "pulls")
     | forms("float64", 1, "costs kept_counts zeros totals")
     | forms("float64", 2, "agreeing counts traits")
-    | forms("float64", 3, "moments pull_shares"),
+    | forms("float64", 3, "moments pull_shares tape"),
     KernelSeat: forms("int64", 1, "neighbor_arms rooms")
     | forms("float64", 1, "neighbor_rewards neighbor_signals traits heir_traits"),
     Cradle: forms("float64", 2, "ledger"),

@@ -9,6 +9,7 @@ from bandit_abm.engine import inspection, scratch, snapshots
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import Arrays, Uncompilable, arrays_of
 from bandit_abm.engine.program import Program, Runs
+from bandit_abm.errors import InputError
 from bandit_abm.model import TestbedModel
 from bandit_abm.population import Population
 from bandit_abm.spec.registry import code_digest, patches, users_members
@@ -37,17 +38,21 @@ VERDICTS: dict[tuple[str, ...], dict[str, Verdict]] = {}  # by the classes' code
 
 
 def verdict_on(job: Job) -> Verdict:
+    code = tuple(map(code_digest, job.config.users_classes))
+    if job.detail and job.code not in (None, code):
+        raise InputError("a class, or something that it reads, has changed since the comparison. Run compare again.")
+    job.code = code
     for owner, name, _ in patches(TestbedModel) + patches(OpenWorld):
         return Verdict(Uncompilable(f"has a patch on {owner.__name__}.{name}"))
     if job.model:
         inspection.check_payments(job)
     if job.model or not job.config.users_classes:
         return Verdict()
-    known = VERDICTS.setdefault(tuple(map(code_digest, job.config.users_classes)), {})
+    known = VERDICTS.setdefault(code, {})
     if (settings := repr((job.config.arguments, job.steps))) not in known:
         inspection.check_payments(job)
         try:
-            known[settings] = play_both_ways(smaller(job), LATER_PULLS if known else FIRST_PULLS)
+            known[settings] = play_both_ways(smaller(replace(job, detail="")), LATER_PULLS if known else FIRST_PULLS)
         except Uncompilable as objection:
             known[settings] = Verdict(objection)
     return known[settings]

@@ -16,9 +16,10 @@ HOOK_ARGUMENTS = (["self", "rng"], ["self", "arm", "reward"], ["self", "arm", "r
 # By family: methods that may be extended through super() but not replaced, and what to write instead.
 PHASES = {"agent": {"step": "Define choose(self, rng).", "advance": "Define learn(self, arm, reward)."}}
 NO_INIT = {"arms": "Declare fields, and set them up in draw(self, rng).", "drift": "Declare fields."}
-RESERVED = ("label", "group", "model", "unique_id", "pos", "world_seat")
+RESERVED = ("label", "group", "model", "unique_id", "pos", "world_seat", "stopping_test")
 MAY_BE_TAKEN: tuple[str, ...] = ("num_arms", "choice_probabilities", "optimal", "regret", "total_reward")
 MAY_BE_TAKEN += ("watches", "signal", "sender", "neighbor_arms", "neighbor_rewards", "neighbor_signals")
+MAY_BE_TAKEN += ("until", "stopped_at", "context")
 
 
 @cache

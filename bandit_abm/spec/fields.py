@@ -15,6 +15,7 @@ from bandit_abm.spec import limits
 
 T = TypeVar("T")
 State = Annotated[T, "state"]
+IfUsed = Annotated[T, "state", "if_used"]  # None for good where it is not, so that its code need not be compiled
 PerArm = Annotated[Any, "per_arm"]
 
 Probability = Annotated[float, pydantic.Field(ge=0, le=1)]
@@ -28,7 +29,9 @@ NonNegativePerArm = Annotated[PerArm, pydantic.Field(ge=0)]
 FRAMEWORKS = ("mesa", "typing", "abc", "builtins")  # whose classes declare no fields
 REQUIRED: Any = inspect.Parameter.empty
 ZEROS = {"float": 0.0, "int": 0, "bool": False, "per_arm": 0.0, "array": None}
-YIELDING = {"watches": (bool,), "signal": (int, float)}  # fields of every agent, unless its class has another use
+# Fields of every agent, unless its class has another use for the name.
+YIELDING = {"watches": (bool,), "signal": (int, float), "until": (str, NoneType)}
+COMMON = ("watches", "until")  # the parameters among them
 
 
 class derived:
@@ -81,6 +84,7 @@ class Field:
     optional: bool
     is_state: bool
     owner: type
+    if_used: bool = False
 
     @property
     def default(self) -> Any:
@@ -172,7 +176,7 @@ def is_taken(cls: type, owner: type, name: str) -> bool:
     """Whether a user's class has a method or a constant of its own under the name of one of our fields."""
     if name not in YIELDING or not owner.__module__.startswith("bandit_abm."):
         return False
-    return not isinstance(getattr(cls, name, False), YIELDING[name])
+    return hasattr(cls, name) and not isinstance(getattr(cls, name), YIELDING[name])
 
 
 @cache
@@ -180,6 +184,12 @@ def takes_watches(cls: type) -> bool:
     """Whether `watches` has its usual meaning in this class."""
     field = parameters_of(cls).get("watches")
     return field is not None and field.kind == "bool"
+
+
+@cache
+def is_common(cls: type, name: str) -> bool:
+    """Whether this is a parameter that every rule takes, and that the class has not made its own."""
+    return name in COMMON and name in parameters_of(cls) and declarer(cls, name).__module__.startswith("bandit_abm.")
 
 
 def does_watch(cls: type, watches: Any) -> bool:
@@ -196,9 +206,8 @@ def parameters_of(cls: type) -> dict[str, Field]:
 
 @cache
 def own_parameters(cls: type) -> dict[str, Field]:
-    """Without `watches`, which every rule takes, unless the class has declared it itself."""
-    is_common = takes_watches(cls) and declarer(cls, "watches").__module__.startswith("bandit_abm.")
-    return {name: field for name, field in parameters_of(cls).items() if not (is_common and name == "watches")}
+    """Without those that every rule takes."""
+    return {name: field for name, field in parameters_of(cls).items() if not is_common(cls, name)}
 
 
 def own_hints(owner: type) -> dict[str, Any]:
@@ -242,4 +251,4 @@ def read_field(owner: type, name: str, hint: Any) -> Field:
     is_state = "state" in notes or (kind in ("per_arm", "array") and default is REQUIRED)
     constraints = tuple(note for note in notes if not isinstance(note, str))
     value_type = float if kind == "per_arm" else hint
-    return Field(name, kind, value_type, constraints, optional or default is None, is_state, owner)
+    return Field(name, kind, value_type, constraints, optional or default is None, is_state, owner, "if_used" in notes)

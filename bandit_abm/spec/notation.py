@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.spec.fields import REQUIRED, Drawn, Each, Uniform, own_parameters, parameters_of
+from bandit_abm.spec.fields import COMMON, REQUIRED, Drawn, Each, Uniform, is_common, own_parameters, parameters_of
 from bandit_abm.spec.registry import Named
 
 # Any quoted text. It counts as a path where it comes first in a call, or after a name such as path= or data_file=.
@@ -31,9 +32,8 @@ class Spec:
         fields = parameters_of(cls)
         for name in parameters:
             if name not in fields:
-                hint = (
-                    suggestion(name, fields if name.startswith("watch") else own_parameters(cls)) or " It takes none."
-                )
+                meant = fields if get_close_matches(name, COMMON) else own_parameters(cls)
+                hint = suggestion(name, meant) or " It takes none."
                 raise InputError(f"{cls.notation_name} has no parameter {name!r}.{hint}")
         self.parameters: dict[str, Any] = {}
         for name, field in fields.items():
@@ -123,7 +123,8 @@ def read_call(family: type[Named], node: ast.expr, text: str) -> Spec:
     for key, value in [*zip(order, call.args, strict=False), *((k.arg or "**", k.value) for k in call.keywords)]:
         if key in given:
             raise InputError(f"{brief(written)} gives {key} twice.")
-        given[key] = read_value(value, text)
+        is_test = key == "until" and is_common(family.registry[name], key) and isinstance(value, ast.Call | ast.Name)
+        given[key] = ast.get_source_segment(text, value) if is_test else read_value(value, text)
     spec = Spec(family.registry[name], **given)
     spec.text = written
     return spec

@@ -28,6 +28,15 @@ class Payout:
     trials: int  # in one pull of the Bernoulli family
     drawn_around: float | None  # the centre of Gaussian means that are drawn, with sd 1
 
+    def family_for(self, rule: str) -> str:
+        """The family, for a rule that needs one."""
+        if self.family is None:
+            raise InputError(
+                f"{rule} needs to know the family of the rewards, and {self.text} arms declare none."
+                " Give their class family = 'gaussian' or 'bernoulli'."
+            )
+        return self.family
+
 
 class Arms(Named, name="arms"):
     """Subclass it, and define `pay`, for rewards of your own.

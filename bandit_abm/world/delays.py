@@ -37,13 +37,11 @@ class Mail:
         place = self.first_place
         for step in range(self.first_due, self.last_due + 1):
             if seat.sent_steps[place] == step and step > seat.joined:  # or the pull was not its own
-                agent.reward = float(seat.sent_rewards[place])
-                agent.learn(int(seat.sent_arms[place]), agent.reward)
+                seat.teach(agent, int(seat.sent_arms[place]), float(seat.sent_rewards[place]))
             for sender in range(len(seen) if seat.watches else 0):
                 other = seen[sender]
                 if other.sent_steps[place] == step:
-                    seat.sender = sender
-                    agent.observe(int(other.sent_arms[place]), float(other.sent_rewards[place]))
+                    seat.report(agent, sender, int(other.sent_arms[place]), float(other.sent_rewards[place]))
             place = self.after(place)
 
     def after(self, place: int) -> int:

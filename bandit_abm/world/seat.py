@@ -58,6 +58,12 @@ class Seat:
     neighbor_rewards: State[np.ndarray] = UNSET
     neighbor_signals: State[np.ndarray] = UNSET
 
+    # The end of its experiment, if its rule has an `until`.
+    until: State[Any] = None
+    stopped_at: State[int] = 0
+    shipped_arm: State[int] = 0
+    shipped_best: State[int] = 0
+
     # What evolution goes by.
     place: State[int] = 0  # in the order of payment
     kind: State[int] = 0  # the number of its agent's group
@@ -74,6 +80,20 @@ class Seat:
         self.regret += gap
         self.total_reward += self.reward
         self.total_optimal += self.optimal
+
+    def teach(self, agent: Any, arm: int, reward: float) -> None:
+        """Give its agent a result of its own."""
+        agent.reward = reward
+        agent.learn(arm, reward)
+        if agent.stopping_test is not None:
+            agent.stopping_test.add(arm, reward)
+
+    def report(self, agent: Any, sender: int, arm: int, reward: float) -> None:
+        """Give its agent a neighbour's result."""
+        self.sender = sender
+        agent.observe(arm, reward)
+        if agent.stopping_test is not None:
+            agent.stopping_test.add(arm, reward)
 
     def fitness(self, t: int) -> float:
         """Its agent's mean reward over its life, less its cost."""

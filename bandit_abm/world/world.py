@@ -31,6 +31,8 @@ class World:
     highest_reward: State[float]
     is_late: State[bool]
     is_colliding: State[bool]
+    is_level: State[bool]  # every arm pays as if it had the first one's mean
+    has_moved: State[bool]  # whether the means have ever changed
     rewards_rng: State[Generator]
 
     arms_rng: State[Generator]
@@ -58,6 +60,8 @@ class World:
                 f"{type(agent).__name__}.choose returned {arm}, and the last arm is {len(self.means) - 1}."
             )
         agent.arm = seat.arm = int(arm)
+        if agent.stopping_test is not None:
+            agent.arm = seat.arm = seat.shipped_arm if seat.stopped_at else seat.arm
 
     def pay(self) -> None:
         self.find_best()
@@ -68,6 +72,7 @@ class World:
         means = np.asarray(self.arms.means)
         if self.t == 0 or np.count_nonzero(self.means != means):
             self.best_mean, self.worst_mean, self.means[:] = means.max(), means.min(), means
+            self.has_moved = self.t > 0
         if self.is_colliding:  # a pull may then pay nothing, whatever its arm
             self.collisions.assign(self.means, len(self.seats))
             self.most_regret += max(self.best_mean, 0.0) - min(self.worst_mean, 0.0)
@@ -79,12 +84,18 @@ class World:
         self.t += 1
         arms, means, best_mean = self.arms, self.means, float(self.best_mean)
         for seat in self.seats:
-            seat.reward = reward = float(arms.pay(seat.arm, self.rewards_rng))
+            reward = float(arms.pay(seat.arm, self.rewards_rng))
+            seat.reward = self.levelled(seat.arm, reward) if self.is_level else reward
             if not self.lowest_reward <= reward <= self.highest_reward:
                 raise ValueError(f"the arms paid {reward}, which is not finite, or is outside their family's range.")
             if not self.is_colliding:
                 gap = best_mean - float(means[seat.arm])
                 seat.score(gap == 0, gap)
+
+    def levelled(self, arm: int, reward: float) -> float:
+        if self.lowest_reward == 0:  # a shift would leave the family's range
+            return float(self.arms.pay(0, self.rewards_rng))
+        return reward + float(self.arms.means[0] - self.arms.means[arm])
 
     def settle(self) -> None:
         """Apply collisions, and send the results on their way."""
@@ -114,13 +125,15 @@ class World:
         agent.before_learning()
         if self.is_late:
             self.mail.deliver(agent, seat, seen)
-            return
-        agent.reward = seat.reward
-        agent.learn(seat.arm, seat.reward)
-        if len(seen) > 0 and seat.watches:
-            for sender, other in enumerate(seen):
-                seat.sender = sender
-                agent.observe(other.arm, other.reward)
+        else:
+            seat.teach(agent, seat.arm, seat.reward)
+            if len(seen) > 0 and seat.watches:
+                for sender, other in enumerate(seen):
+                    seat.report(agent, sender, other.arm, other.reward)
+        if agent.stopping_test is not None:  # noqa: SIM102  (apart, so that a rule with no test compiles none)
+            if not seat.stopped_at and agent.stopping_test.passes(agent.t):
+                seat.stopped_at, seat.shipped_arm = agent.t, agent.stopping_test.leader()
+                seat.shipped_best = int(self.means[seat.shipped_arm] == self.best_mean)
 
     def move(self) -> None:
         self.drift.move(self.arms, self.t, self.arms_rng)
