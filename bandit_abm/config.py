@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.agents import BanditAgent, Conditions
+from bandit_abm.agents import BanditAgent, Conditions, linear  # noqa: F401
 from bandit_abm.agents.stopping import StoppingTest
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.population import ALL, DEFAULT, Group, Population
@@ -18,14 +18,16 @@ from bandit_abm.spec.fields import Each, Uniform, does_watch, fields_of, is_comm
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.parts import Part, zeros
 from bandit_abm.spec.registry import is_ours, users_part
-from bandit_abm.world import Arms, Drift, Network, TableArms, streams
+from bandit_abm.world import Arms, Drift, LabelledArms, Network, TableArms, streams
 from bandit_abm.world.collisions import Collisions
 from bandit_abm.world.contacts import Wiring, check_placement, nodes_to_fill, parse_network
 from bandit_abm.world.delays import Mail
+from bandit_abm.world.drift import check_moves_theta
 from bandit_abm.world.evolution import Evolution, TurnoverEvolution
 from bandit_abm.world.seat import Seat
 from bandit_abm.world.table import parse_arms
 from bandit_abm.world.traits import Trait, traits_of
+from bandit_abm.world.visitors import Visitor
 from bandit_abm.world.world import World
 
 FAMILIES: dict[str, Any] = {
@@ -239,8 +241,10 @@ class Config:
         if spec is None:
             return Part.of(Drift, self.num_arms)
         check_class(spec.cls)
-        if issubclass(self.arms.cls, TableArms):
+        if issubclass(self.arms.cls, TableArms | LabelledArms):
             raise InputError("drift cannot be used with a table, whose means come from its data.")
+        if self.payout.features:
+            check_moves_theta(spec, self.arms_spec)
         with blaming(spec.cls.notation_name):
             return Part.of(spec.cls, self.num_arms, **spec.cls.starting_values(spec, self.arms, self.payout))
 
@@ -255,6 +259,8 @@ class Config:
 
     def _plan_world(self) -> Part:
         k, bounded = self.num_arms, self.payout.family == "bernoulli"
+        if self.payout.features and self.collisions:
+            raise InputError("collisions cannot be used with contexts, since each agent has a visitor of its own.")
         return Part.of(
             World,
             k,
@@ -262,6 +268,7 @@ class Config:
             drift=self.drift,
             lowest_reward=0.0 if bounded else -sys.float_info.max,
             highest_reward=1.0 if bounded else sys.float_info.max,
+            visits=0 if self.payout.features else None,
             crowd=np.zeros(k, int),
             is_colliding=self.collisions is not None,
             collisions=Collisions.plan(self.collisions, k),
@@ -271,9 +278,15 @@ class Config:
 
     def _plan_seat(self) -> Part:
         size = self.conditions.steps_waiting * self.is_late
-        arrays = {"sent_steps": zeros(size, int), "sent_arms": zeros(size, int), "sent_rewards": zeros(size)}
+        arrays: dict[str, Any] = {
+            "sent_steps": zeros(size, int),
+            "sent_arms": zeros(size, int),
+            "sent_rewards": zeros(size),
+        }
         if self.evolution:
             arrays |= dict.fromkeys(("traits", "heir_traits"), zeros(max(map(len, self.traits))))
+        if features := self.payout.features:
+            arrays["visitor"] = Visitor.plan(self.num_arms, len(features), self.conditions.steps_waiting)
         return Part(Seat, EMPTY_SEAT | arrays)
 
 

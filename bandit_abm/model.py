@@ -154,6 +154,8 @@ class TestbedModel(mesa.Model):
         part.fill(agent, self.commons, **drawn)
         seat = self.config.seat.build(self.commons, agent=agent, group=group, rng=rng, place=self.streams.agents_made)
         seat.until = agent.until
+        if seat.visitor:
+            seat.visitor.rng = self.streams.for_its_visitors()
         if agent.stopping_test:
             self.world.scoreboard.stops = True
             collector.add_columns(self.datacollector, (measure.name for measure in STOPPING))

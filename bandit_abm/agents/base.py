@@ -95,6 +95,11 @@ class BanditAgent(Named, Player, name="agent"):
         return len(self.values)
 
     @derived
+    def context(self) -> np.ndarray:
+        """1, and then this step's features. During `learn` and `observe`, those of the pull that is being learnt."""
+        return self.world_seat.context()
+
+    @derived
     def neighbor_arms(self) -> np.ndarray:
         """Each neighbour's `arm` when the last step ended, or -1 if it had not pulled yet."""
         self.world_seat.look()

@@ -47,9 +47,10 @@ class Player(CellAgent):
             seat.joined = world.t
             if not seat.started:
                 world.start(self, seat)
-        if self.until is not seat.until and is_common(type(self), "until"):
+        if self.until is not seat.until and is_common(type(self), "until"):  # type: ignore[arg-type]
             raise InputError("until cannot change, since a test needs all the results. Give it to a new agent.")
         last_arm = self.arm
+        world.greet(seat)
         world.ask(self, seat)
         self.arm, world.chosen[seat] = last_arm, None  # neighbours go on seeing its last arm, until all have chosen
 

@@ -30,15 +30,16 @@ def pooled(jobs: Sequence[Job], workers: int | None = None, progress: Progress |
         sample = arrays["samples"].swapaxes(0, 1)
         counts = sample[samples.COUNTS]
         means, variances = np.where(counts > 0, sample[samples.MEANS], np.nan), samples.variances(sample)
-        found.append(Pooled(arrays["true_means"], counts.astype(int), means, variances, arrays["moved"].any()))
+        found.append(Pooled(arrays["true_means"], counts.astype(int), means, variances, bool(arrays["moved"].any())))
     return found
 
 
 def trials(job: Job, runs: Sequence[int], workers: int | None = None, progress: Progress | None = None) -> Arrays:
     """The columns run, step, agent, group, arm and reward, and then any of the context, for each pull of these runs."""
     (columns,) = replayed([replace(job, detail="trials", chosen=runs)], workers, progress)
-    columns.pop("context")
-    return columns
+    names = (f"context[{name}]" for name in job.config.payout.features)
+    context = dict(zip(names, columns.pop("context").T, strict=True))
+    return columns | context
 
 
 def curves(

@@ -29,6 +29,7 @@ def check_payments(job: Job) -> None:
         arms, rng = job.config.arms.build(Commons()), np.random.default_rng(0)
         if arms.draws_means:
             arms.draw(rng)
+        arms.set_means_of_a_pull(rng)
         order = np.argsort(arms.means)
         for arm in order[np.unique(np.linspace(0, len(order) - 1, MOST_ARMS).astype(int))].tolist():
             if all(

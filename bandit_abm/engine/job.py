@@ -76,13 +76,15 @@ class Job:
     @property
     def tape_shape(self) -> tuple[int, int]:
         """Of what is noted of one run's pulls."""
-        shapes = {"arms": (3, self.config.num_arms), "trials": (self.pulls_per_run, tape.CONTEXT)}
+        width = tape.CONTEXT + len(self.config.payout.features)
+        shapes = {"arms": (3, self.config.num_arms), "trials": (self.pulls_per_run, width)}
         return shapes.get(self.detail, (0, 0))
 
     @property
     def work_per_step(self) -> int:
         """A rough count of the nanoseconds that one step of one run takes, compiled."""
-        return self.config.num_agents * (self.config.num_arms + 10) + 10 * self.config.num_edges
+        config, matrix = self.config, len(self.config.payout.features) ** 2 // 8
+        return config.num_agents * (config.num_arms * (1 + matrix) + 10) + (10 + matrix) * config.num_edges
 
     @property
     def rows(self) -> int:

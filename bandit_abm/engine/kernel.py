@@ -24,6 +24,7 @@ from bandit_abm.engine.stage import (
     DRAW,
     FIND_BEST,
     FOUND,
+    GREET,
     LANES,
     LEARN,
     MOVE,
@@ -96,6 +97,14 @@ show = each(lambda seat: seat.show(seat.agent, seat.agent.signal))
 show_no_signal = each(lambda seat: seat.show(seat.agent, 0.0))  # where a class has another use for the name
 
 
+@each
+def greet(world: Any) -> None:
+    greet_each(world.seats, len(world.seats), world)
+
+
+greet_each = each(lambda seat, world: world.greet(seat))
+
+
 def pay(worlds: Any, count: int) -> None:
     if len(worlds[0].seats) == 1 and not worlds[0].is_colliding:
         pay_one(worlds, count)
@@ -130,6 +139,8 @@ def play(stages: Any, count: int) -> None:
             if stage.shows:
                 for_agents(stage, SHOW)
         for t in range(stage.first_step, stage.last_step + 1):
+            if stage.has_contexts:
+                call_unit(stage.world_unit[GREET], address_of(worlds), len(worlds))
             for_agents(stage, CHOOSE)
             if stage.means_move or t == 1:
                 call_unit(stage.world_unit[FIND_BEST], address_of(worlds), len(worlds))

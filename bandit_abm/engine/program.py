@@ -32,12 +32,14 @@ class Program:
         self.shows = any(may_read_entries(part.cls) for part in config.agents)
         seat_values = config.seat.values | {"traits": None, "heir_traits": None}  # these will lie outside its record
         seat = Part.of(KernelSeat, 0, **seat_values, learns_alone=not (config.is_late or config.wiring))
-        self.means_move = config.drift_spec is not None or not is_ours(config.arms.cls)
+        has_contexts = bool(config.payout.features)
+        self.means_move = config.drift_spec is not None or not is_ours(config.arms.cls) or has_contexts
         stage = Part.of(
             Stage,
             0,
             means_move=self.means_move,
             drifts=config.drift_spec is not None,
+            has_contexts=has_contexts,
             settles=config.num_agents > 1 or config.collisions is not None or config.is_late,
             is_alone=config.num_agents == 1,
             shows=self.shows and config.wiring is not None,
@@ -146,6 +148,8 @@ class Runs:
         seats.set("world", worlds.addresses[:, None])
         seats.set("agent_id", np.arange(1, n + 1))
         seats.set("rng", streams.states(seed, streams.CHOICES, runs, n))
+        if config.payout.features:
+            seats.set_inside("visitor", "rng", streams.states(seed, streams.CONTEXTS, runs, n))
         sizes = [group.count for group in config.population.groups]
         seats.set("kind", np.repeat(np.arange(len(sizes)), sizes))
         if config.evolution:

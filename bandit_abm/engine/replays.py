@@ -76,7 +76,7 @@ def trials_in_mesa(job: Job, run: int, report: Report) -> Arrays:
 
     def note(t: int, seat: Any) -> None:
         index.append((t, seat.group))
-        pulls.append([seat.kind, seat.agent.unique_id, seat.arm, seat.reward])
+        pulls.append([seat.kind, seat.agent.unique_id, seat.arm, seat.reward, *seat.context()[1:]])
 
     step_through(job, run, report, note)
     steps, groups = np.array(index, object).reshape(-1, 2).T

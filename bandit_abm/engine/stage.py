@@ -8,9 +8,9 @@ from bandit_abm.world.seat import Seat
 from bandit_abm.world.world import World
 
 LANES = 16
-AGENT_PHASES, WORLD_PHASES = ("start", "choose", "learn"), ("draw", "find_best", "pay", "move")
+AGENT_PHASES, WORLD_PHASES = ("start", "choose", "learn"), ("draw", "greet", "find_best", "pay", "move")
 START, CHOOSE, LEARN, SHOW = range(4)
-DRAW, FIND_BEST, PAY, MOVE = range(4)
+DRAW, GREET, FIND_BEST, PAY, MOVE = range(5)
 EVOLUTION_PHASES = ("found", "record_evolving", "turn_over")
 FOUND, RECORD, TURN_OVER = range(3)
 # A group's mould: its template's address and words, the offsets of two fields, and where three lists of offsets start.
@@ -47,6 +47,7 @@ class Stage:
     first_row: State[int]
     means_move: State[bool]
     drifts: State[bool]
+    has_contexts: State[bool]
     settles: State[bool]
     is_alone: State[bool]
     shows: State[bool]  # whether any agent may read its neighbours' entries

@@ -24,3 +24,5 @@ def tape(stages: Any, count: int) -> None:
 
 def note(seat: Any, row: Any) -> None:
     row[KIND], row[AGENT], row[ARM], row[REWARD] = seat.kind, seat.agent_id, seat.arm, seat.reward
+    if seat.visitor is not None:
+        row[CONTEXT:] = seat.visitor.context[1:]

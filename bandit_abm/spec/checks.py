@@ -10,8 +10,9 @@ from bandit_abm.spec.fields import REQUIRED, fields_of, own_hints, own_parameter
 from bandit_abm.spec.fingerprint import names_in
 from bandit_abm.spec.registry import is_builtin, users_members, users_part
 
-# By family: the methods that the model calls, the first of which a class must define.
+# By family: the methods that the model calls, and those that a class must define if its parent leaves them open.
 HOOKS = {"agent": ("choose", "learn", "observe", "start"), "arms": ("pay", "draw"), "drift": ("move",)}
+NEEDED = {"agent": ("choose",), "arms": ("pay", "draw_context", "means_given"), "drift": ("move",)}
 HOOK_ARGUMENTS = (["self", "rng"], ["self", "arm", "reward"], ["self", "arm", "rng"])
 # By family: methods that may be extended through super() but not replaced, and what to write instead.
 PHASES = {"agent": {"step": "Define choose(self, rng).", "advance": "Define learn(self, arm, reward)."}}
@@ -36,11 +37,11 @@ def check_class(cls: Any) -> None:
         raise InputError(f"{cls.__name__} overrides __init__, which belongs to the model. {NO_INIT[family]}")
     for name in members.keys() - used - fields_of(cls).keys() - set(dir(parent)):
         check_unused(cls, name, members[name])
-    needed = HOOKS[family][0]
     states_chances = hasattr(getattr(cls, "choice_probabilities", None), "stated")
-    if getattr(cls, needed) is getattr(cls.family_root, needed) and not states_chances:
-        arguments = ", ".join(inspect.signature(getattr(cls, needed)).parameters)
-        raise InputError(f"{cls.__name__} must define {needed}({arguments}).")
+    for needed in () if states_chances else NEEDED[family]:
+        if sum(needed in vars(owner) for owner in cls.__mro__) == 1 and needed not in members:
+            arguments = ", ".join(inspect.signature(getattr(cls, needed)).parameters)
+            raise InputError(f"{cls.__name__} must define {needed}({arguments}).")
     for owner in owners:
         for name in own_hints(owner):
             check_field(cls, parent, name)
@@ -53,6 +54,8 @@ def check_unused(cls: Any, name: str, member: Any) -> None:
     problem = f"{cls.__name__}.{name} would never be {'called' if is_method else 'read'}."
     if close := difflib.get_close_matches(name.lower(), meant, n=1, cutoff=0.75):
         raise InputError(f"{problem} Did you mean {close[0]!r}?")
+    if is_method and name in NEEDED[cls.notation_family]:
+        raise InputError(f"{problem} For contexts, subclass ContextualArms too.")
     if is_method and list(inspect.signature(member).parameters) in HOOK_ARGUMENTS:
         raise InputError(f"{problem} The model calls: {', '.join(hooks)}.")
 

@@ -1,8 +1,26 @@
-"""What agents play in: arms, drift, late rewards, networks and collisions. All plain Python."""
+"""What agents play in: arms, contexts, drift, late rewards, networks and collisions. All plain Python."""
 
+# The manual and the page list the arms in this order.
+# isort: off
 from bandit_abm.world.arms import Arms, BernoulliArms, BinomialArms, GaussianArms
+from bandit_abm.world.table import TableArms
+from bandit_abm.world.contexts import ContextualArms, LinearArms, LogisticArms, SegmentsArms
+from bandit_abm.world.labelled import LabelledArms
 from bandit_abm.world.drift import Drift
 from bandit_abm.world.networks import Network
-from bandit_abm.world.table import TableArms
+# isort: on
 
-__all__ = ["Arms", "BernoulliArms", "BinomialArms", "Drift", "GaussianArms", "Network", "TableArms"]
+__all__ = [
+    "Arms",
+    "BernoulliArms",
+    "BinomialArms",
+    "ContextualArms",
+    "Drift",
+    "GaussianArms",
+    "LabelledArms",
+    "LinearArms",
+    "LogisticArms",
+    "Network",
+    "SegmentsArms",
+    "TableArms",
+]

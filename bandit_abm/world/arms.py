@@ -1,6 +1,8 @@
 """Arms: their true means, and the rewards that they pay."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,8 +12,8 @@ from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Count, NonNegativePerArm, PerArm, State
 from bandit_abm.spec.notation import Spec
-from bandit_abm.spec.parts import Part
-from bandit_abm.spec.registry import Named
+from bandit_abm.spec.parts import Commons, Part
+from bandit_abm.spec.registry import Named, is_builtin
 
 DEFAULT_NUM_ARMS = 10
 FAMILIES = ("gaussian", "bernoulli")
@@ -27,6 +29,8 @@ class Payout:
     noise: np.ndarray  # the sd of a Gaussian reward
     trials: int  # in one pull of the Bernoulli family
     drawn_around: float | None  # the centre of Gaussian means that are drawn, with sd 1
+    scale: Callable[[], tuple[float, float]] = lambda: (0.0, 1.0)  # the rewards' overall mean, and their noise
+    features: tuple[str, ...] = ()  # the names of the context's entries, after its 1
 
     def family_for(self, rule: str) -> str:
         """The family, for a rule that needs one."""
@@ -59,6 +63,13 @@ class Arms(Named, name="arms"):
     def pay(self, arm: int, rng: Generator) -> float:
         raise NotImplementedError
 
+    def drifting_numbers(self) -> np.ndarray:
+        """The numbers that drift moves, arm by arm."""
+        return self.means
+
+    def set_means_of_a_pull(self, rng: Generator) -> None:
+        """For sampling outside a run, where the means differ from pull to pull."""
+
     @classmethod
     def plan(cls, spec: Spec, num_arms: int | None, mean_reward: float, std_dev: float) -> tuple[Part, Payout]:
         """The arms that `spec` and the model's arguments describe."""
@@ -83,7 +94,9 @@ class Arms(Named, name="arms"):
         part = Part.of(cls, count, mean_reward=mean_reward, **values)
         noise = np.broadcast_to(values.get("sd", 0.0) if family == "gaussian" else 0.0, count).astype(float)
         trials = values["trials"] if issubclass(cls, BinomialArms) else 1
-        return part, Payout(spec.text, family, count, noise, trials, mean_reward if centred else None)
+        centre = np.mean(means) if means is not None else 0.5 if family == "bernoulli" else mean_reward
+        scale = partial(scale_of, part, family, centre if means is not None or is_builtin(cls) else None, noise, trials)
+        return part, Payout(spec.text, family, count, noise, trials, mean_reward if centred else None, scale)
 
     @classmethod
     def starting_values(cls, spec: Spec) -> dict[str, Any]:
@@ -124,6 +137,32 @@ class BinomialArms(BernoulliArms):
 
     def pay(self, arm: int, rng: Generator) -> float:
         return rng.binomial(self.trials, self.means[arm]) / self.trials
+
+
+def scale_of(
+    arms: Part, family: str | None, centre: float | None, noise: np.ndarray, trials: int
+) -> tuple[float, float]:
+    """The rewards' overall mean and their noise. What a user's arms do not declare is sampled."""
+    centre = float(sampled(arms)[0].mean() if centre is None else centre)
+    if family == "bernoulli":
+        variance = centre * (1 - centre) / trials
+    else:
+        variance = np.mean((noise if family else sampled(arms)[1]) ** 2)
+    return centre, float(np.sqrt(variance)) or 1.0
+
+
+def sampled(part: Part, runs: int = 50, pulls: int = 10) -> tuple[np.ndarray, np.ndarray]:
+    """The means at some pulls, by run, pull and arm, and how far each pull's reward was from its mean."""
+    rng, means, gaps = np.random.default_rng(0), [], []
+    for _ in range(runs):
+        arms = part.build(Commons())
+        if arms.draws_means:
+            arms.draw(rng)
+        for arm in rng.integers(len(arms.means), size=pulls).tolist():
+            arms.set_means_of_a_pull(rng)
+            means.append(np.array(arms.means))
+            gaps.append(arms.pay(arm, rng) - means[-1][arm])
+    return np.reshape(means, (runs, pulls, -1)), np.array(gaps)
 
 
 def count_arms(means: Any, num_arms: int | None) -> int:

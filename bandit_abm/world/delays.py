@@ -37,12 +37,15 @@ class Mail:
         place = self.first_place
         for step in range(self.first_due, self.last_due + 1):
             if seat.sent_steps[place] == step and step > seat.joined:  # or the pull was not its own
+                seat.recall(seat, place)
                 seat.teach(agent, int(seat.sent_arms[place]), float(seat.sent_rewards[place]))
             for sender in range(len(seen) if seat.watches else 0):
                 other = seen[sender]
                 if other.sent_steps[place] == step:
+                    seat.recall(other, place)
                     seat.report(agent, sender, int(other.sent_arms[place]), float(other.sent_rewards[place]))
             place = self.after(place)
+        seat.recall(seat, self.place)
 
     def after(self, place: int) -> int:
         return place + 1 if place + 1 < self.size else 0

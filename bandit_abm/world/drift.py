@@ -7,11 +7,12 @@ from numpy.random import Generator
 
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
-from bandit_abm.spec.fields import Count, NonNegative, Probability, State
+from bandit_abm.spec.fields import Count, NonNegative, Probability, State, fields_of
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Part, shared
-from bandit_abm.spec.registry import Named
+from bandit_abm.spec.registry import Named, users_members
 from bandit_abm.world.arms import Arms, Payout, check_probabilities
+from bandit_abm.world.contexts import SegmentsArms
 
 
 class Drift(Named, name="drift"):
@@ -26,20 +27,25 @@ class Drift(Named, name="drift"):
 
 
 class RandomWalkDrift(Drift):
-    """After each step, every mean moves by Normal(0, `sd`). A Bernoulli mean is reflected into 0..1."""
+    """After each step, every mean moves by Normal(0, `sd`). A Bernoulli mean is reflected into 0..1.
+
+    On contextual arms, every number of θ moves.
+    """
 
     sd: NonNegative = 0.01
     reflects: State[bool]
 
     def move(self, arms: Arms, t: int, rng: Generator) -> None:
-        moved = arms.means + self.sd * rng.standard_normal(len(arms.means))
+        means = arms.drifting_numbers()
+        moved = means + self.sd * rng.standard_normal(len(means))
         if self.reflects:  # off 0 and off 1, as the distance to the nearest even number
             moved = np.abs(moved - 2 * np.rint(moved / 2))
-        arms.means[:] = moved
+        means[:] = moved
 
     @classmethod
     def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
-        return spec.parameters | {"reflects": payout.family == "bernoulli"}
+        moves_means = not payout.features or issubclass(arms.cls, SegmentsArms)
+        return spec.parameters | {"reflects": payout.family == "bernoulli" and moves_means}
 
 
 class RedrawDrift(Drift):
@@ -58,16 +64,18 @@ class RedrawDrift(Drift):
             return
         stays = rng.random(len(arms.means)) >= self.chance
         if not stays.all():
-            before = arms.means.copy()
+            before = arms.drifting_numbers().copy().reshape(len(stays), -1)
             arms.draw(rng)
-            arms.means[:] = np.where(stays, before, arms.means)
+            after = arms.drifting_numbers().reshape(len(stays), -1)
+            after[:] = np.where(stays[:, None], before, after)
 
     @classmethod
     def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
         if "every" in spec.given and spec.parameters["chance"] is not None:
             raise InputError("give every or chance, not both.")
         if not arms.values["draws_means"]:
-            raise InputError("the means were given, so there is nothing to draw. Try schedule({step: means}).")
+            other = "random_walk" if payout.features else "schedule({step: means})"
+            raise InputError(f"the means were given, so there is nothing to draw. Try {other}.")
         return spec.parameters
 
 
@@ -98,3 +106,11 @@ class ScheduleDrift(Drift):
         steps = sorted(changes)
         all_means = [changes[step] for step in steps]
         return {"changes": changes, "steps": shared(steps, np.int64), "all_means": shared(all_means, float)}
+
+
+def check_moves_theta(drift: Spec, arms: Spec) -> None:
+    """On contextual arms the means follow from theta, so moving them would change nothing."""
+    if "theta" not in fields_of(arms.cls):
+        raise InputError(f"drift moves the theta of contextual arms, and {arms} has none. Declare it as State.")
+    if issubclass(drift.cls, ScheduleDrift) or "means" in users_members(drift.cls)[1]:
+        raise InputError(f"{drift} sets means, which on {arms} arms depend on the context. Move their theta instead.")

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.spec.fields import State
+from bandit_abm.spec.fields import IfUsed, State
 from bandit_abm.spec.registry import watched
+from bandit_abm.world.visitors import Visitor
 
 UNSET: Any = None  # until a world has a use for the field
 # What a newborn's seat takes over. With the last two rows, its neighbours go on seeing the dead agent's pulls.
 HANDED_DOWN = (
-    "place", "step", "num_seen", "rng",
+    "place", "step", "num_seen", "rng", "visitor",
     "sent_steps", "sent_arms", "sent_rewards",
     "shown_arm", "shown_reward", "shown_signal",
 )  # fmt: skip
@@ -58,6 +59,8 @@ class Seat:
     neighbor_rewards: State[np.ndarray] = UNSET
     neighbor_signals: State[np.ndarray] = UNSET
 
+    visitor: IfUsed[Visitor] = UNSET
+
     # The end of its experiment, if its rule has an `until`.
     until: State[Any] = None
     stopped_at: State[int] = 0
@@ -80,6 +83,17 @@ class Seat:
         self.regret += gap
         self.total_reward += self.reward
         self.total_optimal += self.optimal
+
+    def context(self) -> np.ndarray:
+        """A copy, so that a rule may keep it."""
+        if self.visitor is not None:
+            return self.visitor.context.copy()
+        return np.ones(1)
+
+    def recall(self, puller: "Seat", place: int) -> None:
+        """Show its agent the context of a pull: this seat's or another's, at this place in the ring of steps."""
+        if self.visitor is not None:
+            self.visitor.context[:] = puller.visitor.sent[place]
 
     def teach(self, agent: Any, arm: int, reward: float) -> None:
         """Give its agent a result of its own."""

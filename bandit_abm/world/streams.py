@@ -1,6 +1,7 @@
 """Random numbers. Each use has its own stream, and run i's numbers depend on the seed and i alone."""
 
 import secrets
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.random import PCG64, SFC64, Generator, SeedSequence
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 
-PLAY, PARAMETERS, PLACES, GRAPHS, CHOICES, NEWCOMERS, BIRTHS = range(7)
+PLAY, PARAMETERS, PLACES, GRAPHS, CHOICES, NEWCOMERS, BIRTHS, CONTEXTS = range(8)
 WORLDS = ("arms_rng", "rewards_rng")
 STATE_WORDS = 4
 ANY_SEED = SeedSequence(0)  # for a generator whose state is set at once
@@ -57,7 +58,20 @@ class RunStreams:
         self.agents_made += 1
         if self.agents_made <= len(self.agents):
             return generator(self.agents[self.agents_made - 1])
-        return Generator(SFC64(SeedSequence(self.seed, spawn_key=(NEWCOMERS, self.run, self.agents_made))))
+        return self.for_newcomer()
+
+    def for_its_visitors(self) -> Generator:
+        """Of the agent that was made last."""
+        if self.agents_made <= len(self.agents):
+            return generator(self.visitors[self.agents_made - 1])
+        return self.for_newcomer(CONTEXTS)
+
+    def for_newcomer(self, *use: int) -> Generator:
+        return Generator(SFC64(SeedSequence(self.seed, spawn_key=(NEWCOMERS, self.run, self.agents_made, *use))))
+
+    @cached_property
+    def visitors(self) -> np.ndarray:
+        return states(self.seed, CONTEXTS, self.runs, len(self.agents))[0]
 
 
 def seed_of(rng: Any) -> int:

@@ -86,10 +86,14 @@ class TableArms(Arms):
 
 def table(data: Data, **parameters: Any) -> Spec:
     """Arms from a DataFrame or a file, as in `compare(arms=table(frame, arm="page", reward="bought"))`."""
+    return spec_of_data(TableArms, data, **parameters)
+
+
+def spec_of_data(cls: type[Arms], data: Data, **parameters: Any) -> Spec:
     if not isinstance(data, pd.DataFrame):
-        return Spec(TableArms, path=data, **parameters)
-    spec = Spec(TableArms, path="DataFrame", **parameters)
-    spec.data = TableArms.load(spec.parameters | {"path": data})
+        return Spec(cls, path=data, **parameters)
+    spec = Spec(cls, path="DataFrame", **parameters)
+    spec.data = cls.load(spec.parameters | {"path": data})
     return spec
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.spec.fields import PerArm, State
+from bandit_abm.spec.fields import IfUsed, PerArm, State
 from bandit_abm.spec.limits import is_integer
 from bandit_abm.spec.registry import watched
 from bandit_abm.world.arms import Arms
 from bandit_abm.world.collisions import Collisions
 from bandit_abm.world.delays import Mail
 from bandit_abm.world.drift import Drift
-from bandit_abm.world.seat import Seat
+from bandit_abm.world.seat import UNSET, Seat
 
 
 @watched
@@ -23,7 +23,8 @@ class World:
     t: State[int]  # the steps that have been paid
     seats: State[list[Seat]]
     arms: State[Arms]
-    means: State[PerArm]  # as they were when this step's pulls were made
+    means: State[PerArm]  # as they were when this step's pulls were made. With contexts, over all visitors so far
+    visits: IfUsed[int] = UNSET  # with contexts
     best_mean: State[float]
     worst_mean: State[float]
     most_regret: State[float]  # that an agent could have had by now
@@ -50,6 +51,10 @@ class World:
         agent.before_start()
         agent.start(seat.rng)
 
+    def greet(self, seat: Seat) -> None:
+        if seat.visitor is not None:
+            seat.visitor.arrive(self.arms)
+
     def ask(self, agent: Any, seat: Seat) -> None:
         agent.t = self.t + 1 - seat.joined
         arm = agent.choose(seat.rng)
@@ -69,6 +74,9 @@ class World:
         self.settle()
 
     def find_best(self) -> None:
+        if self.visits is not None:
+            self.average_visitors()
+            return
         means = np.asarray(self.arms.means)
         if self.t == 0 or np.count_nonzero(self.means != means):
             self.best_mean, self.worst_mean, self.means[:] = means.max(), means.min(), means
@@ -79,11 +87,25 @@ class World:
         else:
             self.most_regret += self.best_mean - self.worst_mean
 
+    def average_visitors(self) -> None:
+        for seat in self.seats:
+            means = seat.visitor.means
+            best, worst = means.max(), means.min()
+            if not self.lowest_reward <= worst <= best <= self.highest_reward:
+                raise ValueError(f"the means {means} are not finite, or are outside their family's range.")
+            self.visits += 1
+            self.means += (means - self.means) * (1 / self.visits)
+            self.most_regret += (best - worst) / len(self.seats)
+        self.best_mean = self.means.max()
+
     def pay_pulls(self) -> None:
         """Pay each pull, and score it unless collisions may still change it."""
         self.t += 1
         arms, means, best_mean = self.arms, self.means, float(self.best_mean)
         for seat in self.seats:
+            if self.visits is not None:
+                means = seat.visitor.means
+                arms.means[:], best_mean = means, float(means.max())
             reward = float(arms.pay(seat.arm, self.rewards_rng))
             seat.reward = self.levelled(seat.arm, reward) if self.is_level else reward
             if not self.lowest_reward <= reward <= self.highest_reward:
@@ -104,6 +126,9 @@ class World:
             self.collisions.settle(self.seats, self.means, self.crowd, self.rewards_rng)
         if self.is_late:
             self.mail.post(self.seats, self.t)
+        if self.visits is not None:
+            for seat in self.seats:
+                seat.visitor.sent[self.mail.place] = seat.visitor.context
 
     def count_crowds(self) -> None:
         crowd = self.crowd
@@ -129,7 +154,9 @@ class World:
             seat.teach(agent, seat.arm, seat.reward)
             if len(seen) > 0 and seat.watches:
                 for sender, other in enumerate(seen):
+                    seat.recall(other, 0)
                     seat.report(agent, sender, other.arm, other.reward)
+                seat.recall(seat, 0)
         if agent.stopping_test is not None:  # noqa: SIM102  (apart, so that a rule with no test compiles none)
             if not seat.stopped_at and agent.stopping_test.passes(agent.t):
                 seat.stopped_at, seat.shipped_arm = agent.t, agent.stopping_test.leader()

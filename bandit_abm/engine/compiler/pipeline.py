@@ -25,11 +25,12 @@ from bandit_abm.world.collisions import Collisions
 from bandit_abm.world.delays import Mail
 from bandit_abm.world.samples import add_result
 from bandit_abm.world.seat import Seat
+from bandit_abm.world.visitors import Visitor
 from bandit_abm.world.world import World
 
 ENGINE = Path(__file__).parents[1]
 # Users cannot extend these, and an arm is checked as it is chosen.
-PHASES = [each.__module__ for each in (World, Seat, Mail, Collisions, add_result)]
+PHASES = [each.__module__ for each in (World, Seat, Mail, Collisions, Visitor, add_result)]
 # What has been compiled, by function and types: the engine's own forms for good, and all else for one unit.
 FORMS: dict[Any, Any] = {}
 OTHERS: dict[Any, Any] = {}
