@@ -8,9 +8,9 @@ from bandit_abm.world.seat import Seat
 from bandit_abm.world.world import World
 
 LANES = 16
-AGENT_PHASES, WORLD_PHASES = ("start", "choose", "learn"), ("draw", "find_best", "pay", "move")
+AGENT_PHASES, WORLD_PHASES = ("start", "choose", "learn"), ("draw", "greet", "find_best", "pay", "move")
 START, CHOOSE, LEARN, SHOW = range(4)
-DRAW, FIND_BEST, PAY, MOVE = range(4)
+DRAW, GREET, FIND_BEST, PAY, MOVE = range(5)
 EVOLUTION_PHASES = ("found", "record_evolving", "turn_over")
 FOUND, RECORD, TURN_OVER = range(3)
 # A group's mould: its template's address and words, the offsets of two fields, and where three lists of offsets start.
@@ -47,6 +47,7 @@ class Stage:
     first_row: State[int]
     means_move: State[bool]
     drifts: State[bool]
+    has_contexts: State[bool]
     settles: State[bool]
     is_alone: State[bool]
     shows: State[bool]  # whether any agent may read its neighbours' entries
@@ -66,7 +67,9 @@ class Stage:
     agreeing: State[np.ndarray]
     tally: State[np.ndarray]
 
-    # For evolution's unit, which is told here where the kernel has got to.
+    # For the units of evolution and of the tape, which are told here where the kernel has got to.
+    tape_unit: State[int]
+    tape: State[np.ndarray]  # by run
     evolution_unit: State[np.ndarray]
     address: State[int]  # of a list that holds this stage alone
     first_run: State[int]
@@ -105,7 +108,7 @@ OUTSIDE: dict[type, dict[str, tuple[str, int]]] = {
     | forms("int64", 3, "pulls")
     | forms("float64", 1, "costs kept_counts zeros totals")
     | forms("float64", 2, "agreeing counts traits")
-    | forms("float64", 3, "moments pull_shares"),
+    | forms("float64", 3, "moments pull_shares tape"),
     KernelSeat: forms("int64", 1, "neighbor_arms rooms")
     | forms("float64", 1, "neighbor_rewards neighbor_signals traits heir_traits"),
     Cradle: forms("float64", 2, "ledger"),
