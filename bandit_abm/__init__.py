@@ -10,7 +10,9 @@ _EXPORTS = {
     "agents": """BanditAgent BayesGreedyAgent ConformistAgent CopierAgent EpsilonGreedyAgent Exp3Agent
         ExploreThenCommitAgent GradientAgent GreedyAgent IndexAgent KalmanAgent KLUCBAgent MOSSAgent RandomAgent
         SoftmaxAgent ThompsonAgent UCBAgent UCBTunedAgent""",
-    "world": "Arms BernoulliArms BinomialArms Drift GaussianArms",
+    "agents.linear": "LinGreedyAgent LinThompsonAgent LinUCBAgent",
+    "world": "Arms BernoulliArms BinomialArms ContextualArms Drift GaussianArms LinearArms LogisticArms SegmentsArms",
+    "world.labelled": "labelled",
     "world.table": "table",
     "errors": "InputError",
     "spec.fields": "Each NonNegative PerArm Positive Probability State Uniform",

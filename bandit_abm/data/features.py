@@ -12,6 +12,7 @@ from bandit_abm.errors import InputError, counted
 from bandit_abm.spec import limits
 
 MOST_FEATURES = 500  # besides the leading 1
+MOST_NUMBERS = limits.RUN_BYTES // 8
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,13 @@ class Features:
     sentence: str  # What was read, for the user to check
 
 
-def read_features(table: Table, rows: pd.Index, columns: Sequence[str] | None, besides: Sequence[str] = ()) -> Features:
+def read_features(
+    table: Table,
+    rows: pd.Index,
+    columns: Sequence[str] | None,
+    besides: Sequence[str] = (),
+    most_numbers: int = MOST_NUMBERS,
+) -> Features:
     """The contexts of `rows`, which are numbered as `table.read` numbers them.
 
     Numbers are standardised, and a blank one counts as the mean. Text gives a 0 or 1 for each value, and a blank
@@ -37,12 +44,12 @@ def read_features(table: Table, rows: pd.Index, columns: Sequence[str] | None, b
     sizes = count_values(table, [name for name in names if name not in numeric])
     ids = [name for name, size in sizes.items() if size > min(MOST_FEATURES, max(len(rows) / 2, 3))]
     text = [name for name in sizes if columns is not None or name not in ids]
-    check_size(len(rows), {name: sizes[name] for name in text}, len(numeric) - (columns is None))
+    check_size(len(rows), {name: sizes[name] for name in text}, len(numeric) - (columns is None), most_numbers)
     frame = table.read(text, numeric).loc[rows] if text or numeric else pd.DataFrame(index=rows)
     ids = [] if columns is not None else ids + [name for name in numeric if is_running(frame[name])]
     numeric = [name for name in numeric if name not in ids]
     values = {name: frame[name].cat.remove_unused_categories().cat for name in text}
-    check_size(len(rows), {name: len(each.categories) for name, each in values.items()}, len(numeric))
+    check_size(len(rows), {name: len(each.categories) for name, each in values.items()}, len(numeric), most_numbers)
     found = ["1", *numeric, *(f"{name}={value}" for name, each in values.items() for value in each.categories)]
     if len(found) == 1:
         raise InputError("no column is left to serve as a feature. Name the columns that describe each row.")
@@ -64,12 +71,12 @@ def count_values(table: Table, names: list[str]) -> dict[str, int]:
     return dict(zip(names, found, strict=True))
 
 
-def check_size(rows: int, sizes: dict[str, int], numbers: int) -> None:
+def check_size(rows: int, sizes: dict[str, int], numbers: int, most_numbers: int) -> None:
     if (total := numbers + sum(sizes.values())) > MOST_FEATURES:
         widest = max(sizes, key=sizes.__getitem__, default="")
         cause = f" Column {widest!r} has {counted(sizes[widest], 'value')}, and each is a feature." if sizes else ""
         raise InputError(f"there are more features than the limit of {MOST_FEATURES}.{cause} Name fewer columns.")
-    limits.at_most("the number of rows times features", rows * total, limits.RUN_BYTES // 8)
+    limits.at_most("the number of rows times features", rows * total, most_numbers)
 
 
 def is_running(numbers: pd.Series) -> bool:

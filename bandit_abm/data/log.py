@@ -28,7 +28,8 @@ class Log:
     names: list[Any]  # Of the arms
     arms: np.ndarray  # Each row's, as its place in `names`
     rewards: np.ndarray  # NaN where a choice got no feedback
-    contexts: np.ndarray = field(default_factory=lambda: np.ones((0, 1)))  # Without rows where there are none
+    contexts: np.ndarray = field(default_factory=lambda: np.ones((1, 1)))  # For each row, or one for all
+    features: tuple[str, ...] = ()  # The names of a context's entries, after its 1
     columns: dict[str, Any] = field(default_factory=dict)  # By role: 'propensity', 'subject' and 'block'
     notes: list[str] = field(default_factory=list)  # What was read, for the user to check
 
@@ -88,7 +89,8 @@ def read_log(
         log.notes = [source_of(table, f"a log with {named}"), *table.notes]
         if "context" in roles:
             features = read_features(table, frame.index, roles["context"], [arm, reward, *propensity])
-            log.contexts, log.notes = features.matrix, [*log.notes, features.sentence]
+            log.contexts, log.features = features.matrix, features.names[1:]
+            log.notes.append(features.sentence)
         return log
 
 

@@ -15,7 +15,7 @@ from bandit_abm.data.log import as_name, read_log
 from bandit_abm.data.rewards import ArmData, read_arms
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.verdict import aligned
-from bandit_abm.logs.rules import job_of, rules_of
+from bandit_abm.logs.rules import job_of, payout_of, rules_of
 from bandit_abm.logs.totals import agent_after, shares_after_totals
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Drawn
@@ -66,7 +66,7 @@ def allocation(
         log, totals = None, read_arms(data, sheet, **roles)
         names, notes = list(map(as_name, totals.names)), [totals.source, *totals.notes]
     spec, prior = with_prior(spec, totals)
-    job = job_of(spec, totals, min(int(totals.counts.sum()) + 1, limits.STEPS), 0)
+    job = job_of(spec, payout_of(totals), min(int(totals.counts.sum()) + 1, limits.STEPS))
     shares = agent_after(job, log).choice_probabilities() if log else shares_after_totals(job, totals)
     means = np.where(totals.counts > 0, totals.means, np.nan)
     table = pd.DataFrame({"arm": names, "count": totals.counts.astype(int), "mean": means, "share": shares})

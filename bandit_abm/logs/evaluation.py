@@ -11,12 +11,12 @@ from scipy import special
 from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, read_log
 from bandit_abm.engine.crew import Progress, cut
-from bandit_abm.engine.replay import Passes, Replay
-from bandit_abm.engine.spread import spread
+from bandit_abm.engine.log_replay import Passes, Replay
+from bandit_abm.engine.log_crew import spread
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.statistics import ALPHA, critical_value
 from bandit_abm.experiments.verdict import aligned, estimate
-from bandit_abm.logs.rules import job_of, rules_of, workers_of
+from bandit_abm.logs.rules import job_of, payout_of, rules_of, workers_of
 from bandit_abm.spec import limits
 
 if TYPE_CHECKING:
@@ -59,8 +59,10 @@ def evaluate(
     if not log.totals.counts.all():
         raise InputError(f"the log never shows arm {log.names[log.totals.counts.argmin()]!r}. Take it out of arms=.")
     limits.at_most("the number of rows to replay (rules x replays x rows)", len(specs) * replays * rows, limits.PULLS)
-    jobs = {label: job_of(rule, log.totals, rows, seed, replays) for label, rule in specs.items()}
-    found = []
+    jobs = {
+        label: job_of(rule, payout_of(log.totals, log.features), rows, seed, replays) for label, rule in specs.items()
+    }
+    found, workers = [], min(workers, 1 + limits.RUN_BYTES // (16 * rows))  # each holds two counts for every row
     for done, (label, job) in enumerate(jobs.items()):
         replay, matches = Replay(job, log, "match"), np.zeros(rows, int)
         pieces = list(cut(replays, min(ROWS_AT_ONCE // rows, replays // (4 * workers if replay.is_compiled else 50))))

@@ -12,12 +12,12 @@ from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, as_name, read_log
 from bandit_abm.engine.crew import Progress
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.replay import Replay
-from bandit_abm.engine.spread import spread
+from bandit_abm.engine.log_replay import Replay
+from bandit_abm.engine.log_crew import spread
 from bandit_abm.errors import InputError, counted, suggestion
 from bandit_abm.experiments.verdict import aligned
 from bandit_abm.logs.likelihood import fit_subject
-from bandit_abm.logs.rules import job_of, rules_of, workers_of
+from bandit_abm.logs.rules import job_of, payout_of, rules_of, workers_of
 from bandit_abm.population import Group, Population
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Each
@@ -61,8 +61,12 @@ def fit(
     log = read_log(data, sheet, arms, True, subject=subject, block=block, arm=arm, reward=reward)
     log, blocks = by_subject(log)
     longest = max(int(np.diff(own).max()) for own in blocks.values())
-    jobs = {label: job_of(rule, log.totals, longest, seed, is_bounded=True) for label, rule in specs.items()}
+    jobs = {label: job_of(rule, payout_of(log.totals, is_bounded=True), longest, seed) for label, rule in specs.items()}
     for label, job in jobs.items():
+        if job.config.tests:
+            raise InputError(
+                f"{label} would never change its arm once it stops, so it cannot be fitted. Leave out until=."
+            )
         limits.at_most(f"the number of free parameters of {label}", len(job.config.traits[0]), MOST_FREE)
         for name in {"rule", "subject", *MEASURES} & {trait.name for trait in job.config.traits[0]}:
             raise InputError(f"{label} has a free parameter called {name}, as is a column of the fits. Rename it.")

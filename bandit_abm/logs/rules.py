@@ -1,5 +1,6 @@
 """A rule, made ready for a log."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,16 +43,24 @@ def rules_of(given: Any) -> dict[str, Spec]:
     return rules
 
 
-def job_of(rule: Spec, data: ArmData, steps: int, seed: int, runs: int = 1, is_bounded: bool = False) -> Job:
-    """One agent on arms like the data's. With `is_bounded`, any rewards between 0 and 1 count as Bernoulli ones."""
-    k, spec = len(data.names), Spec(LoggedArms)
+def payout_of(data: ArmData, features: tuple[str, ...] = (), is_bounded: bool = False) -> Payout:
+    """What a rule is told of the data's arms. With `is_bounded`, any rewards in 0..1 count as Bernoulli ones."""
+    k, centre = len(data.names), float(data.means @ data.counts / data.counts.sum())
     if data.binary or (is_bounded and data.rows.min() >= 0 and data.rows.max() <= 1):
-        spec.data = Payout("the log's", "bernoulli", k, np.zeros(k), 1, None)
+        family, noise, variance = "bernoulli", np.zeros(k), centre * (1 - centre)
     else:  # as in `table`, each arm borrows some of the whole log's variance, since its own rows may agree by luck
         own = np.maximum(data.counts - 1, 0)
         squares = own * data.sds**2 + BORROWED_ROWS * data.rows.var(ddof=len(data.rows) > 1)
-        spec.data = Payout("the log's", "gaussian", k, np.sqrt(squares / (own + BORROWED_ROWS)), 1, None)
-    return Job(Config(population=rule, arms=spec, horizon=steps), runs, steps, seed)
+        family, noise = "gaussian", np.sqrt(squares / (own + BORROWED_ROWS))
+        variance = np.mean(noise**2)
+    scale = partial(tuple, (centre, float(np.sqrt(variance)) or 1.0))  # unlike a lambda, it can be pickled
+    return Payout("the log's", family, k, noise, 1, None, scale, features)
+
+
+def job_of(rule: Spec, payout: Payout, steps: int, seed: int = 0, runs: int = 1) -> Job:
+    arms = Spec(LoggedArms)
+    arms.data = payout
+    return Job(Config(population=rule, arms=arms, horizon=steps), runs, steps, seed)
 
 
 def workers_of(workers: int | None) -> int:

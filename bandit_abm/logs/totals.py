@@ -7,7 +7,7 @@ import numpy as np
 from bandit_abm.data.log import Log
 from bandit_abm.data.rewards import ArmData
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.replay import Passes, Replay
+from bandit_abm.engine.log_replay import Passes, Replay
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 from bandit_abm.spec.fingerprint import fingerprint
@@ -31,9 +31,9 @@ def shares_after_totals(job: Job, data: ArmData) -> np.ndarray:
     told, backwards = (agent_after(job, log, False) for log in both_ways(probe))
     refusal = InputError(
         f"{job.config.population} depends on the order of its results, and totals have none. Give a log with a row for"
-        " each pull, with arm= and reward=, or a rule such as thompson, with no window, discount or step_size."
+        " each pull, with arm= and reward=, or a rule such as thompson, with no window, discount, step_size or until."
     )
-    if not remember_alike(told, backwards):
+    if job.config.tests or not remember_alike(told, backwards):
         raise refusal
     agents = [agent_after(job, Log(names, arms[:0], probe.rewards[:0]), False) for _ in range(2)]
     if remember_alike(told, tell(agents[0], probe.totals)):  # so counts and values are all that it keeps

@@ -16,11 +16,11 @@ from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import NUMBERS, Arrays, Layout, Uncompilable, arrays_of
 from bandit_abm.engine.memory import Records, Template
 from bandit_abm.engine.program import UNIT
-from bandit_abm.engine.reader import Reader
+from bandit_abm.engine.log_seat import Reader
 from bandit_abm.engine.trial import ONLY_IN_PYTHON
 from bandit_abm.spec.fields import fields_of
 from bandit_abm.spec.parts import Commons, Part, shared
-from bandit_abm.spec.registry import is_ours, users_members
+from bandit_abm.spec.registry import users_members
 from bandit_abm.world import streams
 
 TRIAL_ROWS = 1_000
@@ -56,6 +56,8 @@ class Replay:
         self.values = job.config.seat.values | {
             "arms": shared(log.arms, np.int64),
             "rewards": shared(log.rewards, float),
+            "contexts": shared(log.contexts, float),
+            "visitor": None,
             "must_choose": cls.choose is not BanditAgent.choose,
             "matches": np.zeros(0, int),
             "neighbor_arms": np.zeros(0, int),
@@ -64,7 +66,7 @@ class Replay:
         }
         try:
             if compiled:
-                self.compile({}) if is_ours(cls) else self.try_both_ways()
+                self.try_both_ways() if job.config.users_classes else self.compile({})
         except Uncompilable as objection:
             self.give_up(objection)
 
@@ -95,6 +97,8 @@ class Replay:
                 agent = self.play_in_python(Passes(0 * one.spans, one.states, one.parameters), None).agent
                 for owner, name, value in snapshots.fields_at(readers["agent"][0], self.agent.layout, agent):
                     setattr(owner, name, value)
+                for name in ("stopped_at", "shipped_arm", "total_reward"):
+                    setattr(agent.world_seat, name, readers[name].item())
                 return agent
         except Uncompilable as objection:
             self.give_up(objection)

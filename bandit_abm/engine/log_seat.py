@@ -24,6 +24,8 @@ class Reader(Seat):
     last: State[int]
     arms: State[np.ndarray]
     rewards: State[np.ndarray]
+    contexts: State[np.ndarray]  # a single row serves for all
+    row: State[int]
     must_choose: State[bool]  # whether its `choose` may note something that it needs in order to learn
     log_likelihood: State[float]
     impossible: State[int]
@@ -40,7 +42,7 @@ class Reader(Seat):
         self.face(row)
         if self.must_choose:
             self.agent.choose(self.rng)
-        self.teach(row)
+        self.pull(self.agent, row)
 
     def weigh(self, row: int) -> None:
         """The same, after adding the log of its chance of that pull."""
@@ -54,7 +56,7 @@ class Reader(Seat):
             self.impossible += 1
         if self.must_choose and are_valid:
             self.agent.choose(self.rng)
-        self.teach(row)
+        self.pull(self.agent, row)
 
     def match(self, row: int) -> bool:
         """The agent chooses, and learns if that is the row's arm. If not, the caller puts its `numbers` back."""
@@ -62,23 +64,29 @@ class Reader(Seat):
         arm = self.agent.choose(self.rng)
         if not is_integer(arm) or not 0 <= arm < len(self.agent.counts):
             raise IndexError(f"{type(self.agent).__name__}.choose returned {arm!r}, which is not the number of an arm.")
-        if arm != self.arms[row]:
+        if (self.shipped_arm if self.stopped_at else arm) != self.arms[row]:
             return False
         self.matches[row] += 1
-        self.teach(row)
+        self.pull(self.agent, row)
         return True
 
     def face(self, row: int) -> None:
         self.agent.t += 1
+        self.row = row
 
-    def teach(self, row: int) -> None:
-        agent, arm, reward = self.agent, int(self.arms[row]), float(self.rewards[row])
+    def context(self) -> np.ndarray:
+        return self.contexts[min(self.row, len(self.contexts) - 1)].copy()
+
+    def pull(self, agent: Any, row: int) -> None:
+        arm, reward = int(self.arms[row]), float(self.rewards[row])
         agent.arm = arm
         agent.before_learning()
         if not math.isnan(reward):
-            agent.reward = reward
             self.total_reward += reward
-            agent.learn(arm, reward)
+            self.teach(agent, arm, reward)
+        if agent.stopping_test is not None:  # noqa: SIM102  (apart, so that a rule with no test compiles none)
+            if not self.stopped_at and agent.stopping_test.passes(agent.t):
+                self.stopped_at, self.shipped_arm = agent.t, agent.stopping_test.leader()
 
     def look(self) -> None:
         """A log has no neighbours."""

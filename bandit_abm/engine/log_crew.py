@@ -13,7 +13,7 @@ from typing import Any
 from bandit_abm.data.log import Log
 from bandit_abm.engine import inspection, parcels
 from bandit_abm.engine.crew import WORTH_PROCESSES
-from bandit_abm.engine.replay import Replay
+from bandit_abm.engine.log_replay import Replay
 from bandit_abm.errors import InputError
 
 type Work = Callable[[Replay, Any], Any]
@@ -47,8 +47,8 @@ def work_away(work: Work, parcel: bytes, log: Log, way: str, item: Any) -> Any:
 
 
 def in_order(submit: Callable[[Any], Any], items: Sequence[Any], workers: int) -> Iterator[Any]:
-    waiting = deque(map(submit, items[:workers]))
-    for item in items[workers:]:
+    waiting = deque(map(submit, items[: 2 * workers]))
+    for item in items[2 * workers :]:
         waiting.append(submit(item))
         yield waiting.popleft().result()
     while waiting:
