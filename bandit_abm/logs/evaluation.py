@@ -11,8 +11,8 @@ from scipy import special
 from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, read_log
 from bandit_abm.engine.crew import Progress, cut
-from bandit_abm.engine.log_replay import Passes, Replay
 from bandit_abm.engine.log_crew import spread
+from bandit_abm.engine.log_replay import Passes, Replay
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.statistics import ALPHA, critical_value
 from bandit_abm.experiments.verdict import aligned, estimate
@@ -65,7 +65,9 @@ def evaluate(
     found, workers = [], min(workers, 1 + limits.RUN_BYTES // (16 * rows))  # each holds two counts for every row
     for done, (label, job) in enumerate(jobs.items()):
         replay, matches = Replay(job, log, "match"), np.zeros(rows, int)
-        pieces = list(cut(replays, min(ROWS_AT_ONCE // rows, replays // (4 * workers if replay.is_compiled else 50))))
+        pieces = list(
+            cut(range(replays), min(ROWS_AT_ONCE // rows, replays // (4 * workers if replay.is_compiled else 50)))
+        )
         for more, runs in zip(spread(count_matches, replay, pieces, workers), pieces, strict=True):
             matches += more
             if progress:

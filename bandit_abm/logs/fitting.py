@@ -12,8 +12,8 @@ from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, as_name, read_log
 from bandit_abm.engine.crew import Progress
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.log_replay import Replay
 from bandit_abm.engine.log_crew import spread
+from bandit_abm.engine.log_replay import Replay
 from bandit_abm.errors import InputError, counted, suggestion
 from bandit_abm.experiments.verdict import aligned
 from bandit_abm.logs.likelihood import fit_subject

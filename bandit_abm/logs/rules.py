@@ -53,7 +53,7 @@ def payout_of(data: ArmData, features: tuple[str, ...] = (), is_bounded: bool = 
         squares = own * data.sds**2 + BORROWED_ROWS * data.rows.var(ddof=len(data.rows) > 1)
         family, noise = "gaussian", np.sqrt(squares / (own + BORROWED_ROWS))
         variance = np.mean(noise**2)
-    scale = partial(tuple, (centre, float(np.sqrt(variance)) or 1.0))  # unlike a lambda, it can be pickled
+    scale: Any = partial(tuple, (centre, float(np.sqrt(variance)) or 1.0))  # unlike a lambda, it can be pickled
     return Payout("the log's", family, k, noise, 1, None, scale, features)
 
 
