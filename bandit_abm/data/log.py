@@ -74,7 +74,9 @@ def read_log(
         gaps = [name for name in frame[arm].cat.categories if fold(name) in {*BLANKS, "nan"} - spelt_out]
         needed = [arm] if of_choices else [arm, reward]
         if (blank := frame[needed].isna().any(axis=1) | frame[arm].isin(gaps)).any():
-            table.notes.append(f"Skipped {counted(blank.sum(), 'row')} with no {' or no '.join(map(repr, needed))}.")
+            table.notes.append(
+                f"Skipped {counted(len(frame[blank]), 'row')} with no {' or no '.join(map(repr, needed))}."
+            )
             frame = frame[~blank]
         if frame[reward].isna().all():
             raise InputError(f"no row has both an arm in {arm!r} and a reward in {reward!r}.")
@@ -143,6 +145,7 @@ def likely_arms(found: list[Any], shares: np.ndarray, no_gaps: bool) -> list[Any
     in_a_row = [name for place, name in enumerate((n for n in numbers if n >= 0), start) if name == place]
     for names in ([in_a_row] if no_gaps and len(in_a_row) > 1 else []) + [numbers]:
         usual = set(names)
-        if shares[[name not in usual for name in found]].sum() <= MOST_STRAYS:
+        strays = shares[[name not in usual for name in found]]
+        if strays.sum() <= MOST_STRAYS and (strays * len(names) <= 0.5).all():  # and each has under half an arm's share
             return names
     return list(dict.fromkeys(found))

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 LEAST_EFFECTIVE = 30
 ROWS_AT_ONCE = 2_000_000  # of replays that make one piece of work
 FALSE_ALARMS = 1e-3  # the most steady logs that are taken for changing ones
+UNEVEN = 3  # the ratio of two propensities that calls for a warning
 CLUMPING = 2  # a real log varies more than independent draws, as when a page is shown again
 
 
@@ -65,9 +66,8 @@ def evaluate(
     found, workers = [], min(workers, 1 + limits.RUN_BYTES // (16 * rows))  # each holds two counts for every row
     for done, (label, job) in enumerate(jobs.items()):
         replay, matches = Replay(job, log, "match"), np.zeros(rows, int)
-        pieces = list(
-            cut(range(replays), min(ROWS_AT_ONCE // rows, replays // (4 * workers if replay.is_compiled else 50)))
-        )
+        size = min(ROWS_AT_ONCE // rows, replays // (4 * workers)) if replay.is_compiled else 1
+        pieces = list(cut(range(replays), size))
         for more, runs in zip(spread(count_matches, replay, pieces, workers), pieces, strict=True):
             matches += more
             if progress:
@@ -75,6 +75,11 @@ def evaluate(
         mean, low, high, effective = weighted_mean(log.rewards, weights * matches / replays, log.totals.binary)
         found.append((label, mean, low, high, matches.sum() / replays, effective))
     summary = pd.DataFrame(found, columns=["rule", "reward", "low", "high", "matched", "effective"])
+    if weights.max() > UNEVEN * weights.min():
+        log.notes.append(
+            "The log's chances are uneven. A rule that insists on a rarely shown arm waits many rows for it, and those"
+            " rows count, so it may look worse here than it would be."
+        )
     return Evaluation(summary, float(log.rewards.mean()), log.describe())
 
 

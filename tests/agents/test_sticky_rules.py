@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from bandit_abm import SoftmaxAgent
+
+
+def test_softmax_s_values_keep_their_order(agent_of):
+    agent = agent_of("softmax(2, 0.5)")
+    assert (agent.temperature, agent.step_size, agent.stickiness) == (2, 0.5, 0)
+
+
+def test_a_subclass_s_own_stickiness_does_not_count_twice_and_a_new_default_counts(agent_of):
+    class HabitAgent(SoftmaxAgent):
+        stickiness: float = 0.5
+
+        def choice_probabilities(self):
+            return (1 - self.stickiness) * super().choice_probabilities() + self.stickiness * np.eye(2)[self.arm]
+
+    class StickierAgent(SoftmaxAgent):
+        stickiness: float = np.log(4)
+
+    for rule, expected in (("habit", [0.25, 0.75]), ("stickier", [0.2, 0.8])):
+        agent = agent_of(rule, num_arms=2)
+        agent.arm = 1
+        assert list(agent.choice_probabilities()) == pytest.approx(expected)
+
+
+def test_kalman_forgets_an_arm_whose_count_is_zero(played):
+    (agent,) = played(30, population="kalman(prior_sd=3)", num_arms=2).agents
+    agent.counts[0] = 0
+    assert list(agent.uncertainty()) == pytest.approx([9, 1 / (1 / 9 + agent.counts[1])])

@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import integrate, stats
+
+from bandit_abm import BanditAgent, InputError, PerArm, State, allocate
+
+TOTALS = pd.DataFrame({"ad": ["old", "new"], "clicks": [20, 2], "views": [1980, 20]})
+COLUMNS = {"arm": "ad", "successes": "clicks", "trials": "views"}
+
+
+def chance_that_second_is_best(first, second):
+    return integrate.quad(lambda u: stats.beta(*second).sf(stats.beta(*first).ppf(u)), 0, 1, epsabs=1e-4)[0]
+
+
+def test_thompson_s_shares_are_each_arm_s_chance_of_being_best_under_the_pooled_or_the_given_prior(capsys):
+    pooled = allocate("thompson", TOTALS, **COLUMNS)
+    assert "Beta(1, 89.91)" in capsys.readouterr().err
+    assert pooled["new"] == pytest.approx(chance_that_second_is_best((21, 2049.91), (3, 107.91)), abs=0.02)
+    given = allocate("thompson(prior_alpha=1)", TOTALS, **COLUMNS)
+    assert capsys.readouterr().err == ""
+    assert given["new"] == pytest.approx(chance_that_second_is_best((21, 1961), (3, 19)), abs=0.005)
+
+
+def test_a_log_is_followed_in_order_and_may_lack_an_arm():
+    log = pd.DataFrame({"arm": ["b", "a", "b"], "reward": [4, 2, 0]})
+    shares = allocate("softmax(temperature=1, step_size=0.5, stickiness=2)", log, arms=["a", "b", "c"])
+    weights = np.exp([1, 1 + 2, 0])
+    assert shares.to_dict() == pytest.approx(dict(zip("abc", weights / weights.sum(), strict=True)))
+
+
+class TallyingAgent(BanditAgent):
+    wins: State[PerArm]
+
+    def learn(self, arm, reward):
+        self.wins[arm] += reward
+
+    def choice_probabilities(self):
+        return (self.wins + 1) / (self.wins + 1).sum()
+
+
+def test_totals_of_any_size_suit_a_rule_that_averages_and_smaller_ones_any_that_ignores_order():
+    huge = TOTALS.assign(clicks=TOTALS.clicks * 10**9, views=TOTALS.views * 10**9)
+    assert list(allocate("epsilon_greedy", huge, **COLUMNS)) == pytest.approx([0.05, 0.95])
+    assert list(allocate("tallying", TOTALS, **COLUMNS)) == pytest.approx([21 / 24, 3 / 24])
+    with pytest.raises(InputError, match="past the limit"):
+        allocate("tallying", huge, **COLUMNS)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "thompson(window=5000)",
+        "ucb(discount=0.999)",
+        "greedy(step_size=0.1)",
+        "softmax(stickiness=1)",
+        "gradient",
+        "random(until=peek)",
+    ],
+)
+def test_totals_are_refused_for_a_rule_that_depends_on_order(rule):
+    with pytest.raises(InputError, match="depends on the order"):
+        allocate(rule, TOTALS, **COLUMNS)
+
+
+def test_a_rule_whose_test_has_passed_ships_its_winner(even_log):
+    assert list(allocate("random(until=peek)", even_log([0.2, 0.6], 500))) == [0, 1]
+    assert list(allocate("random(until=peek)", even_log([0.2, 0.6], 99))) == [0.5, 0.5]
