@@ -16,7 +16,6 @@ from bandit_abm.world.arms import Payout
 from bandit_abm.world.samples import COUNTS, MEANS, add_result, usual_test, variances
 
 Risk = Annotated[float, pydantic.Field(gt=0, lt=1)]
-GROWTH = 1.05  # of the steps, from one of sure's looks to the next
 
 
 class StoppingTest(Named, name="test"):
@@ -67,12 +66,12 @@ class SureTest(StoppingTest):
     """Is valid at all times. With equal arms it ever stops in at most `risk` of the runs, whatever the rule.
 
     Rule: against each other arm, the log-likelihood ratio of "the leader is better" to "it is not" exceeds
-    ln(2 n (k - 1) / risk), after n trials of k arms. It looks whenever the steps have grown by 5%.
+    ln(2 n (k - 1) / risk), after n trials of k arms. It looks every 10 steps, and from step 200 every 5%.
     Source: Chernoff's test, with the threshold of Garivier and Kaufmann (2016).
     """
 
     risk: Risk = 0.05
-    next_look: State[float]
+    next_look: State[int]
     gaussian: State[bool]
     noise: State[PerArm]
     trials: State[int]
@@ -80,7 +79,7 @@ class SureTest(StoppingTest):
     def passes(self, t: int) -> bool:
         if t < self.next_look:
             return False
-        self.next_look = GROWTH * t
+        self.next_look = t + max(10, t // 20)
         counts, leader = self.sample[COUNTS], self.leader()
         if counts.min() == 0:
             return False

@@ -127,8 +127,8 @@ move = each(lambda world: world.move())
 def play(stages: Any, count: int) -> None:
     """Take every run of a block through some steps."""
     stage = stages[0]
-    for first in range(0, len(stage.worlds), LANES):
-        worlds, row = stage.worlds[first : first + LANES], stage.first_row
+    for first in range(0, len(stage.worlds), stage.most_lanes):
+        worlds, row = stage.worlds[first : first + stage.most_lanes], stage.first_row
         muster(stage, worlds)
         stage.first_run, stage.lanes = first, len(worlds)
         if stage.first_step == 1:

@@ -22,3 +22,4 @@ class Outcome:
     most_regret: float | None = None  # that a run could have, on average
     last_shares: np.ndarray | None = None  # with evolution: by run and group, at the last step
     traits: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)  # by group and name: means by step
+    estimates: dict[str, np.ndarray] = field(default_factory=dict)  # by arm, where a study has stored them

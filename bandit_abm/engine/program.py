@@ -20,6 +20,7 @@ from bandit_abm.world import streams
 from bandit_abm.world.contacts import by_agent
 
 UNIT = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 4)
+CACHE_BYTES = 32_768  # the fastest cache, which the agents of the runs under way should fit in
 TAPES = {"arms": "pool", "trials": "tape"}
 ENTRIES = {"neighbor_arms": np.int64, "neighbor_rewards": float, "neighbor_signals": float}
 
@@ -49,6 +50,10 @@ class Program:
         self.world, self.seat, self.stage, *self.agents = (
             Template(part, Layout(part, arrays | OUTSIDE), k) for part in (config.world, seat, stage, *config.agents)
         )
+        agent_words = sum(
+            each.size * group.count for each, group in zip(self.agents, config.population.groups, strict=True)
+        )
+        self.most_lanes = min(max(CACHE_BYTES // (8 * agent_words), 1), LANES)
         # Each unit's layout hides what it does not use, so that it is not compiled anew when that changes.
         any_seat = self.seat.layout
         any_world = self.world.layout.linking(seats=any_seat, arms=None, drift=None)
@@ -190,6 +195,7 @@ class Runs:
             "tally": np.zeros(job.config.num_arms, np.int64),
         }  # fmt: skip
         stage.set("address", stage.addresses.ctypes.data)
+        stage.set("most_lanes", self.program.most_lanes)
         stage.set("tape_unit", self.program.tape_unit)
         if self.nursery:
             arrays |= self.nursery.arrays

@@ -45,6 +45,7 @@ class Stage:
     first_step: State[int]
     last_step: State[int]
     first_row: State[int]
+    most_lanes: State[int]  # runs that are stepped side by side
     means_move: State[bool]
     drifts: State[bool]
     has_contexts: State[bool]

@@ -29,8 +29,8 @@ NonNegativePerArm = Annotated[PerArm, pydantic.Field(ge=0)]
 FRAMEWORKS = ("mesa", "typing", "abc", "builtins")  # whose classes declare no fields
 REQUIRED: Any = inspect.Parameter.empty
 ZEROS = {"float": 0.0, "int": 0, "bool": False, "per_arm": 0.0, "array": None}
-# Fields of every agent, unless its class has another use for the name.
-YIELDING = {"watches": (bool,), "signal": (int, float), "until": (str, NoneType)}
+# Fields of ours that give way where a user's class has another use for the name.
+YIELDING = {"watches": (bool,), "signal": (int, float), "until": (str, NoneType), "stickiness": (int, float)}
 COMMON = ("watches", "until")  # the parameters among them
 
 

@@ -15,6 +15,7 @@ class Visitor:
     rng: State[Generator]  # apart from the agent's, so that every population meets the same visitors
     context: State[np.ndarray]  # of the pull that is being made or learnt
     means: State[PerArm]  # for this step's context
+    best_mean: State[float]
     sent: State[np.ndarray]  # the contexts of the results that are on their way, in a ring of steps
 
     def arrive(self, arms: Any) -> None:

@@ -90,34 +90,31 @@ class World:
     def average_visitors(self) -> None:
         for seat in self.seats:
             means = seat.visitor.means
-            best, worst = means.max(), means.min()
+            best, worst = float(means.max()), means.min()
+            seat.visitor.best_mean = best
             if not self.lowest_reward <= worst <= best <= self.highest_reward:
                 raise ValueError(f"the means {means} are not finite, or are outside their family's range.")
             self.visits += 1
-            self.means += (means - self.means) * (1 / self.visits)
+            self.means[:] += (means - self.means) * (1 / self.visits)
             self.most_regret += (best - worst) / len(self.seats)
-        self.best_mean = self.means.max()
 
     def pay_pulls(self) -> None:
         """Pay each pull, and score it unless collisions may still change it."""
         self.t += 1
         arms, means, best_mean = self.arms, self.means, float(self.best_mean)
+        pays_as_first = self.is_level and self.lowest_reward == 0  # a shift would leave the family's range
+        shifts = self.is_level and not pays_as_first
         for seat in self.seats:
             if self.visits is not None:
                 means = seat.visitor.means
-                arms.means[:], best_mean = means, float(means.max())
-            reward = float(arms.pay(seat.arm, self.rewards_rng))
-            seat.reward = self.levelled(seat.arm, reward) if self.is_level else reward
+                arms.means[:], best_mean = means, seat.visitor.best_mean
+            reward = float(arms.pay(0 if pays_as_first else seat.arm, self.rewards_rng))
+            seat.reward = reward + float(means[0] - means[seat.arm]) if shifts else reward
             if not self.lowest_reward <= reward <= self.highest_reward:
                 raise ValueError(f"the arms paid {reward}, which is not finite, or is outside their family's range.")
             if not self.is_colliding:
                 gap = best_mean - float(means[seat.arm])
                 seat.score(gap == 0, gap)
-
-    def levelled(self, arm: int, reward: float) -> float:
-        if self.lowest_reward == 0:  # a shift would leave the family's range
-            return float(self.arms.pay(0, self.rewards_rng))
-        return reward + float(self.arms.means[0] - self.arms.means[arm])
 
     def settle(self) -> None:
         """Apply collisions, and send the results on their way."""
@@ -160,7 +157,7 @@ class World:
         if agent.stopping_test is not None:  # noqa: SIM102  (apart, so that a rule with no test compiles none)
             if not seat.stopped_at and agent.stopping_test.passes(agent.t):
                 seat.stopped_at, seat.shipped_arm = agent.t, agent.stopping_test.leader()
-                seat.shipped_best = int(self.means[seat.shipped_arm] == self.best_mean)
+                seat.shipped_best = int(self.means[seat.shipped_arm] == self.means.max())
 
     def move(self) -> None:
         self.drift.move(self.arms, self.t, self.arms_rng)

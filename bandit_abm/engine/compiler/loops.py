@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import zip_longest
 from typing import Any
 
@@ -49,6 +50,11 @@ class Rows:
         start = self.builder.ptrtoint(self.data, WORD)
         return start, self.builder.add(start, self.builder.mul(self.shape[0], self.strides[0]))
 
+    def is_column(self) -> Any:
+        """Whether LLVM can tell that each row is one item, as it can of `x[:, None]`."""
+        is_known = emit.call_named(self.builder, "llvm.is.constant.i64", BIT, self.shape[-1])
+        return self.builder.and_(is_known, self.builder.icmp_signed("==", self.shape[-1], WORD(1)))
+
     def stride(self, axis: int, shape: list[Any]) -> Any:
         fits = self.builder.icmp_signed("==", self.shape[axis], shape[axis])
         return self.builder.select(fits, self.strides[axis], WORD(0))
@@ -89,21 +95,42 @@ class Loops:
     def done(self, step: Step | Value) -> Value:
         if isinstance(step, Value):
             return step
-        arrays = {id(leaf): self.rows(self.dense(leaf)) for leaf in step.leaves() if dimensions(leaf.type)}
+        arrays = self.arrays_in(step)
         result = self.new(step.type, self.joint_shape(list(arrays.values())))
         for items, place, _ in self.each_vector(step, arrays, self.rows(result)):
             emit.write(self.builder, items, place, "items", 1)
         return result
 
+    def arrays_in(self, step: Step) -> dict[int, Rows]:
+        return {id(leaf): self.rows(self.dense(leaf)) for leaf in step.leaves() if dimensions(leaf.type)}
+
+    def as_written(self, arrays: dict[int, Rows], length: Any) -> tuple[dict[int, Any], Any]:
+        """Whether each array's rows fit, if only columns are stretched, and whether that is so."""
+        fits, is_so = {key: self.builder.not_(each.is_column()) for key, each in arrays.items()}, BIT(1)
+        for key, each in arrays.items():
+            is_whole = self.builder.icmp_signed("==", each.shape[-1], length)
+            is_so = self.builder.and_(is_so, self.builder.select(fits[key], is_whole, BIT(1)))
+        return fits, is_so
+
     def each_vector(self, step: Step | Value, arrays: dict[int, Rows], out: Rows) -> Iterator[tuple[Any, Any, Any]]:
         """The body of the loop: a vector of the result, its place in `out`, and its start within the row."""
+        fits = {key: self.builder.icmp_signed("==", each.shape[-1], out.shape[-1]) for key, each in arrays.items()}
+        if len(out.shape) == 1:
+            yield from self.loop(step, arrays, out, fits)
+            return
+        known, is_usual = self.as_written(arrays, out.shape[-1])  # so that a matrix's usual loop has no branch in it
+        with self.builder.if_else(is_usual, likely=True) as cases:
+            for case, own in zip(cases, (known, fits), strict=True):
+                with case:
+                    yield from self.loop(step, arrays, out, own)
+
+    def loop(self, step: Step | Value, arrays: dict[int, Rows], out: Rows, fits: dict[int, Any]) -> Iterator[Any]:
         builder, shape = self.builder, out.shape
         with cgutils.loop_nest(builder, shape[:-1], WORD) as indexes:
-            rows = {
-                key: (each.at(indexes, shape), builder.icmp_signed("==", each.shape[-1], shape[-1]))
-                for key, each in arrays.items()
-            }
-            row = out.at(indexes, shape)
+            rows, row = (
+                {key: (each.at(indexes, shape), fits[key]) for key, each in arrays.items()},
+                out.at(indexes, shape),
+            )
             with emit.each_vector(builder, shape[-1]) as start:
                 yield self.as_data(self.vector(step, rows, start)), emit.vector_place(builder, row, start), start
 
@@ -149,21 +176,39 @@ class Loops:
     def assign(self, target: Value, source: Step | Value) -> None:
         """`target[...] = source`, where the source may overlap the target."""
         builder, into, item = self.builder, self.rows(target), target.type.dtype
-        step = Step(types.Array(item, target.type.ndim, "C"), np.copy, [item], [source])
+        step: Any = Step(types.Array(item, target.type.ndim, "C"), np.copy, [item], [source])
         if target.type.layout != "C":
             whole = self.new(step.type, into.shape)
             self.assign(whole, source)
             self.copy_items(self.rows(whole), into)
             return
-        arrays = {id(leaf): self.rows(self.apart_from(into, leaf)) for leaf in step.leaves() if dimensions(leaf.type)}
+        is_matrix = target.type.ndim > 1
+        arrays = (
+            self.arrays_in(step)
+            if is_matrix
+            else {id(leaf): self.rows(self.apart_from(into, leaf)) for leaf in step.leaves() if dimensions(leaf.type)}
+        )
         joint = self.joint_shape([into, *arrays.values()])
         for given, wanted in zip_longest(joint[::-1], into.shape[::-1], fillvalue=WORD(1)):
             self.fail_if(builder.icmp_signed("!=", given, wanted), "assigns an array that does not fit")
+        if is_matrix:  # a row's last vector reaches into the next, whose load would then wait for that store
+            whole = self.new(step.type, into.shape)
+            for items, place, _ in self.each_vector(step, arrays, self.rows(whole)):
+                emit.write(builder, items, place, "items", 1)
+            target, step = self.flat(target), self.flat(whole)
+            into, arrays = self.rows(target), {id(step): self.rows(step)}
         for items, place, start in self.each_vector(step, arrays, into):
             kept = emit.read(builder, place, "items", 1)
+            if item == FLOAT:  # or LLVM would make a masked store, which the next load must wait for
+                kept = emit.llvm_math(builder, "arithmetic.fence", kept)
             emit.write(
                 builder, builder.select(emit.inside(builder, start, into.shape[-1]), items, kept), place, "items", 1
             )
+
+    def flat(self, array: Value) -> Value:
+        rows, kind = self.rows(array), array.type.copy(ndim=1)
+        size = reduce(self.builder.mul, rows.shape)
+        return Value(kind, allocation.array_at(self.context, self.builder, kind, rows.data, [size]))
 
     def dense(self, array: Value) -> Value:
         """The array, or a copy of it if the items of its rows are not side by side."""

@@ -10,11 +10,13 @@ from numba.core import cgutils, ir, lowering
 
 from bandit_abm.engine.compiler import arithmetic, records
 from bandit_abm.engine.compiler.emit import WORD, fail_if, touching, unroll_only_in_full
-from bandit_abm.engine.compiler.forms import arrays, builtins, indexing
+from bandit_abm.engine.compiler.forms import arrays, builtins, indexing, reductions
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value
 from bandit_abm.engine.compiler.loops import Loops, Rows, Step
 from bandit_abm.engine.compiler.operations import FLOAT, INT, NUMBERS, Operation, dimensions, item_of, plain
-from bandit_abm.engine.compiler.origins import NUMPY, PYTHON, Origins
+from bandit_abm.engine.compiler.origins import NUMPY, PYTHON, Origins, part
+from bandit_abm.engine.compiler.rewrites import definition
+from bandit_abm.engine.compiler.sums import Sum
 from bandit_abm.engine.layout import Uncompilable
 
 LARGE = 9_000  # instructions, before LLVM has seen them
@@ -56,6 +58,8 @@ class Lower(lowering.Lower):
         try:
             if isinstance(statement, ir.Assign) and isinstance(operation := self.callee_of(statement.value), Operation):
                 self.lower_operation(operation, statement.value, statement.target.name)
+            elif isinstance(statement, ir.Assign) and self.is_sum_of_step(statement):
+                self.put_off[statement.target.name] = self.put_off.pop(statement.value.value.name)
             elif isinstance(statement, ir.SetItem | ir.StaticSetItem) and self.is_array(statement.target):
                 self.lower_array_write(statement)
             else:
@@ -113,7 +117,34 @@ class Lower(lowering.Lower):
         value = self.without_none(variable)
         return self.call(arrays.asarray, value) if isinstance(value.type, types.List | types.UniTuple) else value
 
+    def is_sum_of_step(self, statement: Any) -> bool:
+        """Whether it looks up `.sum` on an expression that was put off, which then waits for the call."""
+        method = self.typeof(statement.target.name)
+        return (
+            isinstance(method, Method)
+            and getattr(method.callee, "python", None) is reductions.sum_
+            and part(statement.value, "attr") == "sum"
+            and statement.value.value.name in self.put_off
+            and self.mentions[statement.target.name] == 2
+        )
+
+    def fused_sum(self, call: Any) -> Value | None:
+        """None unless the call sums floats that were put off, along an axis that is written as a number."""
+        callee = self.typeof(call.func.name)
+        if getattr(getattr(callee, "callee", callee), "python", None) is not reductions.sum_ or call.vararg:
+            return None
+        array, *rest = [call.func] * isinstance(callee, Method) + list(call.args)
+        step, rest = self.put_off.get(array.name), rest + [value for name, value in call.kws if name == "axis"]
+        if step is None or step.type.dtype != FLOAT or len(rest) > 1 or dict(call.kws).keys() - {"axis"}:
+            return None
+        axis = ir_constant(self.func_ir, rest[0]) if rest else 0 if step.type.ndim == 1 else None
+        if axis not in range(-step.type.ndim, step.type.ndim):
+            return None
+        return Sum(self.loops, self.put_off.pop(array.name), axis % step.type.ndim).done()
+
     def lower_call(self, wanted: Any, call: Any) -> Any:
+        if total := self.fused_sum(call):
+            return self.context.cast(self.builder, total.value, total.type, wanted)
         callee, given = self.typeof(call.func.name), []
         if isinstance(callee, Method):
             callee, given = callee.callee, [Value(callee.this, self.loadvar(call.func.name))]
@@ -152,7 +183,7 @@ class Lower(lowering.Lower):
             self.catch_up()
             result = self.call(getter, self.value(expression.value))
         elif expression.op in ("getitem", "static_getitem") and self.is_array(expression.value):
-            index = expression.index if expression.op == "getitem" else expression.index_var
+            index = index_of(expression)
             if index is None:  # as in `a, b = array`
                 return super().lower_expr(wanted, expression)
             result = self.indexed(self.without_none(expression.value), self.without_none(index))
@@ -177,7 +208,7 @@ class Lower(lowering.Lower):
         self.catch_up()
         builder.has_written = True
         array = self.without_none(statement.target)
-        index = self.without_none(statement.index if isinstance(statement, ir.SetItem) else statement.index_var)
+        index = self.without_none(index_of(statement))
         item = array.type.dtype
         if item == INT and item_of(source.type) == FLOAT:
             source = self.call(arrays.truncated, self.loops.done(source))
@@ -188,8 +219,20 @@ class Lower(lowering.Lower):
                 context.pack_value(builder, item, value, place)
         elif indexing.picks_items(index.type):
             self.call(indexing.scatter, array, index, self.loops.done(source))
-        else:
+        elif not self.is_written_back(statement):
             self.loops.assign(self.indexed(array, index), source)
+
+    def is_written_back(self, statement: Any) -> bool:
+        """Whether it ends `a[i] += x`, which has changed that view of the array already."""
+        call = definition(self.func_ir, statement.value)
+        if not (getattr(self.callee_of(call), "in_place", None) and self.is_array(call.args[0])):
+            return False
+        view = definition(self.func_ir, call.args[0])
+        return (
+            call.args[0].is_temp
+            and getattr(view, "op", "") in ("getitem", "static_getitem")
+            and (view.value.name, index_of(view).name) == (statement.target.name, index_of(statement).name)
+        )
 
     def place_of(self, array: Value, index: Value) -> Any:
         """The address of one item, or None if the index picks several."""
@@ -241,6 +284,11 @@ class Lower(lowering.Lower):
 
     def call(self, function: Any, *arguments: Value) -> Value:
         return Function(function).call(self.context, self.builder, *arguments)
+
+
+def index_of(access: Any) -> Any:
+    """The variable that holds the index of a read or a write."""
+    return access.index if isinstance(access.index, ir.Var) else access.index_var
 
 
 def ir_constant(function: Any, variable: Any) -> Any:

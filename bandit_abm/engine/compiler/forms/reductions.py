@@ -10,7 +10,7 @@ from bandit_abm.engine.compiler.forms.algebra import numpys_sum
 from bandit_abm.engine.compiler.forms.argmax import extreme, first_extreme
 from bandit_abm.engine.compiler.forms.arrays import asarray, dense, flat, floats, new, view
 from bandit_abm.engine.compiler.forms.indexing import as_truths, sort
-from bandit_abm.engine.compiler.functions import by_types, refusal
+from bandit_abm.engine.compiler.functions import by_types, rare, refusal
 from bandit_abm.engine.compiler.operations import BOOL, FLOAT, dimensions, item_of, plain
 from bandit_abm.engine.scratch import WIDTH
 
@@ -26,11 +26,8 @@ def reduction(of_row: Any, of_column: Any = None) -> Any:
         if not -items.ndim <= axis < items.ndim:
             raise ValueError("there is no such axis")
         axis = axis + items.ndim if axis < 0 else axis
-        outer = inner = 1
-        for i in range(items.ndim):
-            outer *= items.shape[i] if i < axis else 1
-            inner *= items.shape[i] if i > axis else 1
-        block = view(items, (outer, items.shape[axis], inner))
+        block = around(items, axis)
+        outer, _, inner = block.shape
         results = new((outer, inner), of_row(flat(items)[:1]))
         for i in range(outer):
             for j in range(inner):
@@ -75,6 +72,24 @@ def with_one(shape: Any, axis: int) -> Any:
     if len(shape) == 2:
         return lambda shape, axis: (length(shape, axis, 0), length(shape, axis, 1))
     return lambda shape, axis: (length(shape, axis, 0), length(shape, axis, 1), length(shape, axis, 2))
+
+
+@rare
+def sum_into(items: Any, axis: int, sums: Any) -> None:
+    """For the cases that `compiler/sums.py` leaves out."""
+    block, totals = around(items, axis), flat(sums)
+    for i in range(len(totals)):
+        column = block[i // block.shape[2], :, i % block.shape[2]]
+        totals[i] = numpys_sum(column) if block.shape[2] == 1 else in_order(column)
+
+
+def around(items: Any, axis: int) -> Any:
+    """With three axes: all those before this one, this one, and all those after it."""
+    outer = inner = 1
+    for i in range(items.ndim):
+        outer *= items.shape[i] if i < axis else 1
+        inner *= items.shape[i] if i > axis else 1
+    return view(items, (outer, items.shape[axis], inner))
 
 
 def in_strands(row: np.ndarray) -> float:
