@@ -28,6 +28,10 @@ def of_model(column: str, model: Any) -> float:
     return model.world.scoreboard.row.get(column, math.nan)
 
 
+def of_stopping(column: str, model: Any) -> float:
+    return model.world.scoreboard.stopping()[column]
+
+
 def of_any_agent(column: str, agent: Any) -> Any:
     return getattr(getattr(agent, "world_seat", agent), column, None)
 
@@ -43,13 +47,13 @@ def add_society(collector: DataCollector) -> None:
     add_columns(collector, (measure.name for measure in SOCIAL))
 
 
-def add_columns(collector: DataCollector, columns: Iterable[str]) -> None:
+def add_columns(collector: DataCollector, columns: Iterable[str], reporter: Any = of_model) -> None:
     """Add model columns, empty for the steps so far. A collector that the user made is left alone."""
     if getattr(collector.model_reporters.get("step"), "func", None) is not of_model:
         return
     for name in columns:
         if name not in collector.model_reporters:
-            collector.model_reporters[name] = partial(of_model, name)
+            collector.model_reporters[name] = partial(reporter, name)
             collector.model_vars[name] = [math.nan] * len(collector.model_vars["step"])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.agents import BanditAgent, Conditions, linear  # noqa: F401
+from bandit_abm.agents import BanditAgent, Conditions
 from bandit_abm.agents.stopping import StoppingTest
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.population import ALL, DEFAULT, Group, Population

@@ -129,8 +129,10 @@ class Scoreboard:
                 standing.seats, standing.regret, standing.carried = seats, everyone.regret, everyone.carried
             row[a], row[b], row[c] = usual if own is seats else standing.add_step(own)
         self.row, row["step"] = row, t
-        if self.stops:
-            row |= stopping_of(seats)
+
+    def stopping(self) -> dict[str, float]:
+        """Apart from `row`, which is made as the pulls are paid, since agents stop only once they have learnt."""
+        return stopping_of(self.everyone.seats) if self.stops else {}
 
     def by_group(self, seats: list[Any]) -> Iterable[list[Any]]:
         if len(self.groups) == 1:

@@ -129,7 +129,7 @@ class TestbedModel(mesa.Model):
     @property
     def measures(self) -> dict[str, float]:
         """The latest step's row of the model's columns."""
-        return self.world.scoreboard.row
+        return self.world.scoreboard.row | self.world.scoreboard.stopping()
 
     def get_reward(self, arm: int) -> float:
         """A sample of the arm's reward. It leaves the run's own random numbers alone."""
@@ -158,7 +158,7 @@ class TestbedModel(mesa.Model):
             seat.visitor.rng = self.streams.for_its_visitors()
         if agent.stopping_test:
             self.world.scoreboard.stops = True
-            collector.add_columns(self.datacollector, (measure.name for measure in STOPPING))
+            collector.add_columns(self.datacollector, (each.name for each in STOPPING), collector.of_stopping)
         if self.lineages:
             self.lineages.enrol(seat, rule, drawn)
         return seat

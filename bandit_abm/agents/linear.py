@@ -61,7 +61,7 @@ class LinUCBAgent(LinearAgent):
     """Plays the arm that could be best for this context.
 
     Rule: argmax of w'x + c sqrt(x' A⁻¹ x), where each arm's weights w are a ridge regression on the contexts x.
-    Source: Li, Chu, Langford and Schapire (2010).
+    Source: Li, Chu, Langford and Schapire (2010). Its scores are checked against MABWiser's.
     """
 
     c: NonNegative = 1

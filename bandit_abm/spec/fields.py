@@ -110,6 +110,8 @@ class Field:
             return self._check_range(value)
         if isinstance(value, Each):
             return self._check_each(value)
+        if self.name == "until" and is_common(self.owner, "until") and not isinstance(value, str):
+            raise InputError(f"until must be a test, such as peek(every=100) or sure(risk=0.05), not {value!r}.")
         if self.kind == "array":
             return self._check_array(value)
         if self.kind == "per_arm" and isinstance(value, list | tuple):

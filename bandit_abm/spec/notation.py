@@ -123,7 +123,9 @@ def read_call(family: type[Named], node: ast.expr, text: str) -> Spec:
     for key, value in [*zip(order, call.args, strict=False), *((k.arg or "**", k.value) for k in call.keywords)]:
         if key in given:
             raise InputError(f"{brief(written)} gives {key} twice.")
-        is_test = key == "until" and is_common(family.registry[name], key) and isinstance(value, ast.Call | ast.Name)
+        if key not in parameters_of(family.registry[name]):  # which says more than a complaint about its value
+            Spec(family.registry[name], **{key: None})
+        is_test = isinstance(value, ast.Call | ast.Name) and key == "until" and is_common(family.registry[name], key)
         given[key] = ast.get_source_segment(text, value) if is_test else read_value(value, text)
     spec = Spec(family.registry[name], **given)
     spec.text = written
@@ -171,7 +173,7 @@ def plain(value: Any, keep_names: bool = False) -> Any:
         return {plain(key): plain(item) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(map(plain, value))
-    return str(value) if isinstance(value, PurePath) else value
+    return str(value) if isinstance(value, PurePath | Spec) else value
 
 
 def brief(value: Any) -> str:

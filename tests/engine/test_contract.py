@@ -54,6 +54,15 @@ SOCIETIES = [
     {"network": nx.gn_graph(len(RULES), seed=0), "arms": "bernoulli", "collisions": "zero"},
     {"collisions": "zero", "arms": "bernoulli"},
 ]
+# Each rule compiles anew for contexts, so only a few play there.
+CONTEXTUAL_RULES = ["lin_ucb(ridge=uniform(0.5, 2))", "lin_thompson", "lin_greedy", "thompson", "random(until=sure)"]
+CONTEXTUAL_WORLDS = [
+    {"arms": "linear", "drift": "random_walk", "delay": 3, "batch": 2},
+    {"arms": "linear(20)", "num_arms": 3, "network": "cycle", "drift": "redraw(chance=0.1)"},
+    {"arms": "logistic(2)", "network": "star", "delay": 2, "evolution": "turnover(rate=0.1)"},
+    {"arms": "segments({'a': [0.1, 0.9], 'b': [0.8, 0.5]}, [0.3, 0.7])"},
+    {"arms": "labelled('weights.csv', label='arm')"},
+]
 
 
 @pytest.fixture(autouse=True)
@@ -74,7 +83,7 @@ def rules_for(world):
 
 @pytest.mark.parametrize(("family", "argument"), [("arms", "arms"), ("drifts", "drift"), ("networks", "network")])
 def test_the_worlds_here_cover_all_that_is_registered(family, argument):
-    used = {str(world.get(argument)).partition("(")[0] for world in LONE_WORLDS + SOCIETIES}
+    used = {str(world.get(argument)).partition("(")[0] for world in LONE_WORLDS + SOCIETIES + CONTEXTUAL_WORLDS}
     assert used >= set(BUILT_IN[family])
 
 
@@ -86,6 +95,11 @@ def test_lone_agents_are_twins(assert_twins, world):
 @pytest.mark.parametrize("world", SOCIETIES, ids=named)
 def test_societies_are_twins(assert_twins, world):
     assert_twins(compare(" + ".join(rules_for(world)), 3, 60, seed=5, keep_agents=True, **world), run=2)
+
+
+@pytest.mark.parametrize("world", CONTEXTUAL_WORLDS, ids=named)
+def test_contextual_worlds_are_twins(assert_twins, world):
+    assert_twins(compare(" + ".join(CONTEXTUAL_RULES), 3, 60, seed=5, keep_agents=True, **world), run=2)
 
 
 @pytest.mark.parametrize("prior", ["0.001", "1e-200", "uniform(0, 4)"])
