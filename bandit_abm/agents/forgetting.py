@@ -12,7 +12,10 @@ NEGLIGIBLE = 1e-100  # a count that has been discounted this far is dropped, bef
 
 
 class ForgetfulAgent(BanditAgent, abstract=True):
-    """Q and N are of the last `window` steps, or weigh each result by `discount` to the power of its age."""
+    """Q and N are of the last `window` steps, or weigh each result by `discount` to the power of its age.
+
+    Source: Garivier and Moulines (2011), for both. The n in our bounds is one more than theirs, which is the sum of N.
+    """
 
     window: Count | None = None
     discount: Rate | None = None

@@ -1,38 +1,23 @@
 """UCB with the tightest bound that the arms' family allows."""
 
-from typing import Any
-
 import numpy as np
 
-from bandit_abm.agents.base import Conditions
+from bandit_abm.agents.family import TINY, FamilyAgent
 from bandit_abm.agents.ucb import IndexAgent
-from bandit_abm.spec.fields import PerArm, State
-
-TINY = 1e-12  # keeps logarithms finite at 0 and 1
 
 
-class KLUCBAgent(IndexAgent, name="kl_ucb"):
+class KLUCBAgent(FamilyAgent, IndexAgent, name="kl_ucb"):
     """Plays the arm with the highest mean that its results do not rule out.
 
     Rule: argmax of the largest q with N KL(Q, q) <= ln n, for the arms' family.
     Source: Garivier and Cappe (2011).
     """
 
-    gaussian: State[bool]
-    noise: State[PerArm]
-    trials: State[int]
-
     def index(self) -> np.ndarray:
         divergence = np.log(1 + self.counts.sum()) / (self.trials * self.counts)
         if self.gaussian:
             return self.values + self.noise * np.sqrt(2 * divergence)
         return bernoulli_bound(self.values, divergence)
-
-    @classmethod
-    def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
-        gaussian = conditions.family(cls.notation_name) == "gaussian"
-        family = {"gaussian": gaussian, "noise": conditions.arms.noise, "trials": conditions.arms.trials}
-        return super().starting_values(parameters, conditions) | family
 
 
 def bernoulli_bound(means: np.ndarray, divergence: np.ndarray) -> np.ndarray:

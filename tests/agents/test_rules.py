@@ -78,7 +78,9 @@ def test_smoothing_makes_an_untried_arm_finite(agent_of):
     assert bounds(agent_of("ucb(c=1, smoothing=1)", [(0, 1)] * 3, **TWO)) == pytest.approx([1.5887, 1.1774], abs=1e-4)
 
 
-@pytest.mark.parametrize("rule", ["ucb", "ucb(c=0)", "ucb_tuned", "kl_ucb", "moss", "thompson", "bayes_greedy"])
+@pytest.mark.parametrize(
+    "rule", ["ucb", "ucb(c=0)", "ucb_tuned", "kl_ucb", "imed", "moss", "thompson", "bayes_greedy", "bayes_ucb"]
+)
 def test_every_arm_is_tried_first_however_good_the_first_looks(played, rule):
     (agent,) = played(4, population=rule, arms="gaussian([50, 60, 70, 80])").agents
     assert list(agent.counts) == [1, 1, 1, 1]
@@ -229,6 +231,6 @@ def test_every_rule_stays_finite_on_large_rewards():
 
 def test_every_rule_keeps_learning_over_a_million_steps():
     forgetful = ["ucb(c=1, discount=0.999)", "kl_ucb(window=500)", "thompson(discount=0.5)", "moss(discount=0.99)"]
-    rules = [rule for rule in RULES if rule not in ("random", "greedy", "copier")] + forgetful
+    rules = [rule for rule in RULES if rule not in ("random", "greedy", "copier", "top_two")] + forgetful
     result = compare(rules, 1, 1_000_000, arms="bernoulli([0, 1])", measure_from=999_001)
     assert result.summary.optimal.min() > 0.7

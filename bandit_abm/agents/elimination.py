@@ -1,0 +1,39 @@
+"""An A/B test that drops its losers as it goes."""
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_abm.agents.family import FamilyAgent
+from bandit_abm.spec.fields import PerArm, Rate, State
+
+
+class EliminationAgent(FamilyAgent):
+    """Plays the arms in turn, and drops each one that is clearly worse than another.
+
+    Rule: with k arms, each mean is within s sqrt(2 ln(4 k N^2 / risk) / N) of Q, where s is the noise's sd, or 1/2 for
+    rewards of 0 and 1. An arm whose interval lies below another's is dropped, and returns only if its Q is the highest.
+    Source: Even-Dar, Mannor and Mansour (2006).
+    """
+
+    risk: Rate = 0.05
+    dropped: State[PerArm]
+
+    def radius(self) -> np.ndarray:
+        n = np.maximum(self.counts, 1)
+        radius = self.noise * np.sqrt(2 * np.log(4 * self.num_arms * n**2 / self.risk) / n)
+        return np.where(self.counts > 0, radius, np.inf)
+
+    def choose(self, rng: Generator) -> int:
+        radius = self.radius()
+        beaten = (self.dropped > 0) | (self.values + radius < (self.values - radius).max())
+        self.dropped[:] = beaten & (self.values < self.values.max()) & (self.counts > 0)
+        if self.arm < 0:
+            return self.best(-self.dropped, rng)
+        # Turns go by pulls, not by results, which may be late.
+        arm = (self.arm + 1) % self.num_arms
+        while self.dropped[arm]:
+            arm = (arm + 1) % self.num_arms
+        return arm
+
+    def beliefs(self) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
+        return "confidence interval", self.values.copy(), self.values - self.radius(), self.values + self.radius()

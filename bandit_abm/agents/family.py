@@ -1,0 +1,30 @@
+"""What a rule may know of how the rewards are distributed."""
+
+from typing import Any
+
+import numpy as np
+
+from bandit_abm.agents.base import BanditAgent, Conditions
+from bandit_abm.spec.fields import PerArm, State
+
+TINY = 1e-12  # keeps logarithms finite at 0 and 1
+
+
+class FamilyAgent(BanditAgent, abstract=True):
+    """A rule that fits itself to Gaussian arms, or to Bernoulli and binomial ones."""
+
+    gaussian: State[bool]
+    noise: State[PerArm]  # the sd of a reward or, between 0 and 1, the most that it can be
+    trials: State[int]
+
+    @classmethod
+    def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
+        arms, gaussian = conditions.arms, conditions.family(cls.notation_name) == "gaussian"
+        noise = arms.noise if gaussian else 0.5 / arms.trials**0.5
+        family = {"gaussian": gaussian, "noise": noise, "trials": arms.trials}
+        return super().starting_values(parameters, conditions) | family
+
+
+def bernoulli_kl(mean: Any, other: Any) -> Any:
+    p, q = np.clip(mean, TINY, 1 - TINY), np.clip(other, TINY, 1 - TINY)
+    return p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
