@@ -11,14 +11,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from filelock import FileLock
+from pydantic_core import to_json
 
 from bandit_abm.errors import InputError
 
 RECORD = "job.json"
 RECORD_FORMAT = 1
 LOCK = ".bandit-abm.lock"
+ROWS_AT_ONCE = 50_000
 
 
 class OutputFolder:
@@ -109,19 +112,24 @@ def write_durably(path: Path, content: bytes) -> None:
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    return for_excel(bare_csv(table))
-
-
-def for_excel(csv: bytes) -> bytes:
-    """Excel reads UTF-8 only after a byte-order mark. Plain ASCII needs none, and suits more programs without."""
+    """Numbers keep every digit. pandas' own writer prints them at a pace that rivals the simulation."""
+    pieces = [b",".join(map(cell, table))]
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        columns = (cells(column) for _, column in table.iloc[start : start + ROWS_AT_ONCE].items())
+        pieces.append(b"\n".join(map(b",".join, zip(*columns, strict=True))))
+    csv = b"\n".join([*pieces, b""])
+    # Excel reads UTF-8 only after a byte-order mark. Plain ASCII needs none, and suits more programs without.
     return csv if csv.isascii() else codecs.BOM_UTF8 + csv
 
 
-def bare_csv(table: pd.DataFrame) -> bytes:
+def cells(column: pd.Series) -> list[bytes]:
+    if column.dtype == float:
+        return to_json(column.tolist())[1:-1].replace(b"NaN", b"").replace(b"Infinity", b"inf").split(b",")
+    codes, values = pd.factorize(column)
+    return np.array([*map(cell, values), b""], object)[codes].tolist()  # a gap's code, -1, finds the last
+
+
+def cell(value: Any) -> bytes:
     """Text that a spreadsheet would take for a formula gets an apostrophe, so that it stays text."""
-    table = table.copy(deep=False)
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        risky = [text for text in table[name].unique() if str(text).lstrip().startswith(("=", "+", "-", "@"))]
-        if texts := {text: f"'{text}" for text in risky if isinstance(text, str)}:
-            table[name] = table[name].replace(texts)
-    return table.to_csv(index=False, lineterminator="\n").encode()
+    text = "'" * (isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))) + str(value)
+    return (text if set(',"\r\n').isdisjoint(text) else '"' + text.replace('"', '""') + '"').encode()

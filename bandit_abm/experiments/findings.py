@@ -13,13 +13,21 @@ from bandit_abm.engine.outcome import Outcome
 from bandit_abm.experiments import tables
 from bandit_abm.experiments.statistics import UNSEEN, critical_value, paired
 
-DIFFERENCES = ["a", "b", "difference", "low", "high", "p_a_wins", "range_low", "range_high"]
-GAINS = ["population", "baseline", "gain", "low", "high", "range_low", "range_high", "ended_on_best"]
+AB_TESTS = {RandomAgent, ExploreThenCommitAgent}
 
 
 def league_of(job: Job) -> int:
     """Equal for jobs whose regret is measured from the same best."""
     return job.config.num_agents if job.config.collisions else 0
+
+
+def against_ab_tests(jobs: dict[str, Job], order: Iterable[str]) -> list[tuple[str, str]]:
+    """Each population, with each A/B test that it can fairly be set against."""
+    plans = {label: job.config for label, job in jobs.items()}
+    if any(plan.evolution for plan in plans.values()):
+        return []
+    tests = [label for label in plans if {part.cls for part in plans[label].agents} <= AB_TESTS]
+    return [(a, b) for b in tests for a in order if a != b and league_of(jobs[a]) == league_of(jobs[b])]
 
 
 class Findings:
@@ -87,21 +95,17 @@ class Findings:
         return table
 
     def differences_of(self, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
-        rows = [{"a": a, "b": b} | paired(self.losses(a), self.losses(b), self.num_pairs) for a, b in pairs]
-        return pd.DataFrame(rows, columns=DIFFERENCES)
+        return self._paired(self.losses, list(pairs))
 
     def gains(self) -> pd.DataFrame:
         """The successes (or reward) that an agent earns in a run beyond `random` and `explore_then_commit`."""
-        rows, trials = [], self.job.config.payout.trials
-        for baseline in filter(self._is_ab_test, () if self.evolves else self.jobs):
-            for label in self.ranking:
-                if label != baseline and league_of(self.jobs[label]) == league_of(self.jobs[baseline]):
-                    gain = paired(trials * self.regrets(baseline), trials * self.regrets(label), self.num_pairs)
-                    # Regret gives the mean with less noise, but its range would leave out the luck of the rewards.
-                    earned = paired(trials * self.earnings(label), trials * self.earnings(baseline))
-                    ends = (gain["low"], gain["high"], earned["range_low"], earned["range_high"])
-                    rows.append((label, baseline, gain["difference"], *ends, self.ended_on_best(label)))
-        return pd.DataFrame(rows, columns=GAINS)
+        pairs, trials = against_ab_tests(self.jobs, self.ranking), self.job.config.payout.trials
+        gain = self._paired(lambda label: -trials * self.regrets(label), pairs)
+        # Regret gives the mean with less noise, but its range would leave out the luck of the rewards.
+        earned = self._paired(lambda label: trials * self.earnings(label), pairs)
+        table = gain[["a", "b", "difference", "low", "high"]].join(earned[["range_low", "range_high"]])
+        table["ended_on_best"] = table["a"].map({label: self.ended_on_best(label) for label in self.jobs})
+        return table.rename(columns={"a": "population", "b": "baseline", "difference": "gain"})
 
     def band(self, label: str, group: int, metric: str) -> tuple[np.ndarray, np.ndarray]:
         """A curve, and how far its 95% band reaches to either side."""
@@ -141,5 +145,7 @@ class Findings:
     def _table(self, columns: Callable[[Outcome], tables.Columns]) -> pd.DataFrame:
         return tables.stacked((label, columns(self.outcomes[label])) for label in self.ranking)
 
-    def _is_ab_test(self, label: str) -> bool:
-        return all(part.cls in (RandomAgent, ExploreThenCommitAgent) for part in self.jobs[label].config.agents)
+    def _paired(self, by_run: Callable[[str], np.ndarray], pairs: list[tuple[str, str]]) -> pd.DataFrame:
+        table, labels = pd.DataFrame(pairs, columns=["a", "b"]), pd.Index(list(self.jobs))
+        a, b = labels.get_indexer(table["a"]), labels.get_indexer(table["b"])
+        return table.assign(**paired(np.array(list(map(by_run, labels))), a, b, max(self.num_pairs, 1)))

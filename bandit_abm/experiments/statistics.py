@@ -7,6 +7,7 @@ from scipy import special
 
 ALPHA = 0.05
 UNSEEN = 3  # What never came up in n runs has a chance below 3 / n, with 95% confidence.
+GAPS_AT_ONCE = 2**15  # few enough to stay in the processor's cache
 
 
 def critical_value(runs: int, alpha: float = ALPHA) -> float:
@@ -31,24 +32,30 @@ def share_interval(flags: np.ndarray) -> tuple[float, float, float]:
     return hits / n, float(low), float(high)
 
 
-def paired(a: np.ndarray, b: np.ndarray, pairs: int = 1) -> dict[str, float]:
-    """a minus b, run by run. The intervals of `pairs` such differences hold together, by Bonferroni's rule."""
-    # Equal regrets that were summed in another order differ in their last bits.
-    gaps = np.where(np.isclose(a, b, rtol=1e-10, atol=0), 0.0, a - b)
-    alpha, n = ALPHA / pairs, len(gaps)
-    mean, low, high = mean_interval(gaps, alpha)
-    if mean and np.allclose(gaps, mean, rtol=1e-10, atol=0) and n > 1 and 2 * 0.5**n > alpha:
-        low, high = -math.inf, math.inf  # so few runs can agree exactly by chance
-    range_low, range_high = np.quantile(gaps, [ALPHA / 2, 1 - ALPHA / 2]) if n > 1 else (math.nan, math.nan)
-    wins = float(np.mean(gaps < 0) + np.mean(gaps == 0) / 2)
-    return {
-        "difference": mean,
-        "low": low,
-        "high": high,
-        "p_a_wins": wins,
-        "range_low": float(range_low),
-        "range_high": float(range_high),
-    }
+def paired(values: np.ndarray, a: np.ndarray, b: np.ndarray, pairs: int = 1) -> dict[str, np.ndarray]:
+    """Rows `a` minus rows `b` of `values`, run by run. The intervals of `pairs` hold together, by Bonferroni's rule."""
+    n, alpha = values.shape[1], ALPHA / pairs
+    places = (n - 1) * np.array([ALPHA / 2, 1 - ALPHA / 2])
+    below, above = np.floor(places).astype(int), np.ceil(places).astype(int)
+    (mean, squares, spread, wins), ranges = np.empty((4, len(a))), np.empty((len(a), 2))
+    tolerances, size = 1e-10 * np.abs(values), max(1, GAPS_AT_ONCE // n)
+    for rows in (slice(start, start + size) for start in range(0, len(a), size)):
+        gaps = values[a[rows]] - values[b[rows]]
+        # Equal regrets that were summed in another order differ in their last bits.
+        np.putmask(gaps, np.abs(gaps) <= tolerances[b[rows]], 0.0)
+        mean[rows] = gaps.mean(1)
+        gaps.sort()
+        wins[rows] = ((gaps < 0).sum(1) + (gaps <= 0).sum(1)) / (2 * n)
+        ranges[rows] = gaps[:, below] + (places - below) * (gaps[:, above] - gaps[:, below])
+        gaps -= mean[rows, None]
+        squares[rows], spread[rows] = np.einsum("ij,ij->i", gaps, gaps), np.maximum(-gaps[:, 0], gaps[:, -1])
+    reach = critical_value(n, alpha) * np.sqrt(squares / max(n - 1, 1) / n)
+    if n == 1:
+        ranges[:] = math.nan
+    elif 2 * 0.5**n > alpha:  # so few runs can agree exactly by chance
+        reach[(mean != 0) & (spread <= 1e-10 * np.abs(mean))] = math.inf
+    interval = {"difference": mean, "low": mean - reach, "high": mean + reach}
+    return interval | {"p_a_wins": wins, "range_low": ranges[:, 0], "range_high": ranges[:, 1]}
 
 
 def runs_to_settle(lead: float, low: float, margin: float, runs: int) -> int:

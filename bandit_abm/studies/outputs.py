@@ -3,11 +3,7 @@
 import base64
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-from pydantic_core import to_json
-
-from bandit_abm.experiments.export import bare_csv, csv_bytes, for_excel
+from bandit_abm.experiments.export import csv_bytes
 from bandit_abm.experiments.reading import what_was_read
 from bandit_abm.experiments.takeover import evolution_files
 from bandit_abm.metrics import MEASURES
@@ -40,21 +36,8 @@ def files_of(write_up: WriteUp) -> dict[str, bytes]:
 def table_file(write_up: WriteUp, name: str) -> bytes:
     result = write_up.result
     if name == "curves":
-        return long_csv_bytes(result.thinned_curves(max(FEWEST_STEPS, CURVE_ROWS // len(result.summary))))
-    return long_csv_bytes(result.runs) if name == "runs" else csv_bytes(getattr(result, name))
-
-
-def long_csv_bytes(table: pd.DataFrame) -> bytes:
-    """As `csv_bytes`, for text of one line. pandas prints floats at a pace that rivals the simulation."""
-    columns = []
-    for name, column in table.items():
-        if column.dtype == float and np.isfinite(column).all():
-            columns.append(to_json(column.tolist())[1:-1].split(b","))
-        else:
-            codes, values = pd.factorize(column)
-            cells = bare_csv(pd.DataFrame({name: values})).split(b"\n")[1:]
-            columns.append(np.array(cells, object)[codes].tolist())  # a gap's code, -1, finds the empty last line
-    return for_excel(bare_csv(table[:0]) + b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n")
+        return csv_bytes(result.thinned_curves(max(FEWEST_STEPS, CURVE_ROWS // len(result.summary))))
+    return csv_bytes(getattr(result, name))
 
 
 def report(write_up: WriteUp, images: dict[str, bytes]) -> str:

@@ -1,13 +1,14 @@
 import errno
+import io
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from bandit_abm import InputError
 from bandit_abm.experiments.export import LOCK, OutputFolder, csv_bytes
-from bandit_abm.studies.outputs import long_csv_bytes
 
 
 def save(path, content):
@@ -51,10 +52,18 @@ def test_text_stays_text_in_a_spreadsheet():
     assert csv_bytes(table) == b"arm,share\n'=1+1,-1.5\n'@x,0.0\nplain,1.0\n"
 
 
-@pytest.mark.parametrize("as_csv", [csv_bytes, long_csv_bytes])
-def test_excel_is_told_that_accents_are_utf_8(as_csv):
+def test_a_table_reads_back_as_from_pandas_own_file(monkeypatch):
+    monkeypatch.setattr("bandit_abm.experiments.export.ROWS_AT_ONCE", 2)
+    table = pd.DataFrame({"a, b": ['a, "b"', "two\nlines", None], "gaps": [0.5, np.nan, -np.inf], "none": np.nan})
+    table = table.assign(step=[1, -2, 3], number=[1 / 3, -1e-7, 1e22], flag=[True, False, True])
+    for rows in (table, table[:0]):
+        ours, theirs = (pd.read_csv(io.BytesIO(csv)) for csv in (csv_bytes(rows), rows.to_csv(index=False).encode()))
+        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
+
+
+def test_excel_is_told_that_accents_are_utf_8():
     table = pd.DataFrame({"arm": ["Café", "B"], "año": [1.5, 2.0]})
-    assert as_csv(table) == "arm,año\nCafé,1.5\nB,2.0\n".encode("utf-8-sig")
+    assert csv_bytes(table) == "arm,año\nCafé,1.5\nB,2.0\n".encode("utf-8-sig")
 
 
 @pytest.mark.parametrize("new", ["compare", ""])

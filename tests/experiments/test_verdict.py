@@ -86,8 +86,8 @@ def test_one_run_gives_numbers_and_no_verdict():
 
 
 def test_two_runs_that_agree_exactly_prove_nothing():
-    assert paired(np.ones(2), np.zeros(2))["low"] == -math.inf
-    assert paired(np.ones(20), np.zeros(20))["low"] == 1
+    assert paired(np.array([[1.0] * 2, [0] * 2]), [0], [1])["low"] == -math.inf
+    assert paired(np.array([[1.0] * 20, [0] * 20]), [0], [1])["low"] == 1
 
 
 def test_gains_count_successes_over_an_even_split():

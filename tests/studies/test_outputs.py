@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from bandit_abm import run_study
-from bandit_abm.experiments.export import csv_bytes
 from bandit_abm.experiments.verdict import estimate
 from bandit_abm.studies import outputs
 from bandit_abm.studies.figures import pictures
@@ -84,13 +83,6 @@ def test_one_run_of_one_step_still_gives_a_report():
     keys = {"populations": ["ucb(c=$c)", "random"], "sweep": {"c": [1, 2]}, "curve": "reward", "shares": True}
     page = (run_study(keys, runs=1, steps=1).folder / "report.html").read_text("utf-8")
     assert "One run gives no interval" in page
-
-
-def test_long_tables_are_written_with_every_digit():
-    table = pd.DataFrame({"text": ['a, "b"', "=1+1", None], "gaps": [0.5, np.nan, 2], "flag": [True, False, True]})
-    table = table.assign(step=[1, 2, 3], number=[1 / 3, -1e-7, 1e22], none=np.nan)
-    quick, usual = (io.BytesIO(write(table)) for write in (outputs.long_csv_bytes, csv_bytes))
-    pd.testing.assert_frame_equal(pd.read_csv(quick), pd.read_csv(usual), check_exact=True)
 
 
 def test_a_large_curves_file_is_thinned_and_keeps_the_last_step(monkeypatch):
