@@ -2,24 +2,31 @@
 
 import math
 import sys
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from bandit_abm.charts import evolution
+from bandit_abm.charts import evolution, shares
 from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
 from bandit_abm.charts.style import caption, legend, line_style, step_axis, tidy
+from bandit_abm.charts.view import PULLS, TRAITS, View, lai_robbins
 from bandit_abm.config import Config
-from bandit_abm.errors import InputError, suggestion
+from bandit_abm.errors import InputError
 from bandit_abm.metrics import COLLISION_RATE, CONSENSUS, CURVES
 
 MOST_LINES_WITH_GROUPS = 8
 MOST_POINTS = 2000
-TRAITS = "traits"
-EVOLVED = {"share": evolution.groups_figure, TRAITS: evolution.traits_figure}
+BOUND = "Lai and Robbins's asymptotic bound"
+# Each has its figure, a way to draw one panel, and the names of its panels.
+PANELLED: dict[str | None, Any] = {
+    "share": (evolution.groups_figure, evolution.draw_groups, evolution.mixed),
+    TRAITS: (evolution.traits_figure, evolution.draw_trait, evolution.trait_lines),
+    PULLS: (shares.shares_figure, shares.draw_alone, lambda result: result.outcomes),
+}
 
 
 class ShownOnce(Figure):
@@ -33,55 +40,63 @@ class ShownOnce(Figure):
         return super()._repr_html_()  # type: ignore[misc]
 
 
-def plot_curves(result: Source, metric: str | None, ax: Any, logx: bool) -> Figure:
-    if metric is not None and metric not in (*CURVES, TRAITS):
-        raise InputError(f"unknown metric {metric!r}.{suggestion(str(metric), [*CURVES, TRAITS])}")
-    if metric in ("fitness", *EVOLVED) and not evolution.evolving(result):
-        raise InputError(f"{metric!r} is measured only with evolution. Add evolution='turnover'.")
-    if metric == TRAITS and not evolution.trait_lines(result):
-        raise InputError(
-            "no parameter evolves, so there are no traits. Write one as uniform(low, high) or each([a, b])."
-        )
+def plot_curves(result: Source, view: View, ax: Any) -> Figure:
+    view.check([job.config for job in result.jobs.values()])
     if ax is not None:
-        if metric in EVOLVED:
-            evolution.draw_on(ax, result, metric, logx)
-        else:
-            lines, handles = list(lines_of(result)), draw_curves(ax, result, metric or "reward", logx)
-            legend(ax, handles, lines, 50, fontsize="small")
+        if view.metric in PANELLED:
+            draw_on(ax, result, view)
+        else:  # with no metric, the options are regret's
+            view = replace(view, metric=view.metric or ("reward" if view == View(logx=view.logx) else "regret"))
+            legend(ax, draw_curves(ax, result, view), labels_of(result, view), 50, fontsize="small")
         use_fonts_that_fit(ax.figure)
         return ax.figure
     # Through pyplot, a notebook or plt.show() displays it. Elsewhere that would only cost time.
     if "matplotlib.pyplot" in sys.modules or "ipykernel" in sys.modules:
         from matplotlib import pyplot
 
-        return curves_figure(result, metric, logx, pyplot.figure(FigureClass=ShownOnce))
-    return curves_figure(result, metric, logx)
+        return curves_figure(result, view, pyplot.figure(FigureClass=ShownOnce))
+    return curves_figure(result, view)
 
 
-def curves_figure(
-    result: Source, metric: str | None = None, logx: bool = False, figure: Any = None, society: bool = False
-) -> Figure:
-    """A panel for `metric`, or for each of the usual ones, over one legend."""
-    if metric in EVOLVED:
-        return EVOLVED[metric](result, logx, figure)
+def draw_on(ax: Any, result: Source, view: View) -> None:
+    """A figure of panels on the user's own axes, which hold one."""
+    _, draw, panels_of = PANELLED[view.metric]
+    if len(names := list(panels_of(result))) > 1:
+        raise InputError(f"the figure of {view.metric} has {len(names)} panels here, and ax holds one. Leave ax out.")
+    draw(ax, result, names[0], view.logx)
+
+
+def curves_figure(result: Source, view: View | None = None, figure: Any = None, society: bool = False) -> Figure:
+    """A panel for the view's metric, or for each of the usual ones, over one legend."""
+    view = view or View()
+    if (metric := view.metric) in PANELLED:
+        return PANELLED[metric][0](result, view.logx, figure)
     metrics = [metric] if metric else usual_metrics(result, society)
-    labels = list(lines_of(result))
+    labels = labels_of(result, view)
     width, letters = (6.4, 70) if metric else (4.0 * len(metrics), 140)
     longest = min(max(map(len, labels)), 60)
     columns = max(1, min(len(labels), letters // (longest + 8)))
     legend_lines = math.ceil(len(labels) / columns) * min(4, math.ceil(max(map(len, labels)) / 60))
     figure = figure or Figure()
     figure.set(size_inches=(width, 3.7 + 0.22 * legend_lines), layout_engine="constrained")
+    handles: list[Any] = []
     for name, ax in zip(metrics, figure.subplots(1, len(metrics), squeeze=False)[0], strict=True):
-        handles = draw_curves(ax, result, name, logx)
+        own = replace(view, metric=name) if name == (metric or "regret") else View(name, view.logx)
+        handles = max(handles, draw_curves(ax, result, own), key=len)  # regret's may have the bound too
     legend(figure, handles, labels, 60, loc="outside lower center", ncols=columns)
-    caption(figure, result.job.runs, ", with 95% bands")
+    of_runs = ", and the middle 90% of them" if metric else ", with 95% bands, and for regret the middle 90% of runs"
+    caption(figure, result.job.runs, of_runs if view.band == "runs" else ", with 95% bands")
     use_fonts_that_fit(figure)
     return figure
 
 
-def draw_curves(ax: Any, result: Source, metric: str, logx: bool = False) -> list[Any]:
-    """Draw one metric on `ax`. Returns the lines, in the order of `lines_of`."""
+def labels_of(result: Source, view: View) -> list[str]:
+    return [*lines_of(result), *[BOUND] * bool(view.bound)]
+
+
+def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
+    """Draw the view's metric on `ax`. Returns the lines, in the order of `labels_of`."""
+    metric, logx = str(view.metric), view.logx
     handles, settled, rows = [], [], drawn_rows(result.job.kept_steps, logx)
     steps = result.job.kept_steps[rows]
     for i, (name, (label, group)) in enumerate(lines_of(result).items()):
@@ -89,12 +104,23 @@ def draw_curves(ax: Any, result: Source, metric: str, logx: bool = False) -> lis
         style = line_style(i) | {"label": " " * name.startswith("_") + name.replace("$", r"\$")}
         mean, reach = (values[rows] for values in result.band(label, group, metric))
         handles += ax.plot(steps, mean, linewidth=1.1, marker="o" if len(steps) == 1 else None, **style)
+        at, ends = steps, np.array([mean - reach, mean + reach])
+        if view.band == "runs" and metric in result.outcomes[label].curves:
+            at, curves = result.spreads()[label]
+            ends = curves.get(metric, curves["reward"])[:, :, group]  # without evolution, fitness is reward
         if result.job.runs > 1:
-            ax.fill_between(steps, mean - reach, mean + reach, color=style["color"], alpha=0.2, linewidth=0)
-        settled += [ends[steps >= steps[-1] / 20] for ends in (mean - reach, mean + reach)]
+            ax.fill_between(at, *ends, color=style["color"], alpha=0.2, linewidth=0)
+        settled += [end[at >= at[-1] / 20] for end in ends]
+    if view.logy:
+        means = np.concatenate([line.get_ydata() for line in handles])
+        ax.set_yscale("log" if (means > 0).any() and not (means < 0).any() else "symlog")
+    if view.bound:
+        handles += ax.plot(steps, lai_robbins(result.job.config) * np.log(steps), "--", color="#555555", label=BOUND)
     tidy(ax)
     ax.set_ylabel(CURVES[metric].title)
     step_axis(ax, logx)
+    if view.logy:
+        return handles
     if CURVES[metric].is_share:
         ax.set_ylim(-0.01, 1.01)
         ax.yaxis.set_major_formatter(PercentFormatter(1))

@@ -10,7 +10,6 @@ from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
 from bandit_abm.charts.style import COLORS, caption, legend, line_style, step_axis, tidy
 from bandit_abm.charts.sweep import MOST_PANELS, panel_figure, wrapped
-from bandit_abm.errors import InputError
 
 BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "fontsize": "small"}
 
@@ -81,11 +80,3 @@ def panels(result: Source, draw: Any, legend_lines: dict[str, int], logx: bool, 
     caption(figure, result.job.runs, shown=len(shown), panels=len(legend_lines))
     use_fonts_that_fit(figure)
     return figure
-
-
-def draw_on(ax: Any, result: Source, metric: str, logx: bool) -> None:
-    """On the user's own axes, which hold one panel."""
-    draw, names = (draw_groups, mixed(result)) if metric == "share" else (draw_trait, list(trait_lines(result)))
-    if len(names) > 1:
-        raise InputError(f"the figure of {metric} has {len(names)} panels here, and ax holds one. Leave ax out.")
-    draw(ax, result, names[0], logx)

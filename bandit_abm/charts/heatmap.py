@@ -20,7 +20,8 @@ def heat_maps_figure(series: list[Series], measure: Scale) -> Figure:
     """All panels share one scale, on which brighter is better."""
     panels = [panel for each in series for panel in panels_of(each)]
     shown = panels[:MOST_PANELS]
-    low, high = min(means.min() for *_, means in shown), max(means.max() for *_, means in shown)
+    cells = [mean for *_, means in shown for mean in means[~np.isnan(means)]]  # where none stopped, there is a gap
+    low, high = min(cells, default=0), max(cells, default=0)
     figure, places = panel_figure(len(shown), (8.0, 4.4) if len(shown) == 1 else (4.2, 3.9))
     colors = "viridis_r" if measure.less_is_better else "viridis"
     for (title, axes, means), ax in zip(shown, places, strict=True):
@@ -53,7 +54,7 @@ def panels_of(series: Series) -> Iterator[Panel]:
 
 
 def write_cells(ax: Any, image: Any, means: np.ndarray, form: str) -> None:
-    for (row, column), mean in np.ndenumerate(means):
+    for (row, column), mean in np.ma.ndenumerate(np.ma.masked_invalid(means)):
         is_light = np.dot(image.cmap(image.norm(mean))[:3], (0.3, 0.59, 0.11)) > 0.5
         color = "black" if is_light else "white"
         ax.text(column, row, format(mean, form), ha="center", va="center", color=color, size=9, in_layout=False)

@@ -1,44 +1,56 @@
 """Where the pulls went: each arm's share over the steps, in a panel for each population."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import PercentFormatter
 
 from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
-from bandit_abm.charts.style import COLORS, caption, legend
+from bandit_abm.charts.style import COLORS, caption, legend, step_axis
 from bandit_abm.charts.sweep import MOST_PANELS, panel_figure, wrapped
 
 MOST_ARMS = len(COLORS) - 1  # with a colour of their own; the rest are grey, as one
 # An arm that is named after a colour would mislead in any other.
 NAMED = {"blue": "#0072B2", "red": "#D1402F", "green": "#009E73", "yellow": "#F0C842", "orange": "#E68600"}
+BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.22), "ncols": 2, "fontsize": "small"}
+Bands = dict[tuple[str, str], np.ndarray]
 
 
-def shares_figure(result: Source, logx: bool = False) -> Figure:
+def shares_figure(result: Source, logx: bool = False, figure: Any = None) -> Figure:
     labels = list(result.outcomes)[:MOST_PANELS]
-    figure, places = panel_figure(len(labels), (6.4, 3.7) if len(labels) == 1 else (4.2, 3.2), sharey=True)
+    figure, places = panel_figure(len(labels), (6.4, 3.7) if len(labels) == 1 else (4.2, 3.2), figure, sharey=True)
     colors = colors_of(result, labels)
     bands = [bands_of(result, label, colors) for label in labels]
     alike = all(list(each) == list(bands[0]) for each in bands)
     for label, shares, ax in zip(labels, bands, places, strict=True):
-        steps, names = result.outcomes[label].pull_steps, [name for name, _ in shares]
-        areas = ax.stackplot(steps, *shares.values(), colors=[color for _, color in shares], alpha=0.85, linewidth=0)
-        ax.set_title(wrapped(label, 40), fontsize="medium", parse_math=False)
-        ax.set(xlabel="Step", ylim=(0, 1), xscale="log" if logx else "linear")
-        ax.margins(x=0)
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
-        if not logx:
-            ax.xaxis.set(major_locator=MaxNLocator(5, integer=True), major_formatter=StrMethodFormatter("{x:,.0f}"))
-        if ax.get_subplotspec().is_first_col():
-            ax.set_ylabel("Share of the pulls")
+        areas, names = draw_shares(ax, result, label, shares, logx)
+        if not ax.get_subplotspec().is_first_col():
+            ax.set_ylabel("")
         if not alike:
-            legend(ax, areas, names, 20, loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=2, fontsize="small")
+            legend(ax, areas, names, 20, **BELOW)
     if alike:
         legend(figure, areas, names, 30, loc="outside lower center", ncols=min(len(names), 4))
     caption(figure, result.job.runs, shown=len(labels), panels=len(result.outcomes))
     use_fonts_that_fit(figure)
     return figure
+
+
+def draw_alone(ax: Any, result: Source, label: str, logx: bool) -> None:
+    areas, names = draw_shares(ax, result, label, bands_of(result, label, colors_of(result, [label])), logx)
+    legend(ax, areas, names, 20, **BELOW)
+
+
+def draw_shares(ax: Any, result: Source, label: str, shares: Bands, logx: bool) -> tuple[list[Any], list[str]]:
+    steps, colors = result.outcomes[label].pull_steps, [color for _, color in shares]
+    areas = ax.stackplot(steps, *shares.values(), colors=colors, alpha=0.85, linewidth=0)
+    ax.set_title(wrapped(label, 40), fontsize="medium", parse_math=False)
+    ax.set(ylim=(0, 1), ylabel="Share of the pulls")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    step_axis(ax, logx)
+    return areas, [name for name, _ in shares]
 
 
 def colors_of(result: Source, labels: list[str]) -> dict[str, str]:
@@ -53,7 +65,7 @@ def colors_of(result: Source, labels: list[str]) -> dict[str, str]:
     return dict(zip((name for name in most if name in chosen), COLORS, strict=False))
 
 
-def bands_of(result: Source, label: str, colors: dict[str, str]) -> dict[tuple[str, str], np.ndarray]:
+def bands_of(result: Source, label: str, colors: dict[str, str]) -> Bands:
     """Shares by step, under each band's name and colour."""
     shares, arms = result.outcomes[label].pulls[:, 0], result.jobs[label].config.arms.values
     own = [arm for arm, name in enumerate(arms["names"]) if name in colors]

@@ -7,6 +7,8 @@ import numpy as np
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 
+Spread = tuple[np.ndarray, dict[str, np.ndarray]]  # steps, and each curve's two ends by step and group
+
 
 class Source(Protocol):
     job: Job
@@ -15,3 +17,5 @@ class Source(Protocol):
     ranking: list[str]
 
     def band(self, label: str, group: int, metric: str) -> tuple[np.ndarray, np.ndarray]: ...
+
+    def spreads(self) -> dict[str, Spread]: ...

@@ -8,7 +8,7 @@ from bandit_abm.spec import plugins
 
 
 def list_all(agents: options.Agents = None) -> None:
-    """Show the agents, arms, drifts, networks, evolution and studies. Each has its parameters and defaults."""
+    """Show the agents, tests, arms, drifts, networks, evolution and studies, with parameters and defaults."""
     from bandit_abm.config import FAMILIES
     from bandit_abm.spec.catalog import entries
     from bandit_abm.studies.file import read_source, shipped

@@ -113,7 +113,7 @@ def run(jobs: dict[str, Job], workers: int | None = None, progress: Callable[[fl
         workers = limits.whole("workers", workers, 1, limits.WORKERS)
     from bandit_abm.engine.crew import run_jobs  # numba loads only once the input has passed
 
-    return Result(jobs, dict(zip(jobs, run_jobs(list(jobs.values()), workers, progress), strict=True)))
+    return Result(jobs, dict(zip(jobs, run_jobs(list(jobs.values()), workers, progress), strict=True)), workers)
 
 
 def labelled(populations: Any) -> dict[str, Population]:

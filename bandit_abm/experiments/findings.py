@@ -1,5 +1,6 @@
 """What a comparison found, as numbers."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import combinations
@@ -21,13 +22,18 @@ def league_of(job: Job) -> int:
     return job.config.num_agents if job.config.collisions else 0
 
 
-def against_ab_tests(jobs: dict[str, Job], order: Iterable[str]) -> list[tuple[str, str]]:
-    """Each population, with each A/B test that it can fairly be set against."""
-    plans = {label: job.config for label, job in jobs.items()}
-    if any(plan.evolution for plan in plans.values()):
+def ab_tests(jobs: dict[str, Job]) -> list[str]:
+    """The baselines of `gains`. With evolution there are none."""
+    if any(job.config.evolution for job in jobs.values()):
         return []
-    tests = [label for label in plans if {part.cls for part in plans[label].agents} <= AB_TESTS]
-    return [(a, b) for b in tests for a in order if a != b and league_of(jobs[a]) == league_of(jobs[b])]
+    return [label for label, job in jobs.items() if {part.cls for part in job.config.agents} <= AB_TESTS]
+
+
+def priced(jobs: dict[str, Job]) -> dict[str, Job]:
+    """Those whose gain over an A/B test the verdict gives, and those tests."""
+    sizes = Counter(map(league_of, jobs.values()))
+    leagues = {league for label in ab_tests(jobs) if sizes[league := league_of(jobs[label])] > 1}
+    return {label: job for label, job in jobs.items() if league_of(job) in leagues}
 
 
 class Findings:
@@ -99,7 +105,8 @@ class Findings:
 
     def gains(self) -> pd.DataFrame:
         """The successes (or reward) that an agent earns in a run beyond `random` and `explore_then_commit`."""
-        pairs, trials = against_ab_tests(self.jobs, self.ranking), self.job.config.payout.trials
+        pairs = [(a, b) for b in ab_tests(self.jobs) for a in self.leagues[league_of(self.jobs[b])] if a != b]
+        trials = self.job.config.payout.trials
         gain = self._paired(lambda label: -trials * self.regrets(label), pairs)
         # Regret gives the mean with less noise, but its range would leave out the luck of the rewards.
         earned = self._paired(lambda label: trials * self.earnings(label), pairs)

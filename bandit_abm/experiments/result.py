@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bandit_abm.errors import InputError, suggestion
+from bandit_abm.charts.view import View
 from bandit_abm.experiments import verdict
-from bandit_abm.experiments.findings import Findings
 from bandit_abm.experiments.reading import what_was_read
+from bandit_abm.experiments.reruns import Reruns
 from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Result(Findings):
+class Result(Reruns):
     def verdict(self) -> str:
         """What can be concluded, in plain words."""
         return verdict.verdict(self)
@@ -24,23 +24,28 @@ class Result(Findings):
         """The summary as text, with as many digits as its intervals support."""
         return verdict.ranked_table(self)
 
-    def plot(self, metric: str | None = None, ax: Any = None, logx: bool = False) -> "Figure":
+    def plot(
+        self,
+        metric: str | None = None,
+        ax: Any = None,
+        logx: bool = False,
+        logy: bool = False,
+        band: str = "mean",
+        bound: bool = False,
+    ) -> "Figure":
         """Curves with 95% bands: reward, optimal pulls and regret, or one column of `curves`.
 
-        With evolution, "share" stacks the groups' shares, and "traits" shows each drawn parameter.
+        "pulls" stacks the arms' shares. With evolution, "share" stacks the groups', and "traits" shows each drawn
+        parameter. `band="runs"` shades the middle 90% of the runs, and `bound` adds Lai and Robbins's to regret.
         """
         from bandit_abm.charts.curves import plot_curves
 
-        return plot_curves(self, metric, ax, logx)
+        return plot_curves(self, View(metric, logx, logy, band, bound), ax)
 
     def model(self, population: str | None = None, run: int = 0) -> TestbedModel:
         """That run as a fresh model, which gives the same numbers when stepped."""
-        by_text = {job.config.population.text: job for job in self.jobs.values()}
-        job = self.job if population is None and len(self.jobs) == 1 else (by_text | self.jobs).get(str(population))
-        if job is None:
-            raise InputError(f"no population is called {population!r}.{suggestion(str(population), self.jobs)}")
-        run = limits.whole("run", run, 0, job.runs - 1)
-        return job.make_model(run)
+        job = self.job_of(population)
+        return job.make_model(limits.whole("run", run, 0, job.runs - 1))
 
     def __repr__(self) -> str:
         read = what_was_read(job.config for job in self.jobs.values())

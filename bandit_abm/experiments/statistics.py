@@ -25,8 +25,8 @@ def mean_interval(values: np.ndarray, alpha: float = ALPHA) -> tuple[float, floa
 def share_interval(flags: np.ndarray) -> tuple[float, float, float]:
     """Clopper and Pearson's interval, which stays honest at shares of 0 and 1."""
     hits, n = int(flags.sum()), len(flags)
-    if n == 1:
-        return float(hits), math.nan, math.nan
+    if n < 2:
+        return mean_interval(flags)
     low = special.betaincinv(hits, n - hits + 1, ALPHA / 2) if hits > 0 else 0.0
     high = special.betaincinv(hits + 1, n - hits, 1 - ALPHA / 2) if hits < n else 1.0
     return hits / n, float(low), float(high)

@@ -10,20 +10,26 @@ import pandas as pd
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.experiments.statistics import mean_interval, share_interval
-from bandit_abm.metrics import MEASURES
+from bandit_abm.metrics import MEASURES, Measure
 from bandit_abm.world.traits import as_row
 
 Columns = dict[str, Any]
+ENDS = ("", "_low", "_high")
 
 
 def summary(outcome: Outcome) -> Columns:
     columns: Columns = {"group": np.array(outcome.groups, object)}
     for name, values in outcome.runs.items():
-        interval = share_interval if MEASURES[name].is_flag else mean_interval
-        ends = np.array([interval(group[~np.isnan(group)]) for group in values.T]).T
-        names = (name, f"{name}_low", f"{name}_high")
+        ends = np.array([interval(MEASURES[name], group[~np.isnan(group)]) for group in values.T]).T
+        names = (name + end for end in ENDS)
         columns |= zip(names, ends.clip(0, 1) if MEASURES[name].is_share else ends, strict=True)
     return columns
+
+
+def interval(measure: Measure, values: np.ndarray) -> tuple[float, float, float]:
+    """A lone agent has stopped or has not, and Student's t would be sure of a share of 0 or 1."""
+    is_flag = measure.is_flag or (measure.of_stopping and measure.is_share and np.isin(values, (0, 1)).all())
+    return share_interval(values) if is_flag else mean_interval(values)
 
 
 def curves(outcome: Outcome) -> Columns:
@@ -40,6 +46,18 @@ def pulls(outcome: Outcome) -> Columns:
     index = product(group=outcome.groups, step=outcome.pull_steps, arm=np.arange(len(outcome.arm_names)))
     names = np.array(outcome.arm_names, object)
     return index | {"share": outcome.pulls.swapaxes(0, 1).ravel(), "arm_name": names[index["arm"]]}
+
+
+def arms(outcome: Outcome, pooled: Any) -> Columns:
+    index = product(run=np.arange(len(pooled.counts)), arm=np.arange(len(outcome.arm_names)))
+    true_means = np.where(pooled.means_moved, np.nan, pooled.true_means)
+    found = {"true_mean": true_means.ravel(), "count": pooled.counts.ravel(), "estimate": pooled.means.ravel()}
+    return index | {"arm_name": np.array(outcome.arm_names, object)[index["arm"]]} | found
+
+
+def estimates(outcome: Outcome, figures: Columns) -> Columns:
+    names = np.array(outcome.arm_names, object)
+    return {"arm": np.arange(len(names))} | figures | {"arm_name": names}
 
 
 def traits(outcome: Outcome) -> Columns:
@@ -83,10 +101,14 @@ def stand_in(column: str) -> float:
     return np.nan if measure is None or measure.alone is None else measure.alone
 
 
+def length(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
 def stacked(tables: Iterable[tuple[str, Columns]]) -> pd.DataFrame:
     """The populations' columns, one under another."""
     labels, parts = zip(*tables, strict=True)
-    lengths = [len(part["group"]) for part in parts]
+    lengths = list(map(length, parts))
     columns = {"population": np.repeat(np.array(labels, object), lengths)}
     for name in dict.fromkeys(name for part in parts for name in part):
         missing = stand_in(name)

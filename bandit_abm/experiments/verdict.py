@@ -3,14 +3,18 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
-from bandit_abm.errors import counted
+from bandit_abm.config import Config
+from bandit_abm.errors import InputError, counted
 from bandit_abm.experiments.findings import Findings
+from bandit_abm.experiments.reruns import Reruns
 from bandit_abm.experiments.statistics import runs_to_settle
+from bandit_abm.experiments.tables import Columns
 from bandit_abm.experiments.takeover import takeover
-from bandit_abm.metrics import COLLISION_RATE, FITNESS, MEASURES, SHARE, USUAL
+from bandit_abm.metrics import COLLISION_RATE, FITNESS, MEASURES, SHARE, STOPPING, USUAL
 from bandit_abm.population import ALL
 from bandit_abm.spec import limits
 
@@ -22,6 +26,7 @@ def ranked_table(result: Findings) -> pd.DataFrame:
         social = []
     # Without collisions, sharing an arm costs nothing.
     shown = [each for each in (*USUAL, *social) if plan.collisions or each is not COLLISION_RATE]
+    shown += [each for each in STOPPING if each.name in result.summary]
     if result.evolves:
         shown = [FITNESS, *[SHARE] * any(len(each.groups) > 1 for each in result.outcomes.values()), *shown]
     for row in result.summary.to_dict("records"):
@@ -72,7 +77,7 @@ def rounded(mean: float, low: float, high: float, percent: bool = False) -> list
     return [format(x, form) + "%" * percent for x in numbers]
 
 
-def verdict(result: Findings) -> str:
+def verdict(result: Reruns) -> str:
     takeovers = [line for label in result.ranking for line in takeover(label, result.outcomes[label])]
     if takeovers and len(result.jobs) == 1:
         return "\n".join(takeovers)
@@ -83,7 +88,7 @@ def worse(result: Findings) -> str:
     return "less fitness" if result.evolves else "more regret"
 
 
-def comparison(result: Findings) -> str:
+def comparison(result: Reruns) -> str:
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
     if len(result.jobs) == 1:
@@ -156,10 +161,14 @@ def unsettled(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     return [why * hidden + (remedy if needed <= limits.RUNS else "The lead is too small for more runs to settle.")]
 
 
-def gains(result: Findings) -> list[str]:
+def gains(result: Reruns) -> list[str]:
     plan, lines = result.job.config, []
     unit = "successes" if plan.payout.family == "bernoulli" else "reward"
     span = f"{result.job.steps:,} {'visitors' if plan.arms_spec.cls.reads_files else 'steps'}"
+    try:
+        prices, unknown = result.prices(), []
+    except InputError as reason:
+        prices, unknown = {}, [f"The price for the analysis is not given: {reason}"]
     for baseline, rows in result.gains().groupby("baseline", sort=False):
         ended = result.ended_on_best(str(baseline))
         lines.append(f"\nExtra {unit} in {span}, over {baseline} (which ends on the best arm in {ended:.0%} of runs):")
@@ -169,7 +178,26 @@ def gains(result: Findings) -> list[str]:
                 f"  {row.population}: {mean} on average, and {low} to {high} in 95% of the runs."
                 f" It ends on the best arm in {row.ended_on_best:.0%}."
             )
-    return lines
+            if prices and plan.num_arms > 1:
+                lines.append(price(prices[row.population], prices[baseline], result.jobs[row.population].config))
+    return lines + unknown
+
+
+def price(own: Columns, baseline: Columns, plan: Config) -> str:
+    """The shares are means over the arms that are tested against the first."""
+    means, tested = np.asarray(plan.arms.values["means"]), np.arange(plan.num_arms) > 0
+    unequal = tested & (plan.arms.values["draws_means"] | (means != means[0]))
+
+    def shares(name: str, arms: np.ndarray, unit: str = "") -> str:
+        return f"{own[name][arms].mean():.0%}{unit} (against {baseline[name][arms].mean():.0%})"
+
+    worst = [each["bias"][np.nanargmax(np.abs(each["bias"]))] for each in (own, baseline)]
+    bias, usual_bias = (rounded(each, 0, 2 * max(map(abs, worst)))[0] for each in worst)
+    power = f" and unequal ones {shares('power', unequal)}" if unequal.any() else ""
+    return (
+        f"    The price: the usual test then tells equal arms apart {shares('false_positives', tested, ' of the time')}"
+        f"{power}, and the worst bias of an arm's estimate is {bias} (against {usual_bias})."
+    )
 
 
 def listed(names: list[str]) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from bandit_abm.charts.view import View
 from bandit_abm.experiments.takeover import EVOLVED, evolution_files
 from bandit_abm.metrics import MEASURES
 from bandit_abm.population import ALL
@@ -75,10 +76,10 @@ def draw_steps(contest: str, place: str, kind: str, write_up: WriteUp) -> Any:
     design, settings = write_up.grid.design, write_up.best if place == "best" else write_up.grid.settings
     result = write_up.comparison([setting for setting in settings if setting.contest == contest])
     if kind in EVOLVED:
-        return curves_figure(result, EVOLVED[kind], design.logx)
+        return curves_figure(result, View(EVOLVED[kind], design.logx))
     if kind == "shares":
         return shares_figure(result, design.logx)
-    figure = curves_figure(result, design.curve, design.logx)
+    figure = curves_figure(result, design.view)
     if design.curve and design.curve != "share":  # one panel, as wide as the report's tables
         figure.set_size_inches(9, figure.get_figheight() + 0.4)
     return figure

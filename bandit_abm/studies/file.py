@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 
+from bandit_abm.charts.view import View
 from bandit_abm.config import ARGUMENTS
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.metrics import CURVES, MEASURES, SHARE
@@ -59,7 +60,14 @@ class Design(pydantic.BaseModel):
     metric_title: str = ""
     curve: Curve | None = None
     logx: bool = False
+    logy: bool = False
+    bound: bool = False
     shares: bool = False
+    estimates: bool = False
+
+    @property
+    def view(self) -> View:
+        return View(self.curve, self.logx, self.logy, bound=self.bound)
 
     @property
     def model_arguments(self) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def test_one_run_has_no_band_and_a_plot_can_go_on_given_axes():
 @pytest.mark.parametrize("metric", [None, "regret"])
 def test_long_and_odd_labels_stay_text_inside_the_figure(metric):
     labels = [r"$\oops$", "_hidden", *(f"{i} " + "a very long label " * 8 for i in range(5))]
-    figure = curves_figure(compare(dict.fromkeys(labels, "ucb"), 2, 5), metric)
+    figure = compare(dict.fromkeys(labels, "ucb"), 2, 5).plot(metric)
     figure.draw_without_rendering()
     (legend,) = figure.legends
     assert [" ".join(text.get_text().split()) for text in legend.get_texts()] == [label.strip() for label in labels]

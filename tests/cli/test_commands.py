@@ -50,6 +50,32 @@ def test_the_saved_command_repeats_the_job(command, tmp_path):
     assert first == second and {"agents.csv", "gains.csv"} < set(first)
 
 
+@pytest.mark.parametrize(
+    ("words", "quick", "saved", "said"),
+    [
+        (["ucb"], 100, ["arms", "estimates"], ""),
+        (["ucb"], 99, [], "add --estimates"),
+        (["ucb", "--estimates"], 0, ["arms", "estimates"], ""),
+        (["ucb", "random"], 0, ["arms", "estimates"], "The price"),
+        (["ucb", "random", "--drift", "random_walk"], 200, ["arms"], "There is no estimates.csv: with drift"),
+    ],
+)
+def test_estimates_are_saved_where_they_are_cheap_needed_or_asked_for(command, monkeypatch, words, quick, saved, said):
+    monkeypatch.setattr(sys.modules["bandit_abm.cli.compare"], "QUICK_PULLS", quick)
+    monkeypatch.setattr("bandit_abm.experiments.files.image_bytes", lambda figure, kind: b"")
+    status, out, _ = command("compare", *words, *SMALL, "--out", "out")
+    assert status == 0 and said in out
+    assert [name for name in ("arms", "estimates") if Path("out", f"{name}.csv").exists()] == saved
+
+
+def test_the_figure_takes_the_options_of_plot(command):
+    options = ["--plot", "regret", "--logy", "--band", "runs", "--bound", "--figure", "svg", "--out", "out"]
+    assert command("compare", "ucb", *SMALL, *options)[0] == 2 and not Path("out").exists()
+    assert command("compare", "ucb", *SMALL, *options, "--arms", "bernoulli([0.2, 0.8])")[0] == 0
+    assert all(words in Path("out/figure.svg").read_text() for words in ("Robbins", "middle 90%", "10^{"))
+    assert "--plot regret --logy --band runs --bound" in Path("out/job.json").read_text()
+
+
 def test_a_table_is_described_before_the_run(command, tmp_path):
     (tmp_path / "log.csv").write_text("Page;Bought\n" + "=old;0\n[b]new;1\n[b]new;0\n=old;\n" * 5)
     status, out, _ = command("compare", "thompson", "random", *SMALL, "--arms", "table('log.csv')", "--out", "out")

@@ -1,0 +1,84 @@
+"""What the usual test and the usual interval conclude after an experiment, and how often they are wrong."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import special
+
+from bandit_abm.engine.job import Job
+from bandit_abm.errors import InputError
+from bandit_abm.experiments.statistics import ALPHA, mean_interval, share_interval
+from bandit_abm.experiments.tables import ENDS, Columns
+from bandit_abm.spec import limits
+from bandit_abm.world.samples import usual_test
+
+if TYPE_CHECKING:
+    from bandit_abm.engine.details import Pooled
+
+Progress = Callable[[float], None]
+FIGURES = ("bias", "coverage", "power", "false_positives")
+MEANINGLESS = "{}, so bias, coverage and power have no meaning."
+MOVED = MEANINGLESS.format("the arms' means move during a run")
+
+
+def arm_rows(jobs: Collection[Job]) -> int:
+    return sum(job.runs * job.config.num_arms for job in jobs)
+
+
+def too_many_rows(jobs: Collection[Job]) -> str:
+    """Why `arms` is too large to make, if it is."""
+    if (rows := arm_rows(jobs)) <= limits.ROWS:
+        return ""
+    return (
+        f"the table of each run's arms would have {rows:,} rows, past the limit of {limits.ROWS:,}."
+        " Compare fewer populations, or use fewer runs."
+    )
+
+
+def why_none(jobs: Collection[Job]) -> str:
+    """Why these jobs have no estimates, where that is known before they are played again."""
+    if any(job.config.drift_spec for job in jobs):
+        return MEANINGLESS.format("with drift an arm has no one true mean")
+    if any(job.config.collisions for job in jobs):
+        return MEANINGLESS.format("with collisions a pull does not pay its arm's mean")
+    return too_many_rows(jobs)
+
+
+def refuse(reason: str) -> None:
+    if reason:
+        raise InputError(reason)
+
+
+def estimate(job: Job, workers: int | None, progress: Progress | None) -> Columns:
+    """Plays a job twice more: as it was, and with equal arms."""
+    from bandit_abm.engine.details import pooled
+
+    real, level = pooled([job, replace(job, is_level=True)], workers, progress)
+    return figures(real, level)
+
+
+def figures(real: "Pooled", level: "Pooled", alpha: float = ALPHA) -> Columns:
+    """Each figure by arm, with its 95% interval. Where the means moved, all are empty."""
+    critical, errors = -special.ndtri(alpha / 2), real.means - real.true_means
+    covered = np.abs(errors) <= critical * np.sqrt(real.variances / np.maximum(real.counts, 1))
+    found = np.full((len(FIGURES), errors.shape[1], len(ENDS)), np.nan)
+    if not real.means_moved:
+        found[0] = [mean_interval(arm[~np.isnan(arm)]) for arm in errors.T]
+        for row, flags in zip(
+            found[1:], (covered, told_apart(real, critical), told_apart(level, critical)), strict=True
+        ):
+            row[:] = list(map(share_interval, flags.T))
+        found[2:, 0] = np.nan  # the first arm is not tested against itself
+    return {name + end: found[i, :, j] for i, name in enumerate(FIGURES) for j, end in enumerate(ENDS)}
+
+
+def have_moved(found: Columns) -> bool:
+    return bool(np.isnan(found["coverage"]).all())
+
+
+def told_apart(pooled: "Pooled", critical: float) -> np.ndarray:
+    """By run and arm, whether the usual test tells the arm from the first."""
+    squared_errors = pooled.variances / np.maximum(pooled.counts, 1)
+    return usual_test(pooled.means - pooled.means[:, :1], squared_errors + squared_errors[:, :1], critical)
