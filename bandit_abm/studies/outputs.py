@@ -8,7 +8,7 @@ from bandit_abm.experiments.reading import what_was_read
 from bandit_abm.experiments.takeover import evolution_files
 from bandit_abm.metrics import MEASURES
 from bandit_abm.studies.figures import MOST_SECTIONS, pictures
-from bandit_abm.studies.settings import Grid
+from bandit_abm.studies.settings import Grid, to_price
 from bandit_abm.studies.writeup import WriteUp
 
 REPORT = "report.html"
@@ -18,7 +18,9 @@ FEWEST_STEPS = 100
 
 def table_names(grid: Grid) -> list[str]:
     traits = ["traits"] * ("traits.csv" in evolution_files(setting.job for setting in grid.settings))
-    return ["summary", "curves", "runs", *["best"] * bool(grid.candidates()), *["pulls"] * grid.design.shares, *traits]
+    estimates = grid.design.estimates or any(to_price(grid.settings))
+    more = {"best": grid.candidates(), "pulls": grid.design.shares, "estimates": estimates}
+    return ["summary", "curves", "runs", *filter(more.get, more), *traits]
 
 
 def file_names(grid: Grid) -> list[str]:

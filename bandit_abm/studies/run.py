@@ -85,7 +85,7 @@ class Study:
         result = StudyResult(self.folder.path, self._record(), self.work.parts)
         whole = result.summary[result.summary["group"] == ALL]
         ranks = dict(zip(whole["setting"], whole["rank"], strict=True))
-        best = [grid.afresh(min(own, key=lambda setting: ranks[setting.label])) for own in grid.candidates()]
+        best = grid.afresh([min(own, key=lambda setting: ranks[setting.label]) for own in grid.candidates()])
         before = grid.pulls - sum(setting.job.pulls for setting in best)
         self.work.finish(best, executor, self.workers, lambda pulls: tell((before + pulls) / grid.pulls))
         result.record["best"] = entries(best)

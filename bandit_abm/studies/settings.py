@@ -12,7 +12,8 @@ from bandit_abm.config import is_none
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments.compare import plan
-from bandit_abm.experiments.findings import league_of
+from bandit_abm.experiments.estimates import why_none
+from bandit_abm.experiments.findings import league_of, priced
 from bandit_abm.metrics import MEASURES
 from bandit_abm.population import Population, check_labels
 from bandit_abm.spec import limits
@@ -54,6 +55,10 @@ class Grid:
         self._check_size()
         self._go_by_fitness()
         self._avoid_unfair_regret()
+        self._check_requests()
+        judged = [] if self.candidates() else self.settings  # or the verdict goes by fresh runs
+        for setting in self.settings if design.estimates else to_price(judged):
+            setting.has_estimates = True
 
     def axes(self, population: str) -> dict[str, list[Any]]:
         """The swept values that a population runs through."""
@@ -72,10 +77,13 @@ class Grid:
     def fresh_seed(self) -> int:
         return (self.design.seed + 1) % (limits.SEED + 1)
 
-    def afresh(self, setting: Setting) -> Setting:
-        """The same setting, on runs that had no part in choosing it."""
-        job = replace(setting.job, seed=self.fresh_seed)
-        return replace(setting, job=job, part=self.keys.of(job))
+    def afresh(self, settings: list[Setting]) -> list[Setting]:
+        """The same settings, on runs that had no part in choosing them."""
+        jobs, labels = (replace(s.job, seed=self.fresh_seed) for s in settings), {s.label for s in to_price(settings)}
+        return [
+            replace(setting, job=job, part=self.keys.of(job), has_estimates=setting.label in labels)
+            for setting, job in zip(settings, jobs, strict=True)
+        ]
 
     def _expand(self, name: str, text: str) -> Iterator[Setting]:
         design, axes = self.design, self.axes(text)
@@ -131,6 +139,15 @@ class Grid:
             if name and MEASURES[name].of_evolution and not (all if name == "share" else any)(evolves):
                 raise InputError(f'{key} = "{name}" is measured only with evolution. Add evolution = "turnover".')
 
+    def _check_requests(self) -> None:
+        design, jobs = self.design, [setting.job for setting in self.settings]
+        if MEASURES[design.metric].of_stopping and not any(job.config.tests for job in jobs):
+            raise InputError(f'metric = "{design.metric}" needs a rule that stops, such as random(until=sure).')
+        if design.estimates and (reason := why_none(jobs)):
+            raise InputError(f"estimates = true cannot be met: {reason}")
+        for contest in self.contests().values() if design.logy or design.bound else ():
+            design.view.check([setting.job.config for setting in contest])
+
     def _avoid_unfair_regret(self) -> None:
         """With collisions, populations of different sizes have different bests, so they are ranked by reward."""
         leagues = ({league_of(setting.job) for setting in contest} - {0} for contest in self.contests().values())
@@ -149,6 +166,14 @@ class Grid:
         self.pulls = sum(job.pulls for job in jobs) + sum(max(s.job.pulls for s in own) for own in fresh)
         limits.at_most("the number of pulls (settings x runs x steps x agents)", self.pulls, limits.PULLS)
         limits.at_most("the number of rows in a table of results", sum(job.rows for job in jobs), limits.ROWS)
+
+
+def to_price(settings: list[Setting]) -> Iterator[Setting]:
+    """Those whose estimates a verdict on these settings quotes."""
+    for contest in grouped(settings, "contest").values():
+        jobs = priced({setting.label: setting.job for setting in contest})
+        if not why_none(jobs.values()):
+            yield from (setting for setting in contest if setting.label in jobs)
 
 
 def placeholders(values: Iterable[Any]) -> set[str]:

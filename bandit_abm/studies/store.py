@@ -13,10 +13,11 @@ from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.export import RECORD, write_durably
 
-FORMAT = 2  # 1 had no evolution, and is read as well
-READABLE = (1, 2)
+FORMAT = 3  # 1 had no evolution, and 2 had no stopping and no estimates
+READABLE = (1, 2, 3)
 PARTS = "parts"
 ARRAYS = ("steps", "pull_steps", "pulls")
+TABLES = ("curves", "runs", "estimates")
 OPTIONAL = ("earned", "most_regret", "last_shares")  # which a part may lack
 
 
@@ -31,8 +32,8 @@ class Parts:
         """The part is whole or absent, whenever the process dies."""
         about = {"format": FORMAT, "key": key, "groups": part.groups, "arm_names": part.arm_names, "note": part.note}
         arrays = {name: getattr(part, name) for name in ARRAYS + OPTIONAL if getattr(part, name) is not None}
-        for table, columns in (("curves", part.curves), ("runs", part.runs)):
-            about[table] = list(columns)
+        for table in TABLES:
+            about[table] = list(columns := getattr(part, table))
             arrays |= {f"{table}.{name}": values for name, values in columns.items()}
         about["traits"] = traits = [(group, name) for group, own in part.traits.items() for name in own]
         arrays |= {f"traits.{i}": part.traits[group][name] for i, (group, name) in enumerate(traits)}
@@ -57,8 +58,8 @@ class Parts:
             if about["format"] not in READABLE or about["key"] != key:
                 return None
             fields = {name: about[name] for name in ("groups", "arm_names", "note")}
-            for table in ("curves", "runs"):
-                fields[table] = {name: archive[f"{table}.{name}"] for name in about[table]}
+            for table in TABLES:
+                fields[table] = {name: archive[f"{table}.{name}"] for name in about.get(table, ())}
             fields |= {name: archive[name][()] for name in OPTIONAL if name in archive}
             fields["traits"] = {}
             for i, (group, name) in enumerate(about.get("traits", ())):

@@ -13,12 +13,13 @@ from bandit_abm.engine.job import thinned
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError
 from bandit_abm.experiments import tables
+from bandit_abm.experiments.estimates import FIGURES
 from bandit_abm.metrics import MEASURES
 from bandit_abm.population import ALL
 from bandit_abm.studies.store import PARTS, Parts, read_record
 
 COLUMNS = ("population", "setting", "rank", "group", "run", "step", "arm", "arm_name", "share")
-TRAIT_COLUMNS = ("parameter", "mean")
+RARE_COLUMNS = ("parameter", "mean", *(name + end for name in FIGURES for end in tables.ENDS))  # which may be swept
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Entry:
     values: dict[str, Any]  # the swept ones
     contest: str  # settings are ranked among those with the same
     part: str
+    has_estimates: bool = field(default=False, kw_only=True)
 
 
 @dataclass
@@ -71,6 +73,14 @@ class StudyResult:
         """With evolution, the mean of each drawn parameter, by setting, group and step."""
         return self._table(tables.traits, self._entries("settings"))
 
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """A row for each arm, in the settings whose price the verdict gives or, with `estimates = true`, in all."""
+        for kind in ("settings", "best"):
+            if entries := [entry for entry in self._entries(kind) if entry.has_estimates]:
+                return self._table(lambda part: tables.estimates(part, part.estimates), entries)
+        return pd.DataFrame(columns=["population", "arm", *FIGURES])
+
     def thinned_curves(self, most_steps: int) -> pd.DataFrame:
         def columns(part: Outcome) -> tables.Columns:
             kept = thinned(len(part.steps), most_steps)
@@ -87,11 +97,11 @@ class StudyResult:
 
     def _ranked(self, entries: list[Entry]) -> pd.DataFrame:
         table, metric = self._table(tables.summary, entries), self.record["metric"]
-        if metric not in table:  # lone agents won, by a measure of crowds
-            table[[metric, f"{metric}_low", f"{metric}_high"]] = MEASURES[metric].alone
+        if metric not in table:  # as where lone agents won, by a measure of crowds
+            table[[metric + end for end in tables.ENDS]] = tables.stand_in(metric)
         scores = table.loc[table["group"] == ALL, metric]
         contests = np.array([entry.contest for entry in entries])
-        ranks = scores.groupby(contests).rank(method="first", ascending=MEASURES[metric].less_is_better).astype(int)
+        ranks = scores.groupby(contests).rank("first", MEASURES[metric].less_is_better, na_option="bottom").astype(int)
         rows = [len(self.parts[entry.part].groups) for entry in entries]
         table.insert(0, "setting", np.repeat([entry.label for entry in entries], rows))
         table.insert(0, "rank", np.repeat(ranks.to_numpy(), rows))
@@ -101,10 +111,10 @@ class StudyResult:
         parts = [self._with_metric(self.parts[entry.part]) for entry in entries]
         pieces = [columns(part) for part in parts]
         table = tables.stacked(zip((entry.population for entry in entries), pieces, strict=True))
-        rows = [len(piece["group"]) for piece in pieces]
+        rows = list(map(tables.length, pieces))
         for place, name in enumerate(self.record["sweep"], 1):
             values = pd.Series([cell(entry.values.get(name)) for entry in entries])
-            column = f"swept_{name}" if name in TRAIT_COLUMNS and name in table else name
+            column = f"swept_{name}" if name in RARE_COLUMNS and name in table else name
             table.insert(place, column, values.repeat(rows).reset_index(drop=True))
         return table
 

@@ -1,7 +1,7 @@
 """Hands the missing parts to an executor, and stores each as it comes back."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import partial
@@ -10,11 +10,11 @@ from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.engine.parcels import pack, unpacked
 from bandit_abm.errors import InputError
+from bandit_abm.experiments.estimates import Progress, estimate
 from bandit_abm.studies.keys import software
 from bandit_abm.studies.settings import Setting
 from bandit_abm.studies.store import Parts
 
-Progress = Callable[[float], None]
 THREADS_PER_PART = 4  # a quick part has too few blocks of runs to keep more busy
 PARTS_UNDER_WAY = 500
 BYTES_UNDER_WAY = 500_000_000  # each parcel carries its own copy of the data
@@ -27,6 +27,7 @@ class Work:
         self.store = store
         self.parts: dict[str, Outcome] = {}
         self.shares: dict[str, float] = {}  # done, of each part under way in this process
+        self.estimated: set[str] = set()  # the parts that must hold estimates
         self.stopped = False
         self.told: set[str] = set()
 
@@ -35,7 +36,9 @@ class Work:
         for key in {setting.part for setting in settings} - self.parts.keys():
             if part := self.store.read(key):
                 self.parts[key] = part
-        return {setting.part: setting.job for setting in settings if setting.part not in self.parts}
+        self.estimated |= {setting.part for setting in settings if setting.has_estimates}
+        whole = {key for key, part in self.parts.items() if part.estimates or key not in self.estimated}
+        return {setting.part: setting.job for setting in settings if setting.part not in whole}
 
     def finish(
         self, settings: Sequence[Setting], executor: Executor | None, workers: int | None, tell: Progress
@@ -80,13 +83,13 @@ class Work:
                 raise CancelledError
             self.shares[key] = share
 
-        return pool.submit(play, job, threads, report, self.told), 0
+        return pool.submit(play, job, threads, key in self.estimated, report, self.told), 0
 
     def _submit_away(self, executor: Executor, threads: int, key: str, job: Job) -> tuple[Future[Outcome], int]:
         if isinstance(executor, ThreadPoolExecutor):
             return self._submit_here(executor, threads, key, job)
         parcel = pack(job)
-        return executor.submit(play_parcel, parcel, software(), threads), len(parcel)
+        return executor.submit(play_parcel, parcel, software(), threads, key in self.estimated), len(parcel)
 
 
 def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
@@ -100,13 +103,18 @@ def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
     return lanes, workers // lanes
 
 
-def play(job: Job, threads: int, progress: Progress | None = None, told: set[str] | None = None) -> Outcome:
+def play(
+    job: Job, threads: int, estimated: bool, progress: Progress = lambda share: None, told: set[str] | None = None
+) -> Outcome:
     from bandit_abm.engine.crew import run_jobs  # numba loads only where there is work
 
-    return run_jobs([job], threads, progress, told)[0]
+    (outcome,) = run_jobs([job], threads, lambda share: progress(share / (3 if estimated else 1)), told)
+    if estimated:
+        outcome.estimates = estimate(job, threads, lambda share: progress((1 + 2 * share) / 3))
+    return outcome
 
 
-def play_parcel(parcel: bytes, expected: dict[str, str], threads: int) -> Outcome:
+def play_parcel(parcel: bytes, expected: dict[str, str], threads: int, estimated: bool = False) -> Outcome:
     for name, version in expected.items():
         if software().get(name) != version:
             raise InputError(
@@ -114,4 +122,4 @@ def play_parcel(parcel: bytes, expected: dict[str, str], threads: int) -> Outcom
                 " Install the same on all."
             )
     with unpacked(parcel) as job:
-        return play(job, threads)
+        return play(job, threads, estimated)

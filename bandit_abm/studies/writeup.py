@@ -10,7 +10,7 @@ from bandit_abm.experiments import verdict
 from bandit_abm.experiments.result import Result
 from bandit_abm.experiments.tables import with_fitness
 from bandit_abm.experiments.takeover import takeover
-from bandit_abm.metrics import MEASURES, SHARE, USUAL
+from bandit_abm.metrics import MEASURES, SHARE, STOPPING, USUAL
 from bandit_abm.studies.file import Source
 from bandit_abm.studies.settings import Grid, Setting, grouped
 from bandit_abm.studies.tables import StudyResult
@@ -91,7 +91,7 @@ class WriteUp:
         comparison.summary = rows.assign(population=rows["setting"].map(labels))
         comparison.ranking = list(comparison.summary["population"].unique())
         table = comparison.table()
-        usual = [each.heading for each in (SHARE, *USUAL) if each.name != metric and each.heading in table]
+        usual = [each.heading for each in (SHARE, *USUAL, *STOPPING) if each.name != metric and each.heading in table]
         table = table[["rank", "population", *usual]]
         ends = rows[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy()
         cells = [verdict.estimate(mean, low, high, MEASURES[metric].is_percent) for mean, low, high in ends]

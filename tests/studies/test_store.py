@@ -34,6 +34,15 @@ def test_the_sample_of_format_2_opens():
     assert set(result.traits.parameter) == {"epsilon"} and {"share", "fitness"} <= set(result.summary)
 
 
+def test_the_sample_of_format_3_opens():
+    sample = SAMPLE.with_name("format-3")  # written once too, with stopping and estimates
+    result = load_study(sample)
+    for name in ("summary", "runs", "estimates"):
+        saved = pd.read_csv(sample / f"{name}.csv")
+        pd.testing.assert_frame_equal(getattr(result, name)[saved.columns], saved, check_dtype=False)
+    assert "stopped_at" in result.summary and result.estimates.power.count() == 2
+
+
 def test_a_study_stores_what_evolved_and_ranks_by_fitness(simulated):
     populations = {"mixed": "3*epsilon_greedy(epsilon=uniform(0, 1)) + 3*ucb"}
     result = simulated(populations=populations, sweep={"evolution": ["none", "turnover(rate=0.2)"]})
@@ -96,8 +105,8 @@ def test_a_part_that_holds_a_pickle_is_not_opened():
 
 def test_a_later_format_is_refused():
     record = shutil.copytree(SAMPLE, Path("copy")) / "job.json"
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"study_format": 3}))
-    with pytest.raises(InputError, match="stored in format 3"):
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"study_format": 4}))
+    with pytest.raises(InputError, match="stored in format 4"):
         load_study("copy")
 
 
