@@ -16,6 +16,7 @@ from bandit_abm.agents.softmax import SoftmaxAgent
 from bandit_abm.agents.social import ConformistAgent, CopierAgent
 from bandit_abm.agents.ab_test import ExploreThenCommitAgent, RandomAgent
 from bandit_abm.agents.elimination import EliminationAgent
+from bandit_abm.agents.linear import LinGreedyAgent, LinThompsonAgent, LinUCBAgent
 # isort: on
 
 __all__ = [
@@ -35,6 +36,9 @@ __all__ = [
     "IMEDAgent",
     "IndexAgent",
     "KLUCBAgent",
+    "LinGreedyAgent",
+    "LinThompsonAgent",
+    "LinUCBAgent",
     "MOSSAgent",
     "RandomAgent",
     "SoftmaxAgent",

@@ -29,11 +29,11 @@ class ExploreThenCommitAgent(BanditAgent):
 
     pulls: Count = 100
     committed: State[bool]
+    winner: State[int]
 
     def choose(self, rng: Generator) -> int:
+        if not self.committed and self.counts.min() >= self.pulls:
+            self.committed, self.winner = True, self.best(self.values, rng)
         if self.committed:
-            return self.arm
-        if self.counts.min() >= self.pulls:
-            self.committed = True
-            return self.best(self.values, rng)
+            return self.winner
         return self.any_arm(rng) if self.arm < 0 else (self.arm + 1) % len(self.values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 Progress = Callable[[float], None]
 FIGURES = ("bias", "coverage", "power", "false_positives")
 MEANINGLESS = "{}, so bias, coverage and power have no meaning."
-MOVED = MEANINGLESS.format("the arms' means move during a run")
 
 
 def arm_rows(jobs: Collection[Job]) -> int:
@@ -74,8 +73,25 @@ def figures(real: "Pooled", level: "Pooled", alpha: float = ALPHA) -> Columns:
     return {name + end: found[i, :, j] for i, name in enumerate(FIGURES) for j, end in enumerate(ENDS)}
 
 
-def have_moved(found: Columns) -> bool:
-    return bool(np.isnan(found["coverage"]).all())
+class Price(NamedTuple):
+    """A population's estimates in brief: means over the arms that are tested against the first, and the worst bias."""
+
+    false_positives: float
+    power: float  # on the arms that differ from the first, if any do
+    bias: float
+
+
+def price_of(found: Columns, job: Job) -> Price:
+    arms = job.config.arms.values
+    unequal = arms["draws_means"] | ~np.isclose(arms["means"][1:], arms["means"][0], rtol=1e-12, atol=0)
+    power, bias = mean_interval(found["power"][1:][unequal])[0], found["bias"][np.nanargmax(np.abs(found["bias"]))]
+    return Price(found["false_positives"][1:].mean(), power, bias)
+
+
+def refuse_moved(found: Collection[Columns]) -> None:
+    """A user's arms or model may move the means with no drift, which only playing them shows."""
+    if any(np.isnan(each["coverage"]).all() for each in found):
+        raise InputError(MEANINGLESS.format("the arms' means move during a run"))
 
 
 def told_apart(pooled: "Pooled", critical: float) -> np.ndarray:

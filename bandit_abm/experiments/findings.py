@@ -105,7 +105,8 @@ class Findings:
 
     def gains(self) -> pd.DataFrame:
         """The successes (or reward) that an agent earns in a run beyond `random` and `explore_then_commit`."""
-        pairs = [(a, b) for b in ab_tests(self.jobs) for a in self.leagues[league_of(self.jobs[b])] if a != b]
+        league = {label: league_of(self.jobs[label]) for label in self.ranking}
+        pairs = [(a, b) for b in ab_tests(self.jobs) for a in league if a != b and league[a] == league[b]]
         trials = self.job.config.payout.trials
         gain = self._paired(lambda label: -trials * self.regrets(label), pairs)
         # Regret gives the mean with less noise, but its range would leave out the luck of the rewards.

@@ -7,13 +7,14 @@ import networkx as nx
 
 from bandit_abm.config import Config
 from bandit_abm.data.graphs import describe_graph
+from bandit_abm.data.labels import Labelled
 from bandit_abm.data.rewards import ArmData
 
 
 def describe(data: Any) -> str:
     if isinstance(data, nx.Graph):
         return describe_graph(data)
-    return data.describe() if isinstance(data, ArmData) else ""
+    return data.describe() if isinstance(data, ArmData | Labelled) else ""
 
 
 def what_was_read(plans: Iterable[Config]) -> list[str]:

@@ -13,7 +13,16 @@ from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments import tables
-from bandit_abm.experiments.estimates import MOVED, Progress, figures, have_moved, refuse, too_many_rows, why_none
+from bandit_abm.experiments.estimates import (
+    Price,
+    Progress,
+    figures,
+    price_of,
+    refuse,
+    refuse_moved,
+    too_many_rows,
+    why_none,
+)
 from bandit_abm.experiments.findings import Findings, priced
 from bandit_abm.experiments.statistics import ALPHA
 from bandit_abm.spec import limits
@@ -63,24 +72,23 @@ class Reruns(Findings):
         if not 0 < limits.number("alpha", alpha) < 1:
             raise InputError(f"alpha must be between 0 and 1, such as 0.05, not {alpha}.")
         found = self.estimates_of(self.ranking, alpha, progress)
+        refuse_moved(found.values())
         return tables.stacked((label, tables.estimates(self.outcomes[label], found[label])) for label in found)
 
-    def prices(self, progress: Progress | None = None) -> dict[str, tables.Columns]:
-        """The estimates of the populations in `gains()`, which the verdict quotes."""
-        stored = {label: self.outcomes[label].estimates for label in priced(self.jobs)}
-        if not all(stored.values()):
-            return self.estimates_of(stored, ALPHA, progress)
-        refuse(MOVED * any(map(have_moved, stored.values())))
-        return stored
+    def prices(self, progress: Progress | None = None) -> dict[str, Price]:
+        """What the verdict quotes beside `gains()`. A study has stored what it takes, and one arm has no test."""
+        found = {label: self.outcomes[label].estimates for label in priced(self.jobs)}
+        if not all(found.values()):
+            found = self.estimates_of(found, ALPHA, progress)
+        refuse_moved(found.values())
+        return {label: price_of(own, self.jobs[label]) for label, own in found.items() if len(own["bias"]) > 1}
 
     def estimates_of(
         self, labels: Collection[str], alpha: float, progress: Progress | None
     ) -> dict[str, tables.Columns]:
         refuse(why_none([self.jobs[label] for label in labels]))
         self.pool(labels, True, progress)
-        found = {label: figures(self._pooled[label, False], self._pooled[label, True], alpha) for label in labels}
-        refuse(MOVED * any(map(have_moved, found.values())))
-        return found
+        return {label: figures(self._pooled[label, False], self._pooled[label, True], alpha) for label in labels}
 
     def pool(self, labels: Collection[str], level: bool, progress: Progress | None = None) -> None:
         """Play these populations again for their arms' results, and with `level` on equal arms too."""

@@ -3,16 +3,14 @@
 import math
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
-from bandit_abm.config import Config
 from bandit_abm.errors import InputError, counted
+from bandit_abm.experiments.estimates import Price
 from bandit_abm.experiments.findings import Findings
 from bandit_abm.experiments.reruns import Reruns
 from bandit_abm.experiments.statistics import runs_to_settle
-from bandit_abm.experiments.tables import Columns
 from bandit_abm.experiments.takeover import takeover
 from bandit_abm.metrics import COLLISION_RATE, FITNESS, MEASURES, SHARE, STOPPING, USUAL
 from bandit_abm.population import ALL
@@ -164,7 +162,7 @@ def unsettled(result: Findings, best: str, rivals: list[Any]) -> list[str]:
 def gains(result: Reruns) -> list[str]:
     plan, lines = result.job.config, []
     unit = "successes" if plan.payout.family == "bernoulli" else "reward"
-    span = f"{result.job.steps:,} {'visitors' if plan.arms_spec.cls.reads_files else 'steps'}"
+    span = f"{result.job.steps:,} {'visitors' if plan.arms_spec.cls.reads_files or plan.payout.features else 'steps'}"
     try:
         prices, unknown = result.prices(), []
     except InputError as reason:
@@ -178,25 +176,18 @@ def gains(result: Reruns) -> list[str]:
                 f"  {row.population}: {mean} on average, and {low} to {high} in 95% of the runs."
                 f" It ends on the best arm in {row.ended_on_best:.0%}."
             )
-            if prices and plan.num_arms > 1:
-                lines.append(price(prices[row.population], prices[baseline], result.jobs[row.population].config))
+            if {row.population, baseline} <= prices.keys():
+                lines.append(price(prices[row.population], prices[baseline]))
     return lines + unknown
 
 
-def price(own: Columns, baseline: Columns, plan: Config) -> str:
-    """The shares are means over the arms that are tested against the first."""
-    means, tested = np.asarray(plan.arms.values["means"]), np.arange(plan.num_arms) > 0
-    unequal = tested & (plan.arms.values["draws_means"] | (means != means[0]))
-
-    def shares(name: str, arms: np.ndarray, unit: str = "") -> str:
-        return f"{own[name][arms].mean():.0%}{unit} (against {baseline[name][arms].mean():.0%})"
-
-    worst = [each["bias"][np.nanargmax(np.abs(each["bias"]))] for each in (own, baseline)]
-    bias, usual_bias = (rounded(each, 0, 2 * max(map(abs, worst)))[0] for each in worst)
-    power = f" and unequal ones {shares('power', unequal)}" if unequal.any() else ""
+def price(own: Price, baseline: Price) -> str:
+    bias, usual_bias = (rounded(p.bias, 0, 2 * max(abs(own.bias), abs(baseline.bias)))[0] for p in (own, baseline))
+    power = f" and unequal ones {own.power:.0%} (against {baseline.power:.0%})"
     return (
-        f"    The price: the usual test then tells equal arms apart {shares('false_positives', tested, ' of the time')}"
-        f"{power}, and the worst bias of an arm's estimate is {bias} (against {usual_bias})."
+        f"    The price: the usual test then tells equal arms apart {own.false_positives:.0%} of the time"
+        f" (against {baseline.false_positives:.0%}){'' if math.isnan(own.power + baseline.power) else power},"
+        f" and the worst bias of an arm's estimate is {bias} (against {usual_bias})."
     )
 
 

@@ -26,11 +26,10 @@ def test_the_bound_is_lai_and_robbinss(arms, constant):
 
 def test_the_band_of_runs_holds_their_middle_90_percent():
     result = compare("ucb + random", 50, 400)
-    for band, group in zip(
-        result.plot("regret", band="runs").axes[0].collections, ("all", "ucb", "random"), strict=True
-    ):
+    bands = result.plot("regret", band="runs").axes[0].collections
+    for band, (_, runs) in zip(bands, result.runs.groupby("group", sort=False), strict=True):
         x, y = band.get_paths()[0].vertices.T
-        ends = np.quantile(result.runs.query("group == @group").regret, [0.05, 0.95])
+        ends = np.quantile(runs.regret, [0.05, 0.95])
         assert [y[x == 400].min(), y[x == 400].max()] == pytest.approx(ends)
 
 
@@ -45,6 +44,7 @@ def test_pulls_are_stacked_and_losses_stay_on_a_log_axis():
     ("world", "options", "message"),
     [
         ({}, {"bound": True}, "each run draws"),
+        ({"arms": "segments({'a': [0.1, 0.2], 'b': [0.3, 0.1]})"}, {"bound": True}, "with contexts"),
         (GIVEN | {"drift": "random_walk"}, {"bound": True}, "with drift"),
         (GIVEN, {"metric": "reward", "bound": True}, "is on regret"),
         (GIVEN, {"metric": "pulls", "logy": True}, "logy has no effect"),
