@@ -18,7 +18,7 @@ FEWEST_STEPS = 100
 
 def table_names(grid: Grid) -> list[str]:
     traits = ["traits"] * ("traits.csv" in evolution_files(setting.job for setting in grid.settings))
-    estimates = grid.design.estimates or any(to_price(grid.settings))
+    estimates = grid.design.estimates or any(to_price([own[0] for own in grid.candidates()] or grid.settings))
     more = {"best": grid.candidates(), "pulls": grid.design.shares, "estimates": estimates}
     return ["summary", "curves", "runs", *filter(more.get, more), *traits]
 

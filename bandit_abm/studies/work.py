@@ -1,20 +1,24 @@
 """Hands the missing parts to an executor, and stores each as it comes back."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.engine.parcels import pack, unpacked
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.estimates import Progress, estimate
+from bandit_abm.experiments.tables import Columns
 from bandit_abm.studies.keys import software
 from bandit_abm.studies.settings import Setting
 from bandit_abm.studies.store import Parts
 
+Task = Callable[[Job, int, Progress | None], Outcome | Columns]
 THREADS_PER_PART = 4  # a quick part has too few blocks of runs to keep more busy
 PARTS_UNDER_WAY = 500
 BYTES_UNDER_WAY = 500_000_000  # each parcel carries its own copy of the data
@@ -27,7 +31,6 @@ class Work:
         self.store = store
         self.parts: dict[str, Outcome] = {}
         self.shares: dict[str, float] = {}  # done, of each part under way in this process
-        self.estimated: set[str] = set()  # the parts that must hold estimates
         self.stopped = False
         self.told: set[str] = set()
 
@@ -36,15 +39,26 @@ class Work:
         for key in {setting.part for setting in settings} - self.parts.keys():
             if part := self.store.read(key):
                 self.parts[key] = part
-        self.estimated |= {setting.part for setting in settings if setting.has_estimates}
-        whole = {key for key, part in self.parts.items() if part.estimates or key not in self.estimated}
-        return {setting.part: setting.job for setting in settings if setting.part not in whole}
+        return {setting.part: setting.job for setting in settings if setting.part not in self.parts}
 
     def finish(
         self, settings: Sequence[Setting], executor: Executor | None, workers: int | None, tell: Progress
     ) -> None:
-        """`tell` is given the number of these settings' pulls that are done, several times a second."""
-        if not (jobs := self.missing(settings)):
+        """`tell` is given the share of these settings' work that is done, as pulls, several times a second."""
+        jobs, pulls = self.missing(settings), sum(setting.job.pulls for setting in settings)
+        wanted = {setting.part: setting.job for setting in settings if setting.has_estimates}
+        bare = {key: job for key, job in wanted.items() if key in jobs or not self.parts[key].estimates}
+        # Estimates take two more plays, which a stored part gets without being run again.
+        work, stored = pulls + 2 * sum(job.pulls for job in bare.values()), pulls - sum(j.pulls for j in jobs.values())
+        self._do(
+            partial(play, told=self.told), jobs, executor, workers, lambda done: tell((stored + done) * pulls / work)
+        )
+        self._do(estimate, bare, executor, workers, lambda done: tell((pulls + 2 * done) * pulls / work))
+
+    def _do(
+        self, task: Task, jobs: dict[str, Job], executor: Executor | None, workers: int | None, tell: Progress
+    ) -> None:
+        if not jobs:
             return
         with ExitStack() as stack:
             if executor is None:
@@ -52,13 +66,13 @@ class Work:
                 submit = partial(self._submit_here, stack.enter_context(ThreadPoolExecutor(lanes)), threads)
             else:
                 submit = partial(self._submit_away, executor, workers or 1)
-            queue, running = deque(jobs), dict[Future[Outcome], tuple[str, int]]()
-            self.stopped, done = False, sum(s.job.pulls for s in settings) - sum(j.pulls for j in jobs.values())
+            queue, running = deque(jobs), dict[Future[Any], tuple[str, int]]()
+            self.stopped, done = False, 0
             try:
                 while queue or running:
                     room = BYTES_UNDER_WAY - sum(size for _, size in running.values())
                     while queue and room > 0 and len(running) < PARTS_UNDER_WAY:
-                        future, size = submit(queue[0], jobs[queue[0]])
+                        future, size = submit(task, queue[0], jobs[queue[0]])
                         running[future], room = (queue.popleft(), size), room - size
                     finished = wait(running, 0.1, FIRST_COMPLETED).done
                     # A failure is raised only once the parts that finished with it are safe.
@@ -72,24 +86,25 @@ class Work:
                 for future in running:
                     future.cancel()
 
-    def _keep(self, key: str, part: Outcome) -> None:
+    def _keep(self, key: str, found: Outcome | Columns) -> None:
+        part = found if isinstance(found, Outcome) else replace(self.parts[key], estimates=found)
         self.store.write(key, part)
         self.parts[key] = part
         self.shares.pop(key, None)
 
-    def _submit_here(self, pool: Executor, threads: int, key: str, job: Job) -> tuple[Future[Outcome], int]:
+    def _submit_here(self, pool: Executor, threads: int, task: Task, key: str, job: Job) -> tuple[Future[Any], int]:
         def report(share: float) -> None:
             if self.stopped:
                 raise CancelledError
             self.shares[key] = share
 
-        return pool.submit(play, job, threads, key in self.estimated, report, self.told), 0
+        return pool.submit(task, job, threads, report), 0
 
-    def _submit_away(self, executor: Executor, threads: int, key: str, job: Job) -> tuple[Future[Outcome], int]:
+    def _submit_away(self, executor: Executor, threads: int, task: Task, key: str, job: Job) -> tuple[Future[Any], int]:
         if isinstance(executor, ThreadPoolExecutor):
-            return self._submit_here(executor, threads, key, job)
+            return self._submit_here(executor, threads, task, key, job)
         parcel = pack(job)
-        return executor.submit(play_parcel, parcel, software(), threads, key in self.estimated), len(parcel)
+        return executor.submit(play_parcel, parcel, software(), threads, task), len(parcel)
 
 
 def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
@@ -103,18 +118,13 @@ def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
     return lanes, workers // lanes
 
 
-def play(
-    job: Job, threads: int, estimated: bool, progress: Progress = lambda share: None, told: set[str] | None = None
-) -> Outcome:
+def play(job: Job, threads: int, progress: Progress | None = None, told: set[str] | None = None) -> Outcome:
     from bandit_abm.engine.crew import run_jobs  # numba loads only where there is work
 
-    (outcome,) = run_jobs([job], threads, lambda share: progress(share / (3 if estimated else 1)), told)
-    if estimated:
-        outcome.estimates = estimate(job, threads, lambda share: progress((1 + 2 * share) / 3))
-    return outcome
+    return run_jobs([job], threads, progress, told)[0]
 
 
-def play_parcel(parcel: bytes, expected: dict[str, str], threads: int, estimated: bool = False) -> Outcome:
+def play_parcel(parcel: bytes, expected: dict[str, str], threads: int, task: Task = play) -> Any:
     for name, version in expected.items():
         if software().get(name) != version:
             raise InputError(
@@ -122,4 +132,4 @@ def play_parcel(parcel: bytes, expected: dict[str, str], threads: int, estimated
                 " Install the same on all."
             )
     with unpacked(parcel) as job:
-        return play(job, threads, estimated)
+        return task(job, threads, None)

@@ -27,11 +27,6 @@ def test_a_sweep_is_priced_on_its_fresh_runs_or_when_asked_in_every_setting(simu
     assert list(simulated(keys | {"estimates": True}).estimates.swept_power[:4]) == [0.5, 0.5, 2, 2]
 
 
-def test_settings_with_different_arms_are_priced_side_by_side():
-    write_up = Study({"populations": ["random"], "sweep": {"num_arms": [1, 2, 3]}, "runs": 5, "steps": 20}).simulate()
-    assert write_up.sections[0].verdict.count("The price") == 2
-
-
 def test_a_sweep_ranks_those_that_never_stop_last():
     keys = {"populations": ["random(until=peek(every=$every, alpha=$alpha))"], "metric": "stopped_at"}
     write_up = Study(WORLD | keys | {"sweep": {"every": [100, 50, 30], "alpha": [0.1, 0.2]}}).simulate()

@@ -77,7 +77,12 @@ def test_an_edited_study_keeps_its_earlier_results_and_shared_parts(assert_same_
     assert_same_tables(load_study("results/study/earlier-1"), first)
 
 
-@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:2000] + b"oops" + b[2004:]])
+def overwritten(archive):
+    data = archive.rindex(b"NUMPY") + 128  # inside the last array
+    return archive[:data] + b"oops" + archive[data + 4 :]
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], overwritten])
 def test_a_damaged_part_is_computed_again(simulated, assert_same_tables, damage):
     expected = simulated(STUDY)
     part = next(Path("results/study/parts").iterdir())
