@@ -3,6 +3,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from bandit_abm import TestbedModel, compare
 from bandit_abm.experiments.statistics import paired
@@ -129,3 +130,20 @@ def test_with_collisions_only_populations_of_one_size_are_compared_by_regret():
     assert result.ranking[-1] == "8*random"
     assert set(result.differences()[["a", "b"]].to_numpy().ravel()) == {"2*random", "2*ucb"}
     assert "regret cannot rank them" in result.verdict() and "8*random" not in result.verdict()
+
+
+def test_many_pairs_are_each_as_one_alone(monkeypatch):
+    monkeypatch.setattr("bandit_abm.experiments.statistics.GAPS_AT_ONCE", 100)
+    values, (a, b) = np.random.default_rng(0).integers(9, size=(5, 30)).astype(float), np.triu_indices(5, 1)
+    found, gaps = paired(values, a, b, 10), values[a] - values[b]
+    assert found["low"] == pytest.approx(stats.ttest_1samp(gaps, 0, axis=1).confidence_interval(0.995).low)
+    assert [found["range_low"], found["range_high"]] == pytest.approx(np.quantile(gaps, [0.025, 0.975], axis=1))
+    assert found["p_a_wins"] == pytest.approx((1 - np.sign(gaps).mean(1)) / 2)
+
+
+def test_labelled_rows_are_described_and_count_as_visitors(tmp_path):
+    (tmp_path / "rows.csv").write_text("x,kind\n" + "1,a\n2,b\n" * 5)
+    printed = repr(
+        compare(["lin_ucb", "random"], 3, 20, arms=f"labelled({str(tmp_path / 'rows.csv')!r}, label='kind')")
+    )
+    assert printed.startswith("Read 10 rows.") and "in 20 visitors" in printed and "The price" in printed
