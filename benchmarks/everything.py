@@ -13,6 +13,9 @@ if __name__ == "__main__":
         "scaling",
         "commands",
         "evolution",
+        "experiments",
+        "contexts",
+        "logs",
         "study",
         "page",
     ):

@@ -15,6 +15,7 @@ FIGURES = {f"figure-2.{n}": ["curves"] for n in (2, 3, 4, 5)} | {
     "medical-trial": ["curves", "shares"],
     "ucb-spike": ["curves"],
     "rogers": ["curves", "groups"],
+    "visitors": ["curves"],
     "zollman": ["best", "heatmap"],
 }
 # From a separate simulation: the reward over all steps, in the order of each study's settings.
