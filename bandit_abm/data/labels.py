@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_abm.data.cells import Data, printable
-from bandit_abm.data.features import Features, read_features
+from bandit_abm.data.features import MOST_NUMBERS, Features, read_features
 from bandit_abm.data.reader import open_table
 from bandit_abm.errors import InputError, counted
 
@@ -21,7 +21,9 @@ class Labelled:
         return f"{self.sentence}\n{self.features.sentence}"
 
 
-def read_labelled(path: Data, label: str, features: list[str] | str | None, sheet: str | None) -> Labelled:
+def read_labelled(
+    path: Data, label: str, features: list[str] | str | None, sheet: str | None, most_numbers: int = MOST_NUMBERS
+) -> Labelled:
     columns = [features] if isinstance(features, str) else features
     with open_table(path, sheet, [label, *(columns or ())]) as table:
         is_numeric = table.is_numeric(label)
@@ -36,7 +38,7 @@ def read_labelled(path: Data, label: str, features: list[str] | str | None, shee
         if is_numeric:  # so that the digit 3 is arm 3
             numbers = table.read(numbers=[label])[label].groupby(labels, observed=True).first()
             labels = labels.cat.reorder_categories(list(numbers.sort_values(kind="stable").index))
-        found = read_features(table, labels.index, columns, besides=[label])
+        found = read_features(table, labels.index, columns, [label], most_numbers)
         sentence = f"Read {len(labels):,} rows. The {len(names)} labels in {table.spelt(label)!r} are the arms."
         if skipped := len(cells) - len(labels):
             sentence += f" Skipped {counted(skipped, 'row')} with no label."

@@ -67,11 +67,12 @@ def read_log(
         roles = arm_and_reward(table, roles) | {role: list(map(table.spelt, names)) for role, names in roles.items()}
         (arm,), (reward,), propensity = roles["arm"], roles["reward"], roles.get("propensity", [])
         groups = [*roles.get("subject", []), *roles.get("block", [])]
+        table.missing = "nan" * of_choices  # as MATLAB writes a missed trial
         frame = table.read([arm, *groups], [reward, *propensity])
         limits.at_most(f"the number of arms in column {arm!r}", len(frame[arm].cat.categories), limits.ARMS)
         frame = without_summaries(table, frame, [reward], frame[arm])
         spelt_out = {fold(str(name)) for name in (() if arms is None else arms)}
-        gaps = [name for name in frame[arm].cat.categories if fold(name) in {*BLANKS, "nan"} - spelt_out]
+        gaps = [name for name in frame[arm].cat.categories if fold(name) in set(BLANKS) - spelt_out]
         needed = [arm] if of_choices else [arm, reward]
         if (blank := frame[needed].isna().any(axis=1) | frame[arm].isin(gaps)).any():
             table.notes.append(

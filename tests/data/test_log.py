@@ -24,6 +24,10 @@ def test_numbered_arms_rise_and_named_ones_come_as_they_appear_unless_listed(wri
     assert (log.names, log.arms.tolist()) == (names, arms)
 
 
+def test_a_missed_trial_may_be_written_nan(write):
+    assert read_log(write("arm,reward\n1,3\nNaN,NaN\n2,4\n"), None, None, True).rewards.tolist() == [3, 4]
+
+
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
