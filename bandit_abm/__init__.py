@@ -7,10 +7,10 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `bandit-abm --help` does not wait for Mesa.
 _EXPORTS = {
-    "agents": """BanditAgent BayesGreedyAgent ConformistAgent CopierAgent EpsilonGreedyAgent Exp3Agent
-        ExploreThenCommitAgent GradientAgent GreedyAgent IndexAgent KalmanAgent KLUCBAgent MOSSAgent RandomAgent
-        SoftmaxAgent ThompsonAgent UCBAgent UCBTunedAgent""",
-    "agents.linear": "LinGreedyAgent LinThompsonAgent LinUCBAgent",
+    "agents": """BanditAgent BayesGreedyAgent BayesUCBAgent ConformistAgent CopierAgent CusumUCBAgent EliminationAgent
+        EpsilonGreedyAgent Exp3Agent ExploreThenCommitAgent GradientAgent GreedyAgent IMEDAgent IndexAgent KalmanAgent
+        KLUCBAgent LinGreedyAgent LinThompsonAgent LinUCBAgent MOSSAgent RandomAgent SoftmaxAgent ThompsonAgent
+        TopTwoAgent UCBAgent UCBTunedAgent""",
     "world": "Arms BernoulliArms BinomialArms ContextualArms Drift GaussianArms LinearArms LogisticArms SegmentsArms",
     "world.labelled": "labelled",
     "world.table": "table",

@@ -13,7 +13,7 @@ from cpm.applications.reinforcement_learning import RLRW
 from cpm.optimisation import FminBound, minimise
 from timing import fastest, job, peak_megabytes, print_table
 
-from bandit_abm import TestbedModel, evaluate, fit
+from bandit_abm import compare, evaluate, fit
 
 RULE = "softmax(temperature=uniform(0.1, 50), step_size=uniform(0.01, 1))"
 PEOPLE = "44*softmax(temperature=uniform(1, 6), step_size=uniform(0.1, 0.9))"
@@ -22,10 +22,8 @@ ROWS, REPLAYS, MEANS = 1_000_000, 100, np.linspace(0.05, 0.5, 10)
 
 def choices() -> pd.DataFrame:
     """44 subjects of 200 trials."""
-    model = TestbedModel(population=PEOPLE, arms="gaussian([0, 2])", std_dev=3, rng=0)
-    model.run_for(200)
-    rows = model.datacollector.get_agent_vars_dataframe().reset_index().query("Step > 0")
-    return rows.rename(columns={"AgentID": "subject"}).sort_values(["subject", "Step"])[["subject", "arm", "reward"]]
+    trials = compare({"people": PEOPLE}, 1, 200, arms="gaussian([0, 2])", std_dev=3).trials("people")
+    return trials.rename(columns={"agent": "subject"}).sort_values(["subject", "step"])[["subject", "arm", "reward"]]
 
 
 def peer(data: pd.DataFrame, starts: int) -> np.ndarray:

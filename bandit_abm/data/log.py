@@ -129,13 +129,15 @@ def number_arms(table: Table, cells: pd.Series, given: Any, no_gaps: bool) -> tu
         remedy = "Correct it, leave it empty, or list all the arms with arms="
     else:
         names = [as_name(str(name)) for name in given] if pd.api.types.is_list_like(given) else []
-        if not 0 < len(names) == len({fold(str(name)) for name in names}) <= limits.ARMS:
-            raise InputError(f"arms must be a list of different names, such as ['left', 'right'], not {given!r:.60}.")
+        if not 1 < len(names) == len({fold(str(name)) for name in names}) <= limits.ARMS:
+            raise InputError(f"arms must be two or more different names, such as ['left', 'right'], not {given!r:.60}.")
         remedy = "Correct it, or add it to arms="
     places = {fold(str(name)): place for place, name in enumerate(names)}
     arms = np.array([places.get(fold(str(name)), -1) for name in found])[codes]
     listed = ", ".join(map(str, names[:12])) + ", ..." * (len(names) > 12)
     table.refuse(pd.DataFrame({cells.name: arms < 0}, cells.index), f"which is none of the arms {listed}. {remedy}")
+    if len(names) == 1:
+        raise InputError(f"column {cells.name!r} holds only the arm {names[0]!r}. List all the arms with arms=.")
     return names, arms
 
 

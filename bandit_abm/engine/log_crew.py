@@ -48,8 +48,12 @@ def work_away(work: Work, parcel: bytes, log: Log, way: str, item: Any) -> Any:
 
 def in_order(submit: Callable[[Any], Any], items: Sequence[Any], workers: int) -> Iterator[Any]:
     waiting = deque(map(submit, items[: 2 * workers]))
-    for item in items[2 * workers :]:
-        waiting.append(submit(item))
-        yield waiting.popleft().result()
-    while waiting:
-        yield waiting.popleft().result()
+    try:
+        for item in items[2 * workers :]:
+            waiting.append(submit(item))
+            yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:  # as after an error, or Ctrl-C
+        for future in waiting:
+            future.cancel()

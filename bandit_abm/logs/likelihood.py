@@ -12,6 +12,7 @@ from bandit_abm.spec.fields import fields_of
 from bandit_abm.world import streams
 
 MOST_RATIO = 1_000
+MOST_PASSES = 100_000  # that are laid out at once
 EDGE = 1e-5  # of the unit cube: a parameter this near to a bound is on it
 
 
@@ -55,6 +56,8 @@ def fit_subject(replay: Replay, blocks: np.ndarray) -> dict[str, Any]:
 
     def weigh(points: np.ndarray, run: int = 0) -> np.ndarray:
         """Each point's log-likelihood, and its number of impossible choices."""
+        if len(points) > 1 and len(points) * len(blocks) > MOST_PASSES:
+            return np.hstack([weigh(half, run) for half in np.array_split(points, 2)])
         parameters = ranges.parameters(ranges.values(points).repeat(len(blocks), axis=0))
         passes = Passes(np.tile(blocks, (len(points), 1)), np.tile(states[run], (len(points), 1)), parameters)
         return replay.play(passes).reshape(2, len(points), -1).sum(axis=2)
