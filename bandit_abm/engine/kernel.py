@@ -75,16 +75,18 @@ def choose_among(seat: Any, arms: int, fewest: int, most: int) -> None:
 
 
 def learn(seats: Any, count: int) -> None:
-    if seats[0].learns_alone:
-        learn_alone(seats, count)
-    else:
+    if not seats[0].learns_alone:
         learn_in_any_world(seats, count)
+    elif seats[0].world.is_late:
+        learn_alone(seats, count, True)
+    else:
+        learn_alone(seats, count, False)
 
 
 @each
-def learn_alone(seat: Any) -> None:
+def learn_alone(seat: Any, is_late: bool) -> None:
     assume(seat.num_seen == 0)
-    assume(not seat.world.is_late)
+    assume(seat.world.is_late == is_late)
     seat.world.inform(seat.agent, seat, seat.seen[:0])
 
 
@@ -106,7 +108,8 @@ greet_each = each(lambda seat, world: world.greet(seat))
 
 
 def pay(worlds: Any, count: int) -> None:
-    if len(worlds[0].seats) == 1 and not worlds[0].is_colliding:
+    first = worlds[0]
+    if len(first.seats) == 1 and not first.is_colliding and not first.is_level:
         pay_one(worlds, count)
     else:
         pay_any(worlds, count)
@@ -115,6 +118,8 @@ def pay(worlds: Any, count: int) -> None:
 @each
 def pay_one(world: Any) -> None:
     assume(len(world.seats) == 1)
+    assume(not world.is_colliding)
+    assume(not world.is_level)
     world.pay_pulls()
 
 
@@ -148,6 +153,12 @@ def play(stages: Any, count: int) -> None:
             if stage.settles:
                 for world in worlds:
                     world.settle()
+            elif stage.is_late:
+                worlds[0].mail.turn_to(t)  # the runs of a block share it
+                for world in worlds:
+                    assume(len(world.seats) == 1)
+                    assume(world.is_late)
+                    world.send()
             for_agents(stage, LEARN)
             if stage.shows:
                 for_agents(stage, SHOW)

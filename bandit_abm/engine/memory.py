@@ -1,6 +1,7 @@
 """Lays out many copies of a part as rows of words: the record, the records of its parts, and their arrays."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -70,12 +71,13 @@ class Template:
 class Records:
     """Fresh copies of a template, in an array of any shape."""
 
-    def __init__(self, template: Template, *shape: int) -> None:
+    def __init__(self, template: Template, *shape: int, room: Callable[[int], np.ndarray] = scratch.aligned) -> None:
         self.template, self.slots = template, template.layout.slots
-        self.rows = scratch.aligned(math.prod(shape) * template.size, fill=False).reshape(*shape, template.size)
+        self.rows = room(math.prod(shape) * template.size).reshape(*shape, template.size)
         self.rows[...] = template.row
         self.addresses = self.rows.ctypes.data + 8 * template.size * np.arange(math.prod(shape)).reshape(shape)
-        self.rows[..., template.pointers] += self.addresses[..., None]
+        for word in template.pointers:
+            self.rows[..., word] += self.addresses
         self.borrowed: list[object] = []
 
     def __getitem__(self, name: str) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import ctypes
 import inspect
+from functools import partial
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Program:
         self.job, config, k = job, job.config, job.config.num_arms
         self.shows = any(may_read_entries(part.cls) for part in config.agents)
         seat_values = config.seat.values | {"traits": None, "heir_traits": None}  # these will lie outside its record
-        seat = Part.of(KernelSeat, 0, **seat_values, learns_alone=not (config.is_late or config.wiring))
+        seat = Part.of(KernelSeat, 0, **seat_values, learns_alone=not config.wiring)
         has_contexts = bool(config.payout.features)
         self.means_move = config.drift_spec is not None or not is_ours(config.arms.cls) or has_contexts
         stage = Part.of(
@@ -41,7 +42,8 @@ class Program:
             means_move=self.means_move,
             drifts=config.drift_spec is not None,
             has_contexts=has_contexts,
-            settles=config.num_agents > 1 or config.collisions is not None or config.is_late,
+            settles=config.num_agents > 1 or config.collisions is not None,
+            is_late=config.is_late,
             is_alone=config.num_agents == 1,
             shows=self.shows and config.wiring is not None,
             evolves=config.evolution is not None,
@@ -107,8 +109,8 @@ class Runs:
     def __init__(self, program: Program, runs: range) -> None:
         self.program, self.job, self.runs = program, program.job, runs
         self.scratch = scratch.fresh()
-        self.worlds = Records(program.world, len(runs))
-        self.seats = Records(program.seat, len(runs), self.job.config.num_agents)
+        self.worlds = self._records(program.world, len(runs))
+        self.seats = self._records(program.seat, len(runs), self.job.config.num_agents)
         self.agents: list[Records] = []  # by group, where they stay
         self.nursery: Nursery | None = None
         self.sums = tallies.Sums(self.job, len(runs))
@@ -141,6 +143,9 @@ class Runs:
         values = words[:, 0] & 1 if slot.dtype == "bool" else words[:, 0].view(slot.dtype)
         return np.where(words[:, -1] & 1, values, np.nan) if slot.kind == "optional" else values
 
+    def _records(self, template: Template, *shape: int) -> Records:
+        return Records(template, *shape, room=partial(scratch.lend, self.scratch))
+
     def _link(self) -> None:
         config, seed, runs, worlds, seats = self.job.config, self.job.seed, self.runs, self.worlds, self.seats
         n = config.num_agents
@@ -149,6 +154,7 @@ class Runs:
             streams.WORLDS, streams.states(seed, streams.PLAY, runs, 2).swapaxes(0, 1), strict=True
         ):
             worlds.set(name, states)
+        worlds.set("mail", worlds["mail"][0])
         worlds.set("is_level", self.job.is_level)
         seats.set("world", worlds.addresses[:, None])
         seats.set("agent_id", np.arange(1, n + 1))
@@ -175,7 +181,7 @@ class Runs:
     def _seat_agents(self) -> None:
         config = self.job.config
         for group, (template, span) in enumerate(zip(self.program.agents, config.spans.values(), strict=True)):
-            self.agents.append(agents := Records(template, len(self.runs), len(span)))
+            self.agents.append(agents := self._records(template, len(self.runs), len(span)))
             agents.set("world_seat", self.seats.addresses[:, span.start : span.stop])
             for name, values in config.drawn_parameters(group, self.job.seed, self.runs).items():
                 agents.set(name, values)

@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +14,8 @@ MEMO = 16 * WIDTH
 MEMO_BITS = 10
 MEMO_WORDS = WIDTH + (2 << MEMO_BITS)
 FIRST_FREE = MEMO + 2 * MEMO_WORDS
-WORDS = 2**25  # a quarter of a gigabyte of addresses, of which only the part in use takes memory
+MOST_LENT = 2**21
+WORDS = 2**25 + MOST_LENT  # a quarter of a gigabyte of addresses, of which only the part in use takes memory
 THREAD = threading.local()
 
 
@@ -29,16 +31,40 @@ def padded(array: np.ndarray) -> np.ndarray:
     return np.concatenate([array.ravel(), np.zeros(WIDTH, array.dtype)])
 
 
+class Loan:
+    """One thread's use of a scratch. The next thread takes it over, since new memory is slow to touch."""
+
+    spare: ClassVar[list[np.ndarray]] = []
+
+    def __init__(self) -> None:
+        try:
+            self.words = self.spare.pop()
+        except IndexError:
+            self.words = aligned(WORDS, fill=False)
+            self.words[MEMO:FIRST_FREE] = np.float64(np.nan).view(np.int64)
+
+    def __del__(self) -> None:
+        self.spare.append(self.words)
+
+
 def fresh() -> np.ndarray:
     """This thread's scratch, with nothing in it."""
-    if not hasattr(THREAD, "words"):
-        THREAD.words = aligned(WORDS, fill=False)
-        THREAD.words[MEMO:FIRST_FREE] = np.float64(np.nan).view(np.int64)
-    words = THREAD.words
+    if not hasattr(THREAD, "loan"):
+        THREAD.loan = Loan()
+    words = THREAD.loan.words
     words[:MEMO] = 0
     words[BASE] = words[TOP] = words[FIRST_FREE:].ctypes.data
     words[END] = words.ctypes.data + words.nbytes
     return words
+
+
+def lend(words: np.ndarray, count: int) -> np.ndarray:
+    """Aligned words that last until the scratch is next made fresh: from its start, unless they are many."""
+    first = (int(words[BASE]) - words.ctypes.data) // 8
+    if first + count > MOST_LENT:
+        return aligned(count, fill=False)
+    words[BASE] = words[TOP] = words[BASE] + 8 * (count + WIDTH)
+    return words[first : first + count]
 
 
 def kept_bytes(words: np.ndarray) -> int:

@@ -20,7 +20,7 @@ ROW, SIZE, COUNTS_AT, LINK_AT, POINTERS, ARRAYS, TRAITS = range(7)
 class KernelSeat(Seat):
     """It outlives its agent: a newborn's record is written over the dead one's."""
 
-    learns_alone: State[bool]  # in its world, no result is late or seen by others
+    learns_alone: State[bool]  # its world has no network
     world: State[World]
     home: State[int]  # the address of its agent's record
     agent_id: State[int]
@@ -50,6 +50,7 @@ class Stage:
     drifts: State[bool]
     has_contexts: State[bool]
     settles: State[bool]
+    is_late: State[bool]
     is_alone: State[bool]
     shows: State[bool]  # whether any agent may read its neighbours' entries
     evolves: State[bool]

@@ -16,21 +16,20 @@ class Mail:
     batch: State[int]
     size: State[int]  # of the rings
     place: State[int]  # in the rings, of the latest step
-    first_due: State[int] = 1  # the steps whose results are due now
+    first_due: State[int]  # the steps whose results are due now
     last_due: State[int]
     first_place: State[int]
 
+    def turn_to(self, t: int) -> None:
+        """Work out which steps are due at the end of step `t`."""
+        self.first_due = max(1, t - self.delay - self.batch + 1)
+        self.last_due = 0 if t % self.batch else t - self.delay
+        self.place, self.first_place = t % self.size, self.first_due % self.size
+
     def post(self, seats: Sequence[Seat], t: int) -> None:
-        """Take in step `t`, and work out which steps are due now."""
-        self.place = self.after(self.place)
         for seat in seats:
             seat.sent_steps[self.place], seat.sent_arms[self.place] = t, seat.arm
             seat.sent_rewards[self.place] = seat.reward
-        self.first_due = self.last_due + 1
-        if t > self.delay and (self.batch == 1 or t % self.batch == 0):
-            self.last_due = t - self.delay
-            behind = self.place - (t - self.first_due)
-            self.first_place = behind if behind >= 0 else behind + self.size
 
     def deliver(self, agent: Any, seat: Seat, seen: Sequence[Seat]) -> None:
         """Give an agent its own results that are due, each followed by its neighbours' of that step."""

@@ -122,6 +122,11 @@ class World:
         if self.is_colliding:
             self.collisions.settle(self.seats, self.means, self.crowd, self.rewards_rng)
         if self.is_late:
+            self.mail.turn_to(self.t)
+        self.send()
+
+    def send(self) -> None:
+        if self.is_late:
             self.mail.post(self.seats, self.t)
         if self.visits is not None:
             for seat in self.seats:

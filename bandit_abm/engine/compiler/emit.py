@@ -23,7 +23,7 @@ def scratch_word(builder: Any, index: int) -> Any:
 def touching(builder: Any, region: str) -> Iterator[None]:
     """Tell LLVM that the loads and stores within are in one region, which overlaps no other.
 
-    The regions are the words of the "scratch", "fields", a "generator", and arrays' "items".
+    The regions are the words of the "scratch", the "field" at each offset, a "generator", and arrays' "items".
     """
     block, first, module = builder.block, len(builder.block.instructions), builder.module
     yield

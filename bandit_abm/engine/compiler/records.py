@@ -140,13 +140,13 @@ def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> A
             else context.get_dummy_value()
         )
     slot = ref.layout.slots[name]
-    kind, offset = type_of(slot), slot.offset
+    kind, offset, region = type_of(slot), slot.offset, f"field {slot.offset}"
     if slot.kind in ("generator", "none"):
         return builder.gep(record, [WORD(8 * offset)])
     if not isinstance(kind, types.Array):
-        value = read(builder, word_at(builder, record, offset, context.get_data_type(kind)), "fields")
+        value = read(builder, word_at(builder, record, offset, context.get_data_type(kind)), region)
         return context.get_data_as_value(builder, kind, value)
-    data = read(builder, word_at(builder, record, offset + layout.DATA, BYTES), "fields")
+    data = read(builder, word_at(builder, record, offset + layout.DATA, BYTES), region)
     if slot.starts_as_none:
         fail_if(
             context, builder, cgutils.is_null(builder, data), f"reads self.{name} while it is None: set it in start"
@@ -155,7 +155,7 @@ def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> A
         shape = [num_arms(builder, record)]
     else:
         shape = [
-            read(builder, word_at(builder, record, offset + layout.SHAPE + axis), "fields") for axis in range(kind.ndim)
+            read(builder, word_at(builder, record, offset + layout.SHAPE + axis), region) for axis in range(kind.ndim)
         ]
     return allocation.array_at(context, builder, kind, data, shape)
 
@@ -166,7 +166,7 @@ def set_field(context: Any, builder: Any, signature: Any, arguments: Any, name: 
     slot = ref.layout.slots[name]
     if not isinstance(kind, types.Array):
         place = word_at(builder, record, slot.offset, context.get_data_type(kind))
-        write(builder, context.get_value_as_data(builder, kind, value), place, "fields")
+        write(builder, context.get_value_as_data(builder, kind, value), place, f"field {slot.offset}")
         return
     new, words = Rows(context, builder, Value(kind, value)), word_at(builder, record, slot.offset)
     changed = builder.icmp_unsigned(

@@ -86,9 +86,11 @@ def nth_leader(row: np.ndarray, top: Any, n: int) -> int:
         if n >= 0:
             start, bits, skip = i * WIDTH, found, n
         n -= count_bits(found)
-    for _ in range(skip):
-        bits &= bits - 1
-    return start + lowest_bit(bits)
+    for half in (4, 2, 1):  # a search with no branch, since `n` is random
+        below = count_bits(bits & ((1 << half) - 1))
+        is_above = (below - skip - 1) >> 63  # all ones, or all zeros
+        start, bits, skip = start + (half & is_above), bits >> (half & is_above), skip - (below & is_above)
+    return start
 
 
 def first_nan(row: np.ndarray) -> int:
