@@ -8,6 +8,11 @@ class InputError(ValueError):
     """Something that the user gave is wrong. The message says what, and what would be right."""
 
 
+def printable(text: str) -> str:
+    """The text with its control characters spelt out, so that a file can't drive the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
 def past_horizon(step: int, horizon: int) -> InputError:
     return InputError(f"step {step:,} is past horizon={horizon}, which a longer delay relies on. Raise the horizon.")
 

@@ -28,7 +28,7 @@ app.command("list")(listing.list_all)
 def main(*subcommand: str) -> None:
     """Run the command line, as `subcommand` if one is given."""
     terminal.exit_on_ctrl_c()
-    gc.set_threshold(50_000)  # collecting while libraries load and compile is a tenth of a short job
+    gc.set_threshold(300_000)  # collecting while libraries load and compile is a tenth of a short job
     try:
         app([*subcommand, *sys.argv[1:]], prog_name="bandit-abm")
     except InputError as error:
@@ -39,3 +39,5 @@ def main(*subcommand: str) -> None:
         if not (line := plugins.blame(error)):
             raise
         terminal.fail(line, 1)
+    finally:
+        gc.freeze()  # and collecting at the exit is another tenth

@@ -1,7 +1,6 @@
 """Printing, progress and Ctrl-C."""
 
 import os
-import re
 import signal
 import sys
 import threading
@@ -9,13 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
+from bandit_abm.errors import printable
+
 QUIET_SECONDS = 1.0  # a job that ends sooner needs no bar
 
 
 def say(text: str = "", file: Any = None) -> None:
     """Print users' text with no control character, and in whatever the terminal can encode."""
     file = file or sys.stdout
-    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    text = "\n".join(map(printable, text.split("\n")))
     try:
         print(text.encode(file.encoding or "utf-8", "replace").decode(file.encoding or "utf-8"), file=file, flush=True)
     except BrokenPipeError:  # as under `head`: the reader has gone, and the results must still be saved

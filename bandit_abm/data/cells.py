@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from bandit_abm.data.paths import digest, is_parquet, is_workbook, read_text
-from bandit_abm.errors import InputError, suggestion
+from bandit_abm.errors import InputError, printable, suggestion
 
 type Data = str | Path | pd.DataFrame
 # DuckDB drops all that follows a quote left open, unless it meets another quote, as in this last line.
@@ -80,11 +80,6 @@ def open_grid(data: Data, sheet: str | None = None) -> Iterator[Grid]:
             cause = " ".join(cause.replace(str(copy), name).replace(END, "").split())[:300]
             advice = " Check its quotes and separators." * bool(grid.separator)
             raise InputError(printable(f"{name} can't be read as a table.{advice} {cause}")) from None
-
-
-def printable(text: str) -> str:
-    """The text with its control characters spelt out, so that a file can't drive the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def separator_of(lines: list[str]) -> str:

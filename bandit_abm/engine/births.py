@@ -5,7 +5,7 @@ from typing import Any
 from bandit_abm.engine.compiler.forms.vectors import load, plus, store, with_item
 from bandit_abm.engine.compiler.keeping import address_of, call_unit, move_bytes, seat_numbers, words_at
 from bandit_abm.engine.layout import DATA, HOME, ROOM
-from bandit_abm.engine.stage import ARRAYS, COUNTS_AT, LINK_AT, POINTERS, ROW, SIZE, START, TRAITS
+from bandit_abm.engine.stage import AGENT_PHASES, ARRAYS, COUNTS_AT, LINK_AT, POINTERS, ROW, SIZE, START, TRAITS
 from bandit_abm.engine.tallies import PULLS
 
 
@@ -24,7 +24,7 @@ def turn_over(stages: Any, count: int) -> None:
         deaths = cradle.turnover.select(seats, stage.t, stage.dead)
         for i in stage.dead[:deaths]:
             replace(stage, cradle, seats[i])
-            call_unit(stage.agent_units[seats[i].kind, START], address_of(seats) + 8 * i, 1)
+            call_unit(stage.agent_units[seats[i].kind * len(AGENT_PHASES) + START], address_of(seats) + 8 * i, 1)
 
 
 def replace(stage: Any, cradle: Any, seat: Any) -> None:

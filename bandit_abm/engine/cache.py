@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 import zipfile
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -17,6 +18,8 @@ from bandit_abm.engine import machine
 from bandit_abm.engine.layout import Layout
 from bandit_abm.spec.fingerprint import package_digest
 
+Unit = tuple[tuple[str, ...], Layout]
+WATCHERS: list[Callable[[], None]] = []  # each is called before a unit of our own is compiled
 LIBRARIES = ("numpy", "scipy", "numba", "llvmlite")
 LOADED: dict[tuple[Any, ...], list[int]] = {}
 
@@ -24,18 +27,29 @@ LOADED: dict[tuple[Any, ...], list[int]] = {}
 def addresses(names: tuple[str, ...], layout: Layout) -> list[int]:
     """These functions of the kernel, compiled for records of `layout`."""
     if (key := (names, layout.key)) not in LOADED:
-        file = folder() / f"{hashlib.sha256((software() + repr(key)).encode()).hexdigest()[:32]}.zip"
-        code = read(file) if layout.is_ours else None
+        code = read(file_of(key)) if layout.is_ours else None
         if code is None:
+            for tell in WATCHERS if layout.is_ours else ():
+                tell()
             from bandit_abm.engine import births, census, kernel, log_kernel, tape
             from bandit_abm.engine.compiler import units
 
             functions = vars(log_kernel) | vars(births) | vars(census) | vars(tape) | vars(kernel)
             code = units.build({name: functions[name] for name in names}, layout)
             if layout.is_ours:
-                write(file, code)
+                write(file_of(key), code)
         LOADED[key] = machine.load(code, list(names))
     return LOADED[key]
+
+
+def missing(units: Iterable[Unit]) -> list[Unit]:
+    """Those of our own that have yet to be compiled, each once."""
+    by_key = {(names, layout.key): (names, layout) for names, layout in units if layout.is_ours}
+    return [unit for key, unit in by_key.items() if key not in LOADED and not file_of(key).exists()]
+
+
+def file_of(key: tuple[Any, ...]) -> Path:
+    return folder() / f"{hashlib.sha256((software() + repr(key)).encode()).hexdigest()[:32]}.zip"
 
 
 @cache

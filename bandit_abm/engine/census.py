@@ -67,7 +67,7 @@ def most_on_one_arm(seats: Any, tally: Any) -> float:
 def record_evolving(stages: Any, count: int) -> None:
     """As `record`, for groups whose sizes change. So it adds each run's means, and not its sums."""
     stage = stages[0]
-    groups, starts = len(stage.agent_units), stage.starts
+    groups, starts = stage.num_groups, stage.starts
     for lane in range(stage.lanes):
         run = stage.first_run + lane
         n, ledger = len(stage.worlds[run].seats), stage.cradles[run].ledger

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.engine import processes, trial
+from bandit_abm.engine import ahead, cache, processes, trial
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import Uncompilable
 from bandit_abm.engine.outcome import Outcome
@@ -26,6 +26,7 @@ from bandit_abm.spec import limits
 Progress = Callable[[float], None]
 BLOCK_WORK = 20_000_000  # enough that a block's set-up in Python does not show
 BLOCK_BYTES = 8_000_000
+LOOK_AHEAD = 50  # jobs, whose units are compiled together
 MESA_BLOCK_PULLS = 20_000
 WORTH_PROCESSES = 2.0  # seconds of work left, since a process takes about one to start
 PREPARING = threading.Lock()  # the page compiles from several threads
@@ -110,9 +111,18 @@ class Crew:
                 continue
             with PREPARING:
                 program = Program(job, verdict.arrays)
+                if self.workers > 1 and ahead.is_possible() and cache.missing(program.all_units()):
+                    self._compile_ahead(index)
+                program.load()
             yield from (
                 (index, pool.submit(self._play_compiled, index, program, runs)) for runs in blocks(job, verdict)
             )
+
+    def _compile_ahead(self, first: int) -> None:
+        coming = [i for i in range(first, len(self.jobs))[:LOOK_AHEAD] if not self.in_mesa[i]]
+        programs = (Program(self.jobs[i], self.verdicts[i].arrays) for i in coming)
+        if units := cache.missing(unit for program in programs for unit in program.all_units()):
+            ahead.compile_all(units, self.workers)
 
     def _play_compiled(self, index: int, program: Program, runs: range) -> Any:
         self._report(0)

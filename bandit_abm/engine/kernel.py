@@ -20,6 +20,7 @@ from bandit_abm.engine.compiler.keeping import (
 )
 from bandit_abm.engine.scratch import WIDTH
 from bandit_abm.engine.stage import (
+    AGENT_PHASES,
     CHOOSE,
     DRAW,
     FIND_BEST,
@@ -30,7 +31,6 @@ from bandit_abm.engine.stage import (
     MOVE,
     PAY,
     RECORD,
-    SHOW,
     START,
     TURN_OVER,
 )
@@ -137,16 +137,16 @@ def play(stages: Any, count: int) -> None:
         muster(stage, worlds)
         stage.first_run, stage.lanes = first, len(worlds)
         if stage.first_step == 1:
-            if stage.evolves:
+            if len(stage.evolution_unit):
                 call_unit(stage.evolution_unit[FOUND], stage.address, 1)
             call_unit(stage.world_unit[DRAW], address_of(worlds), len(worlds))
-            for_agents(stage, START)
-            if stage.shows:
-                for_agents(stage, SHOW)
+            for_agents(stage, stage.agent_units, START)
+            if len(stage.show_units):
+                for_agents(stage, stage.show_units, 0, 1)
         for t in range(stage.first_step, stage.last_step + 1):
             if stage.has_contexts:
                 call_unit(stage.world_unit[GREET], address_of(worlds), len(worlds))
-            for_agents(stage, CHOOSE)
+            for_agents(stage, stage.agent_units, CHOOSE)
             if stage.means_move or t == 1:
                 call_unit(stage.world_unit[FIND_BEST], address_of(worlds), len(worlds))
             call_unit(stage.world_unit[PAY], address_of(worlds), len(worlds))
@@ -159,13 +159,13 @@ def play(stages: Any, count: int) -> None:
                     assume(len(world.seats) == 1)
                     assume(world.is_late)
                     world.send()
-            for_agents(stage, LEARN)
-            if stage.shows:
-                for_agents(stage, SHOW)
-            if stage.tape_unit:
+            for_agents(stage, stage.agent_units, LEARN)
+            if len(stage.show_units):
+                for_agents(stage, stage.show_units, 0, 1)
+            if len(stage.tape_unit):
                 stage.t = t
-                call_unit(stage.tape_unit, stage.address, 1)
-            if stage.evolves:
+                call_unit(stage.tape_unit[0], stage.address, 1)
+            if len(stage.evolution_unit):
                 row = evolve(stage, worlds, t, row)
             elif t == stage.kept_steps[row]:
                 record(stage, first, len(worlds), row)
@@ -204,8 +204,8 @@ def muster(stage: Any, worlds: Any) -> None:
             starts[place] += 1
 
 
-def for_agents(stage: Any, phase: int) -> None:
-    for group in range(len(stage.agent_units)):
+def for_agents(stage: Any, units: Any, phase: int, phases: int = len(AGENT_PHASES)) -> None:
+    for group in range(stage.num_groups):
         first, last = stage.starts[group * LANES], stage.starts[(group + 1) * LANES]
         if last > first:  # or it has died out
-            call_unit(stage.agent_units[group, phase], address_of(stage.roster) + 8 * first, last - first)
+            call_unit(units[group * phases + phase], address_of(stage.roster) + 8 * first, last - first)

@@ -16,7 +16,7 @@ from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import NUMBERS, Arrays, Layout, Uncompilable, arrays_of
 from bandit_abm.engine.log_seat import Reader
 from bandit_abm.engine.memory import Records, Template
-from bandit_abm.engine.program import UNIT
+from bandit_abm.engine.runs import UNIT
 from bandit_abm.engine.trial import ONLY_IN_PYTHON
 from bandit_abm.spec.fields import fields_of
 from bandit_abm.spec.parts import Commons, Part, shared

@@ -10,8 +10,9 @@ import numpy as np
 from bandit_abm.config import own_numbers
 from bandit_abm.engine import readout, tallies
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.program import Program, Runs
+from bandit_abm.engine.program import Program
 from bandit_abm.engine.readout import OF_RUNS, TOTALS, by_agent
+from bandit_abm.engine.runs import Runs
 from bandit_abm.engine.tallies import EARNED, LAST_SHARE, MOST_REGRET, Tallies
 from bandit_abm.engine.totals import Totals
 from bandit_abm.metrics import AVERAGE_REWARD, MEASURES, REWARD, SHARE, column_of, measured

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_abm import metrics
 from bandit_abm.engine import tallies
-from bandit_abm.engine.program import Runs
+from bandit_abm.engine.runs import Runs
 from bandit_abm.engine.tallies import EARNED, LAST_SHARE
 from bandit_abm.metrics import (
     ALL_FOUND_BEST,

@@ -8,7 +8,8 @@ import numpy as np
 from bandit_abm.engine import tallies, tape
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.players import MesaRun, Report, stretches
-from bandit_abm.engine.program import Program, Runs
+from bandit_abm.engine.program import Program
+from bandit_abm.engine.runs import Runs
 from bandit_abm.engine.totals import joined, widened
 from bandit_abm.model import TestbedModel
 from bandit_abm.world.samples import add_result

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.engine.layout import DATA, LINKS, SHAPE, Layout, Slot, Uncompilable
-from bandit_abm.engine.program import Runs
+from bandit_abm.engine.runs import Runs
 from bandit_abm.model import TestbedModel
 from bandit_abm.world.open_world import OpenWorld
 from bandit_abm.world.seat import Seat

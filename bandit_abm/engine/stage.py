@@ -9,7 +9,7 @@ from bandit_abm.world.world import World
 
 LANES = 16
 AGENT_PHASES, WORLD_PHASES = ("start", "choose", "learn"), ("draw", "greet", "find_best", "pay", "move")
-START, CHOOSE, LEARN, SHOW = range(4)
+START, CHOOSE, LEARN = range(3)
 DRAW, GREET, FIND_BEST, PAY, MOVE = range(5)
 EVOLUTION_PHASES = ("found", "record_evolving", "turn_over")
 FOUND, RECORD, TURN_OVER = range(3)
@@ -52,12 +52,12 @@ class Stage:
     settles: State[bool]
     is_late: State[bool]
     is_alone: State[bool]
-    shows: State[bool]  # whether any agent may read its neighbours' entries
-    evolves: State[bool]
+    num_groups: State[int]
 
     worlds: State[list[World]]
     world_unit: State[np.ndarray]  # the address of each phase's function
-    agent_units: State[np.ndarray]  # the same, by group
+    agent_units: State[np.ndarray]  # the same, group after group
+    show_units: State[np.ndarray]  # by group, if any agent may read its neighbours' entries
     roster: State[list[KernelSeat]]  # the seats of the runs under way
     roster_addresses: State[np.ndarray]  # the same words, as numbers
     starts: State[np.ndarray]  # of each group and lane, in the roster
@@ -70,7 +70,7 @@ class Stage:
     tally: State[np.ndarray]
 
     # For the units of evolution and of the tape, which are told here where the kernel has got to.
-    tape_unit: State[int]
+    tape_unit: State[np.ndarray]
     tape: State[np.ndarray]  # by run
     evolution_unit: State[np.ndarray]
     address: State[int]  # of a list that holds this stage alone
@@ -104,9 +104,10 @@ def forms(dtype: str, ndim: int, names: str) -> dict[str, tuple[str, int]]:
 
 # The arrays that lie outside these records.
 OUTSIDE: dict[type, dict[str, tuple[str, int]]] = {
-    Stage: forms("int64", 1, "world_unit evolution_unit roster_addresses starts kept_steps pull_rows tally")
+    Stage: forms("int64", 1, "world_unit agent_units show_units tape_unit evolution_unit")
+    | forms("int64", 1, "roster_addresses starts kept_steps pull_rows tally")
     | forms("int64", 1, "offsets watchers first_traits dead group_tally")
-    | forms("int64", 2, "agent_units moulds")
+    | forms("int64", 2, "moulds")
     | forms("int64", 3, "pulls")
     | forms("float64", 1, "costs kept_counts zeros totals")
     | forms("float64", 2, "agreeing counts traits")

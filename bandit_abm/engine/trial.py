@@ -8,7 +8,8 @@ from bandit_abm.config import Config
 from bandit_abm.engine import inspection, scratch, snapshots
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.layout import Arrays, Uncompilable, arrays_of
-from bandit_abm.engine.program import Program, Runs
+from bandit_abm.engine.program import Program
+from bandit_abm.engine.runs import Runs
 from bandit_abm.errors import InputError
 from bandit_abm.model import TestbedModel
 from bandit_abm.population import Population
@@ -83,7 +84,7 @@ def play_both_ways(job: Job, pulls: int) -> Verdict:
         arrays: Arrays = {}
         for each in (*founders, *model.agents, model.arms, model.drift):
             arrays.setdefault(type(each), {}).update(arrays_of(each))
-        compiled = Runs(Program(job, arrays), range(1))
+        compiled = Runs(Program(job, arrays).load(), range(1))
         compiled.stage.set("final_step", 0)  # as in the model, which cannot know that a step is the last
         compiled.play(1, done)
         snapshots.compare(compiled, model)

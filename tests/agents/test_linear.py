@@ -5,7 +5,8 @@ import pytest
 
 from bandit_abm import compare
 from bandit_abm.engine import snapshots
-from bandit_abm.engine.program import Program, Runs
+from bandit_abm.engine.program import Program
+from bandit_abm.engine.runs import Runs
 from bandit_abm.experiments.compare import plan
 
 HISTORY = [
@@ -58,7 +59,7 @@ def test_the_reference_regrets(population, world, regret, error):
 @pytest.mark.parametrize("arms", ["linear(3)", "segments({'a': [0.02, 0.03], 'b': [0.05, 0.04]})"])
 def test_a_million_updates_agree_with_a_direct_solve(arms):
     (job,) = plan("lin_ucb(ridge=0.5)", 1, 10**6, arms=arms, num_arms=2).values()
-    block, model = Runs(Program(job, {}), range(1)), job.make_model(0)
+    block, model = Runs(Program(job, {}).load(), range(1)), job.make_model(0)
     block.play(1, job.steps)
     snapshots.copy(block, model)
     (agent,), trials = model.agents, compare("lin_ucb(ridge=0.5)", 1, 10**6, arms=arms, num_arms=2).trials(runs=[0])

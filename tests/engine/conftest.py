@@ -13,7 +13,7 @@ from bandit_abm.engine.compiler import units
 from bandit_abm.engine.kernel import each
 from bandit_abm.engine.layout import Layout, Uncompilable
 from bandit_abm.engine.memory import Records, Template
-from bandit_abm.engine.program import UNIT
+from bandit_abm.engine.runs import UNIT
 from bandit_abm.spec.parts import Commons, Part
 from bandit_abm.world import streams
 

@@ -37,7 +37,8 @@ m.sum(0) + m.sum(axis=-1) + m.mean(0) + m.max(1) + m.argmax(0) + m.std(axis=1) +
 m / m.sum(1, keepdims=True) - m.mean(axis=0, keepdims=True) + (m * x).sum(-1) + (m[:, :, None] * y[:2]).sum(1)[:, :1]
 y > y.mean()
 (m * y[:, None]).sum(0) + np.sum(m + x, axis=1) + (x * y).sum() + (m * y.reshape(-1, 1)).sum(-1) + (m[:, :1] * 3).sum(0)
-z = np.array([m, m.T, m * m, m + 1]) -> (z * y[:, None]).sum(1) + (z * x).sum(2) + (z * 3).sum(0)[0] + (z[:0] + 1).sum(0)[0]
+z = np.array([m, m.T, m * m, m + 1]) -> (z * y[:, None]).sum(1) + (z * x).sum(2) + (z * 3).sum(0)[0]
+(m[:0] + 1).sum(0) + (m[:, :0] + 1).sum(1) + (x[:0] * 2).sum()
 np.cumsum(y) + n.cumsum() + np.cumprod(y) + np.sort(x) + np.argsort(x, kind="stable") + np.argsort(y)
 [sum(y), sum([v for v in y]), sum([math.exp(v) for v in y]), sum(v * w for v, w in zip(x, y)), sum(n), sum(x > 0)]
 """

@@ -10,7 +10,8 @@ import pytest
 from bandit_abm import BanditAgent, GreedyAgent, InputError, Population, State, TestbedModel, UCBAgent, compare
 from bandit_abm.cli import app
 from bandit_abm.engine import scratch, trial
-from bandit_abm.engine.program import Program, Runs
+from bandit_abm.engine.program import Program
+from bandit_abm.engine.runs import Runs
 from bandit_abm.experiments.compare import plan
 from bandit_abm.world.seat import Seat
 
@@ -64,7 +65,7 @@ def test_a_users_rule_evolves_compiled_and_births_take_no_memory():
     (job,) = plan(population, 1, 4000, evolution=BUSY, network="cycle", delay=1).values()
     verdict = trial.verdict_on(job)
     assert verdict.objection is None
-    block = Runs(Program(job, verdict.arrays), range(1))
+    block = Runs(Program(job, verdict.arrays).load(), range(1))
     block.play(1, 4000)
     assert block.seats["agent_id"].min() > 4000 and scratch.kept_bytes(block.scratch) < 20_000
 
