@@ -21,6 +21,7 @@ from bandit_abm.spec import limits
 type Columns = str | Sequence[str] | None
 WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})(?=([.,]0+)?$)")
 MOST_STRAYS = 0.2  # the share of the rows up to which odd ones out are taken for mistakes
+PLENTY = 30  # where every other arm has so many rows, a name in a single one is a slip
 
 
 @dataclass
@@ -60,7 +61,7 @@ def read_log(
 ) -> Log:
     """`given` names the columns of arm, reward, propensity, subject, block and context.
 
-    A log `of_choices` keeps a choice that has no reward, and expects numbered arms to leave no gap.
+    A log `of_choices` keeps a choice that has no reward, and is stricter about what is an arm.
     """
     roles = {role: column_names(role, names) for role, names in given.items() if names is not None}
     with open_table(data, sheet, [name for names in roles.values() for name in names]) as table:
@@ -120,12 +121,12 @@ def as_name(text: str) -> int | str:
     return int(whole[0]) if (whole := WHOLE.match(text)) else text
 
 
-def number_arms(table: Table, cells: pd.Series, given: Any, no_gaps: bool) -> tuple[list[Any], np.ndarray]:
+def number_arms(table: Table, cells: pd.Series, given: Any, of_choices: bool) -> tuple[list[Any], np.ndarray]:
     """The arms' names and each row's arm. Numbers are taken rising, and text in the order of its first row."""
     written = cells.cat.remove_unused_categories().cat
     found, codes = list(map(as_name, written.categories)), written.codes.to_numpy()
     if given is None:
-        names = likely_arms(found, np.bincount(codes) / len(codes), no_gaps)
+        names = likely_arms(found, np.bincount(codes), of_choices)
         remedy = "Correct it, leave it empty, or list all the arms with arms="
     else:
         names = [as_name(str(name)) for name in given] if pd.api.types.is_list_like(given) else []
@@ -141,14 +142,16 @@ def number_arms(table: Table, cells: pd.Series, given: Any, no_gaps: bool) -> tu
     return names, arms
 
 
-def likely_arms(found: list[Any], shares: np.ndarray, no_gaps: bool) -> list[Any]:
-    """All that were found, but for a few rows' worth that stand out among numbers, such as a 'timeout' or a 99."""
+def likely_arms(found: list[Any], counts: np.ndarray, of_choices: bool) -> list[Any]:
+    """All that were found, but for a few rows' worth that stand out: a 'timeout' or a 99 among numbers, or a slip."""
+    if of_choices and len(found) > 2 and counts.min() == 1 and np.sort(counts)[1] >= PLENTY:
+        return likely_arms([name for name, n in zip(found, counts, strict=True) if n > 1], counts[counts > 1], True)
     numbers = sorted({name for name in found if isinstance(name, int)})
     start = 0 if 0 in numbers else 1
     in_a_row = [name for place, name in enumerate((n for n in numbers if n >= 0), start) if name == place]
-    for names in ([in_a_row] if no_gaps and len(in_a_row) > 1 else []) + [numbers]:
+    for names in ([in_a_row] if of_choices and len(in_a_row) > 1 else []) + [numbers]:
         usual = set(names)
-        strays = shares[[name not in usual for name in found]]
-        if strays.sum() <= MOST_STRAYS and (strays * len(names) <= 0.5).all():  # and each has under half an arm's share
+        strays = counts[[name not in usual for name in found]] / counts.sum()
+        if strays.sum() <= MOST_STRAYS and (strays * len(names) <= 0.5).all():  # each has under half an arm's share
             return names
     return list(dict.fromkeys(found))

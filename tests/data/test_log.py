@@ -33,6 +33,7 @@ def test_a_missed_trial_may_be_written_nan(write):
     [
         (rows(1, 2, 1, 2, 99, 1), {}, "row 6 has '99' in column 'arm', which is none of the arms 1, 2"),
         (rows(37, 39, 37, "timeout", 39, 37), {}, "row 5 has 'timeout'"),
+        (rows(*["left", "right"] * 30, "lefft"), {}, "row 62 has 'lefft'"),
         (rows("a", "b", "c"), {"arms": ["a", "b"]}, "row 4 has 'c'"),
         (rows(1, 2), {"arms": "12"}, "arms must be two or more"),
         (rows(1, 1), {}, "holds only the arm 1"),
