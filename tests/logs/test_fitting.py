@@ -48,9 +48,9 @@ def test_kalman_s_likelihood_is_the_one_on_paper():
 
 
 def test_a_rule_that_notes_its_chances_as_it_chooses_learns_from_them():
-    # Without a baseline, the first reward moves the preferences to 0.5 and -0.5, and the second, being 0, does not.
-    on_paper = math.log(0.5) + log_logistic(1) + log_logistic(-1)
-    assert likelihood("gradient(step_size=0.5, baseline=False)") == pytest.approx(on_paper)
+    # Without a baseline, a reward of 1 widens the gap between the preferences by twice the other arm's chance.
+    on_paper = math.log(0.5) + log_logistic(1) + log_logistic(-1 - 2 / (1 + math.e))
+    assert likelihood("gradient(step_size=1, baseline=False)", THREE.assign(reward=1)) == pytest.approx(on_paper)
 
 
 def test_memory_starts_afresh_in_each_block_and_blanks_are_counted():
