@@ -151,9 +151,8 @@ class Replay:
         agents.set("world_seat", readers.addresses)
         for name, values in passes.parameters.items():
             agents.set(name, np.ascontiguousarray(values))
-        for name, values in zip(
-            ("agent", "rng", "first", "last"), (agents.addresses, passes.states, *passes.spans.T), strict=True
-        ):
+        first, last = passes.spans.T
+        for name, values in {"agent": agents.addresses, "rng": passes.states, "first": first, "last": last}.items():
             readers.set(name, values)
         if matches is not None:
             readers.point("matches", matches, 0, len(matches))

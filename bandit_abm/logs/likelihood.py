@@ -62,13 +62,13 @@ def fit_subject(replay: Replay, blocks: np.ndarray) -> dict[str, Any]:
         passes = Passes(np.tile(blocks, (len(points), 1)), np.tile(states[run], (len(points), 1)), parameters)
         return replay.play(passes).reshape(2, len(points), -1).sum(axis=2)
 
-    middle = np.full((1, len(ranges.traits)), 0.5)
-    if weigh(middle)[0] != weigh(middle, run=1)[0]:
+    inside = np.full((1, len(ranges.traits)), 0.62)  # not the middle, where uniform(-1, 1) would have no effect
+    if weigh(inside)[0] != weigh(inside, run=1)[0]:
         raise InputError(
             f"{job.config.population}'s probabilities depend on what it drew at random, so it has no one likelihood."
             " Keep its memory in learn(self, arm, reward), which is told the subject's choice."
         )
-    best = highest(lambda points: weigh(points)[0], middle.size, job.seed) if middle.size else middle[0]
+    best = highest(lambda points: weigh(points)[0], inside.size, job.seed) if inside.size else inside[0]
     best = np.where(best < EDGE, 0, np.where(best > 1 - EDGE, 1, best))
     (log_likelihood,), (impossible,) = weigh(best[None])
     values, trials = np.where(impossible, np.nan, ranges.values(best)), int(np.diff(blocks).sum())

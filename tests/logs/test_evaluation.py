@@ -32,6 +32,16 @@ def test_a_replay_is_the_one_on_paper_and_a_choice_that_does_not_match_is_taken_
     assert capsys.readouterr().err.count("runs in Python") == 1
 
 
+def test_a_rule_that_gives_up_late_in_compiled_code_goes_on_in_python_and_no_row_counts_twice(even_log, capsys):
+    class DoublingAgent(BanditAgent):
+        def choose(self, rng):
+            return 0 if self.t < 700 else (2**40 * self.t**3) % 2
+
+    log = even_log([0.5, 0.5], 2000)
+    assert evaluate("doubling", log, replays=2).summary.matched[0] == (log.arm == 0).sum()
+    assert capsys.readouterr().err.count("runs in Python") == 1
+
+
 def test_the_interval_of_clicks_is_wilson_s():
     for clicks in (0, 7):
         wilson = stats.binomtest(clicks, 200).proportion_ci(method="wilson")
