@@ -18,6 +18,8 @@ REWORDED = {
     r"Name the arms, as in columns=.*?\]\.": "Type the others' names under columns.",
     r"Give one a label='\.\.\.'\.": "Give one a label of its own.",
     r", or name them in a dict\.": ".",
+    r"labelled needs a value for label\.": "label is blank. Choose the column that has each row's right answer.",
+    r"(the memory of one run.*)": r"\1 Use fewer agents, arms or features, or a shorter wait or window.",
     r"the network edges\(.*\): it has": "the network has",
 }
 

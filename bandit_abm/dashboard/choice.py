@@ -2,22 +2,24 @@
 
 from typing import Any
 
+from bandit_abm.dashboard import rates
 from bandit_abm.dashboard.inputs import Inputs
 from bandit_abm.dashboard.sources import Source, Upload
 from bandit_abm.errors import InputError
 from bandit_abm.spec.catalog import describe
-from bandit_abm.spec.fields import Field, parameters_of
+from bandit_abm.spec.fields import Field, is_common, parameters_of
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.registry import is_builtin
-from bandit_abm.world import TableArms
+from bandit_abm.world import LabelledArms, SegmentsArms, TableArms
 from bandit_abm.world.networks import EdgesNetwork
 
 NONE = "none"
-COLUMNS = ("arm", "reward", "count", "successes", "trials")
+COLUMNS = {TableArms: ("arm", "reward", "count", "successes", "trials"), LabelledArms: ("label",)}
+FIRST_TEXTS = {SegmentsArms: {"rates": rates.written(rates.EXAMPLE)}}  # where a blank would give no model
 
 
 class Nothing:
-    """No drift, network or evolution."""
+    """No drift, network, evolution or test."""
 
     notation_name = NONE
     reads_files = False
@@ -32,7 +34,7 @@ class Choice(Inputs):
         self.classes = ({NONE: Nothing} if optional else {}) | family.registry
         given = spec.given if spec else {}
         super().__init__(spec.cls if spec else Nothing, given)
-        self.locked = {name: value for name, value in given.items() if name not in self.fields}
+        self.locked = {name: value for name, value in given.items() if name in self.usual.keys() - self.fields}
         self.sources = {self.cls: Source(given["path"])} if self.takes_upload else {}
         self.set_aside: dict[type, tuple[dict[str, str], dict[str, Any]]] = {}  # of the classes picked before
         self.arriving: tuple[type, Upload] | None = None
@@ -46,9 +48,18 @@ class Choice(Inputs):
         return self.cls.reads_files and is_builtin(self.cls)
 
     @property
+    def takes_test(self) -> bool:
+        return is_common(self.cls, "until")
+
+    @property
+    def usual(self) -> dict[str, Field]:
+        """Without a rule's `until`, which is a choice of its own."""
+        return {n: f for n, f in parameters_of(self.cls).items() if n != "until" or not self.takes_test}
+
+    @property
     def fields(self) -> dict[str, Field]:
         """Nothing that could name a file gets a control. In a user's class, any text could."""
-        fields = parameters_of(self.cls)
+        fields = self.usual
         if not self.cls.reads_files:
             return fields
         return {n: f for n, f in fields.items() if (n != "path" if self.takes_upload else f.kind != "other")}
@@ -57,7 +68,7 @@ class Choice(Inputs):
         """What was set for a class is there again when it is picked again."""
         self.set_aside[self.cls] = self.texts, self.locked
         self.cls = self.classes[name]
-        self.texts, self.locked = self.set_aside.get(self.cls, ({}, {}))
+        self.texts, self.locked = self.set_aside.get(self.cls, (dict(FIRST_TEXTS.get(self.cls, {})), {}))
 
     def receive(self, name: str, size: int, offset: int, chunk: bytes) -> bool:
         """Take a part of an upload, and say whether it is whole. It is for the class that was picked when it began."""
@@ -70,11 +81,11 @@ class Choice(Inputs):
         self.sources[cls] = upload
         return True
 
-    def spec(self) -> Spec | None:
+    def spec(self, **more: Any) -> Spec | None:
         if self.cls is Nothing:
             return None
         if not self.takes_upload:
-            return Spec(self.cls, **self.locked, **self.given())
+            return Spec(self.cls, **self.locked, **self.given(), **more)
         if self.source is None:
             raise InputError("choose a file to go on.")
         spec = Spec(self.cls, path=self.source.name, **self.given())
@@ -83,9 +94,9 @@ class Choice(Inputs):
 
     def view(self) -> dict[str, Any]:
         controls = self.controls()
-        if self.cls is TableArms and self.source:
+        if self.cls in COLUMNS and self.source:
             columns = self.source.columns(self.texts.get("sheet") or None)
-            for name, found in (dict.fromkeys(COLUMNS, columns) | {"sheet": self.source.sheets}).items():
+            for name, found in (dict.fromkeys(COLUMNS[self.cls], columns) | {"sheet": self.source.sheets}).items():
                 options = dict.fromkeys(["", *found, controls[name]["text"]])
                 controls[name] |= {"options": list(options), "wide": name == "sheet"}
             # The sheet decides which columns there are, so it comes first.

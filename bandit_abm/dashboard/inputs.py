@@ -5,19 +5,29 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Literal, get_args, get_origin
 
-from bandit_abm.dashboard import limits, typed
+from bandit_abm.dashboard import limits, rates, typed
 from bandit_abm.dashboard.advice import explained
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import REQUIRED, Each, Field, Uniform, parameters_of
 from bandit_abm.spec.limits import at_most
 from bandit_abm.spec.notation import read_value, syntax_tree
+from bandit_abm.world import LabelledArms, SegmentsArms, TableArms
 
 EXAMPLES = {
     "int": "a whole number, such as 10",
     "float": "one number, such as 0.1",
     "per_arm": "one number, or one for each arm, such as 0.2, 0.5",
     "means": "a number for each arm, such as 0.2, 0.5 or, with names, {'red': 0.2, 'blue': 0.5}",
+    "shares": "a number for each segment, such as 70%, 30%",
+    "columns": "column names, such as red, blue",
     "other": "a number, 'quoted text', a list such as [0.2, 0.5], or pairs such as {50: [0.5, 0.2]}",
+}
+# Fields that people type in a way of their own, each with what its blank control says.
+KINDS = {
+    (TableArms, "columns"): ("columns", "all, or red, blue"),
+    (LabelledArms, "features"): ("columns", "all but ids, or age, city"),
+    (SegmentsArms, "rates"): ("rates", "phone: 3%, 1%"),
+    (SegmentsArms, "shares"): ("shares", "equal, or 70%, 30%"),
 }
 
 
@@ -67,6 +77,8 @@ class Inputs:
                 "options": list(options_of(field)),
                 "flag": field.kind == "bool" and not field.optional,
                 "wide": field.kind == "other" or name == "means",
+                "lines": kind_of(field) == "rates",
+                "hint": special(field)[1],
                 "error": self.errors.get(name, ""),
             }
             for name, field in self.fields.items()
@@ -89,23 +101,32 @@ def blamed(*owners: Inputs) -> Iterator[None]:
         raise InputError(message) from error
 
 
+def special(field: Field) -> tuple[str, str]:
+    return next(
+        (KINDS[cls, name] for cls, name in KINDS if name == field.name and issubclass(field.owner, cls)), ("", "")
+    )
+
+
 def kind_of(field: Field) -> str:
     """A NewType of int, such as the seed, is a whole number too."""
-    return "int" if getattr(field.type, "__supertype__", None) is int else field.kind
+    return special(field)[0] or ("int" if getattr(field.type, "__supertype__", None) is int else field.kind)
 
 
 def tidied(field: Field, text: str) -> str:
     at_most("the number of characters", len(text), limits.TEXT)
     kind = kind_of(field)
-    return typed.value(text, kind == "int", kind == "per_arm") if kind in ("int", "float", "per_arm") else text
+    many = kind in ("per_arm", "shares")
+    return typed.value(text, kind == "int", many) if many or kind in ("int", "float") else text
 
 
 def read(field: Field, text: str) -> Any:
     text = tidied(field, text)
     if field.type is str or get_origin(field.type) is Literal:
         value = options_of(field).get(text, text)
-    elif field.name == "columns" and text[0] not in "['\"":
+    elif kind_of(field) == "columns" and text[0] not in "['\"":
         value = text if text == "all" else [name.strip() for name in text.split(",")]
+    elif kind_of(field) == "rates" and text[0] != "{":
+        value = rates.read(text)
     else:
         value = literal(field, text)
     field.check(value)
@@ -122,20 +143,22 @@ def literal(field: Field, text: str) -> Any:
             return int(value)  # a command takes 1000, but not 1000.0
         if fits(kind, value) or (value is None and field.optional):
             return value
-    example = "column names, such as red, blue" if field.name == "columns" else EXAMPLES.get(kind, EXAMPLES["other"])
-    raise InputError(f"{field.name} cannot be “{text:.60}”. Type {example}.")
+    raise InputError(f"{field.name} cannot be “{text:.60}”. Type {EXAMPLES.get(kind, EXAMPLES['other'])}.")
 
 
 def fits(kind: str, value: Any) -> bool:
-    if kind in ("per_arm", "means") and isinstance(value, list | tuple):
+    if kind in ("per_arm", "means", "shares") and isinstance(value, list | tuple):
         return all(type(item) in (int, float) for item in value)
     single = {"int": (int, Uniform), "float": (int, float, Uniform), "per_arm": (int, float, Uniform), "means": (dict,)}
+    single["shares"] = ()
     return kind not in single or (isinstance(value, Each) and kind != "means") or type(value) in single[kind]
 
 
 def written(field: Field, value: Any) -> str:
     if value is None:
         return "" if field.default is None else "None"
+    if kind_of(field) == "rates":
+        return rates.written(value)
     return str(value) if field.type is str or options_of(field) else repr(value)
 
 

@@ -12,15 +12,23 @@ GROUPS = 7  # one for each colour
 EDGES = 20_000
 LATENESS = 100_000  # of delay and batch
 RUN_BYTES = 100_000_000
+TABLE_NUMBERS = 10_000_000  # rows times features
+COPIED_MATRIX = 50_000  # beyond, the copies that estimate an agent's chances take too long
 
 POPULATIONS = 10
 RUNS = 100_000
 STEPS = 1_000_000
 PULLS = 2_000_000_000  # an agent's own and those that it sees
+MATRIX_WORK = 500_000_000_000  # those pulls times `matrix_size`
 ROWS = 2_000_000
 
 UPLOAD_BYTES = 100_000_000
 TEXT = 5_000  # characters in one control
+
+
+def matrix_size(plan: Config) -> int:
+    """The numbers that a linear rule goes through in a pull."""
+    return plan.num_arms * len(plan.payout.features) ** 2
 
 
 def check_model(plan: Config) -> None:
@@ -37,4 +45,5 @@ def check_jobs(jobs: Collection[Job]) -> None:
         check_model(job.config)
     pulls = sum(job.pulls + 2 * job.config.num_edges * job.runs * job.steps for job in jobs)
     at_most("the number of pulls made and seen (runs x steps x agents)", pulls, PULLS)
+    at_most("pulls x arms x features squared", pulls * max(matrix_size(job.config) for job in jobs), MATRIX_WORK)
     at_most("the number of rows in a table of results", sum(job.rows for job in jobs), ROWS)

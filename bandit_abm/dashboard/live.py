@@ -1,15 +1,17 @@
 """The model that is being watched, and what the panels need to remember of it."""
 
 import time
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.advice import explained
 from bandit_abm.dashboard.decisions import Decision, witnessed
 from bandit_abm.dashboard.history import History
+from bandit_abm.dashboard.visitors import segment_of, segments_of
 from bandit_abm.model import TestbedModel
+from bandit_abm.world.arms import sampled
 
 TICK_SECONDS = 0.03  # of stepping between two redraws, so that a high speed never stalls the page
 FEW_AGENTS = 60  # up to here, all agents' beliefs are noted before a step; beyond, only the chosen one's
@@ -23,7 +25,10 @@ class Live:
         self.spans = model.config.spans
         self.group_of = [g for g, span in enumerate(self.spans.values()) for _ in span]
         self.history = History(list(model.datacollector.model_reporters))
-        self.pulls = [[0] * model.num_arms for _ in self.spans]
+        self.segments = segments_of(model)
+        self.pulls = [[[0] * model.num_arms for _ in self.spans] for _ in self.segments or ["all"]]
+        # With contexts, the arms' own means change with every pull.
+        self.usual_means = sampled(model.config.arms)[0].mean((0, 1)) if model.config.payout.features else None
         self.chosen = chosen if chosen < len(self.agents) else 0
         self.decisions: dict[int, Decision] = {}  # of the last step
         self.error = ""
@@ -50,9 +55,8 @@ class Live:
                 self._step()
                 steps -= 1
             noted = range(len(self.agents)) if len(self.agents) <= FEW_AGENTS else [self.chosen]
-            living = sorted(self.model.agents, key=attrgetter("world_seat.place")) if self.model.lineages else before
-            self.decisions = {i: Decision(living[i], estimate=slowly and i == self.chosen) for i in noted}
-            with witnessed(self.decisions.values()):
+            has_time = slowly and limits.matrix_size(self.model.config) <= limits.COPIED_MATRIX
+            with witnessed(self.model.world, noted, self.chosen if has_time else None) as self.decisions:
                 self._step()
         except Exception as error:
             self.decisions = {}
@@ -67,4 +71,4 @@ class Live:
             self.agents = [seat.agent for seat in self.model.world.seats]
             self.group_of = [seat.kind for seat in self.model.world.seats]
         for group, agent in zip(self.group_of, self.agents, strict=True):
-            self.pulls[group][agent.arm] += 1
+            self.pulls[segment_of(agent.world_seat.visitor) if self.segments else 0][group][agent.arm] += 1

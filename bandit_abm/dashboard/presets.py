@@ -51,6 +51,27 @@ PRESETS = {
         speed=3000,
         chosen=2,
     ),
+    "Peeking at an A/B test": Preset(
+        "The two pages are equally good, so every winner is false. Peeking finds one anyway."
+        " Raise B to 0.15 to see what being sure costs.",
+        {
+            "population": "25*random(until=peek(every=20), label='peeks')"
+            " + 25*random(until=sure, label='waits until sure')",
+            "arms": "bernoulli({'A': 0.1, 'B': 0.1})",
+        },
+        {"steps": 5000},
+        speed=100,
+    ),
+    "Two kinds of visitor": Preset(
+        "Phones prefer the short page, and desks the long one. Only a rule that looks at the visitor can please both.",
+        {
+            "population": "10*thompson(label='blind') + 10*lin_thompson(label='looks at the visitor')",
+            "arms": "segments({'phone': {'short': 0.4, 'long': 0.1}, 'desk': {'short': 0.2, 'long': 0.5}},"
+            " shares=[0.6, 0.4])",
+        },
+        speed=10,
+        chosen=10,
+    ),
     "The Zollman effect": Preset(
         "Scientists share their trials. In Compare, run and pin the ring, then make the network complete:"
         " they agree sooner, and are wrong more often.",

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NewType
 from pydantic import Field
 
 from bandit_abm.agents import BanditAgent
+from bandit_abm.agents.stopping import StoppingTest
 from bandit_abm.charts.style import COLORS
 from bandit_abm.config import Config, is_none
 from bandit_abm.dashboard import limits
@@ -18,7 +19,8 @@ from bandit_abm.population import DEFAULT, Group, Population, check_label
 from bandit_abm.spec.fields import Count, NonNegative
 from bandit_abm.spec.limits import SEED, whole
 from bandit_abm.spec.notation import Spec, blaming, parse
-from bandit_abm.world import Arms, Drift, Network
+from bandit_abm.spec.registry import is_builtin
+from bandit_abm.world import Arms, Drift, Network, SegmentsArms
 from bandit_abm.world.evolution import Evolution
 
 Seed = NewType("Seed", int)  # a plain int field ends at 2**53
@@ -46,17 +48,28 @@ class Members:
     cost: float = 0
 
 
+def choice(family: Any, text: Any, optional: bool = True) -> Choice:
+    return Choice(family, None if optional and is_none(text) else parse(family, text), optional)
+
+
 class GroupInputs:
     def __init__(self, group: Group) -> None:
         self.rule = Choice(BanditAgent, group.spec)
+        self.until = choice(StoppingTest, group.spec.parameters["until"] if self.rule.takes_test else None)
         named = group.label != group.text
         self.members = Inputs(Members, {"count": group.count, "label": group.label if named else None})
         if group.cost:
             self.members.edit("cost", repr(group.cost))
 
+    def test(self) -> Spec | None:
+        return self.until.spec() if self.rule.takes_test else None
+
     def group(self) -> Group:
-        spec, label = self.rule.spec(), self.members.value("label")
+        test, label = self.test(), self.members.value("label")
+        spec = self.rule.spec(until=test.text) if test else self.rule.spec()
         assert spec is not None
+        if test:  # as people write it, with no quotes for a shell to escape
+            spec.text = spec.text.removesuffix(f"{test.text!r})") + f"{test})"
         return Group(spec, self.members.value("count"), check_label(label) if label else "", self.members.value("cost"))
 
 
@@ -64,9 +77,6 @@ class Setup:
     """Starts from the arguments of a preset or of the command line."""
 
     def __init__(self, arguments: Mapping[str, Any]) -> None:
-        def choice(family: Any, text: Any, optional: bool = True) -> Choice:
-            return Choice(family, None if optional and is_none(text) else parse(family, text), optional)
-
         population = Population.parse(arguments.get("population", DEFAULT))
         if "num_agents" in arguments:
             total = whole("num_agents", arguments["num_agents"], 1, limits.AGENTS)
@@ -89,6 +99,7 @@ class Setup:
         }
         for i, group in self.groups.items():
             owners |= {f"rule{i}": group.rule, f"members{i}": group.members}
+            owners |= {f"until{i}": group.until} if group.rule.takes_test else {}
         return owners
 
     def add_group(self) -> None:
@@ -141,6 +152,8 @@ class Setup:
         with blamed(self.drift):
             extend(drift=self.drift.spec())
         for group in self.groups.values():
+            with blamed(group.until):
+                group.test()
             with blamed(group.rule, group.members):
                 extend(population=replace(group.group(), cost=0))
         with blamed(self.population):  # costs wait for evolution, which may need the network
@@ -161,6 +174,7 @@ class Setup:
     def view(self) -> dict[str, Any]:
         groups = [
             {"number": number, "rule": group.rule.view(), "members": group.members.controls(), "color": color}
+            | {"until": group.until.view() if group.rule.takes_test else None}
             for (number, group), color in zip(self.groups.items(), COLORS, strict=False)
         ]
         return {
@@ -168,7 +182,10 @@ class Setup:
             "may_add": len(groups) < limits.GROUPS,
             "error": self.population.errors.get("", ""),
             "arms": self.arms.view(),
-            "draws_means": not (self.arms.texts.get("means") or self.arms.cls.reads_files),
+            "draws_means": not (
+                self.arms.texts.get("means") or self.arms.cls.reads_files or self.arms.cls is SegmentsArms
+            ),
+            "users_arms": not is_builtin(self.arms.cls),
             "drift": self.drift.view(),
             "network": self.network.view(),
             "evolution": self.evolution.view(),

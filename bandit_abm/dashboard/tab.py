@@ -48,6 +48,7 @@ class Tab:
             base = PRESETS[FIRST].arguments if start.arguments.keys() <= {"seed", "run"} else {}
             self.presets = {COMMAND_LINE: Preset("", base | start.arguments)} | PRESETS
         self.results = Results()
+        self.uploading: dict[str, tuple[Setup, Choice]] = {}
         self.own: tuple[str, Setup] | None = None  # the last edited set-up, which outlives a look at a preset
         self.questions = {name: Inputs(Question, USUAL_SIZE | each.comparison) for name, each in self.presets.items()}
         self._load(FIRST)  # so there is a model, even if a file on the command line has since gone
@@ -86,13 +87,24 @@ class Tab:
         return self._changed()
 
     def upload(self, owner: str, name: str, size: int, offset: int, chunk: bytes = b"") -> Views:
-        choice = self._choice(owner)
+        """It goes to the set-up in which it began."""
+        if offset == 0:
+            self.uploading[owner] = self.setup, self._choice(owner)
+        setup, choice = self.uploading[owner]
         try:
             with blamed(choice):
                 is_whole = choice.receive(name, size, offset, chunk)
         except InputError:
             return self._form()
-        return self._changed() if is_whole else {}
+        if not is_whole:
+            return {}
+        del self.uploading[owner]
+        if setup is self.setup:
+            return self._changed()
+        fate = (
+            f"It is in the preset “{OWN}”." if self.own and self.own[1] is setup else "Choose it again to use it here."
+        )
+        return {"notice": f"{name} went to the set-up that you left while it was being sent. {fate}"}
 
     # Watch
 

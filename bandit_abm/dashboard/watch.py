@@ -5,10 +5,11 @@ from typing import Any
 
 from bandit_abm.dashboard.advice import explained
 from bandit_abm.dashboard.live import Live
-from bandit_abm.dashboard.panels import arms, echarts
+from bandit_abm.dashboard.panels import arms, echarts, stopping
 from bandit_abm.dashboard.panels.closeup import closeup
 from bandit_abm.dashboard.panels.curves import live_curves
 from bandit_abm.dashboard.panels.network import network
+from bandit_abm.dashboard.visitors import described, meeting, visitor_of
 from bandit_abm.model import TestbedModel
 
 
@@ -44,11 +45,13 @@ class Watch:
     def frame(self) -> dict[str, Any]:
         live, top = self.live, []
         try:
-            top = [arms.truth_and_beliefs(live, self.outlines), closeup(live), arms.pulls(live)]
+            top = [*self.beliefs(), *arms.pulls(live)]
         except Exception as error:  # a user's own `beliefs` may fail
             live.error = live.error or explained(error)
         if live.model.config.collisions and not self.scene["network"]:
             top.insert(0, arms.crowd(live))
+        if live.model.config.tests:
+            top.append(stopping.shipped(live))
         return {
             "step": live.history.t,
             "ended": live.steps_left < 1,
@@ -60,6 +63,17 @@ class Watch:
             "totals": self.totals(),
             "rows": [top, *live_curves(live)],
         }
+
+    def beliefs(self) -> list[echarts.Option]:
+        live = self.live
+        visitor = visitor_of(live.agents[live.chosen])
+        means = visitor.means if visitor else live.model.arms.means
+        with meeting(live.agents, visitor):
+            panels = [arms.truth_and_beliefs(live, means, self.outlines), closeup(live, means)]
+        if visitor is None:
+            return panels
+        leads, context = ("For this visitor:", "Its visitor:"), described(visitor, live.model)
+        return [panel | {"lead": lead, "context": context} for panel, lead in zip(panels, leads, strict=True)]
 
     def totals(self) -> dict[str, str]:
         """The run so far, as a comparison would report it."""

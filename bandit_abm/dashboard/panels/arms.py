@@ -8,6 +8,7 @@ import numpy as np
 from bandit_abm.agents.thompson import PosteriorAgent
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
+from bandit_abm.dashboard.visitors import visitor_of
 from bandit_abm.model import TestbedModel
 from bandit_abm.world import BernoulliArms, GaussianArms, TableArms
 
@@ -15,18 +16,21 @@ Outline = tuple[np.ndarray, np.ndarray]  # distances from the mean, and the dens
 REACH = 0.42  # of an arm's mark to either side, where arms are 1 apart
 LEVELS = 25
 SAMPLES = 600
+MOST_SEGMENTS = 6  # with a panel each
 
 
 def outlines(model: TestbedModel) -> list[Outline]:
     """The shape of each arm's rewards. There is none where an arm pays only 0 or 1."""
-    arms = model.arms
-    if type(arms) is BernoulliArms or (type(arms) is TableArms and arms.binary):
+    arms: Any = model.arms
+    if type(arms).pay is BernoulliArms.pay or (type(arms) is TableArms and arms.binary):
         return []
-    if type(arms) is GaussianArms:
+    if type(arms).pay is GaussianArms.pay:
         z = np.linspace(-2.6, 2.6, LEVELS)
         return [(z * sd, np.exp(-z * z / 2)) for sd in arms.sd]
     # A copy and a generator of our own leave the run's numbers alone.
     arms, rng = copy.deepcopy(arms), np.random.default_rng(0)
+    if visitor := visitor_of(model.agents[0]):
+        arms.means[:] = visitor.means
     return [smoothed(np.array([arms.pay(i, rng) for _ in range(SAMPLES)]) - m) for i, m in enumerate(arms.means)]
 
 
@@ -37,9 +41,14 @@ def smoothed(sample: np.ndarray) -> Outline:
     return levels, density / density.max()
 
 
-def truth_and_beliefs(live: Live, all_outlines: list[Outline]) -> e.Option:
-    means, names, percent = live.model.arms.means, live.model.arms.names, live.pays_successes
-    drawn, heights = [], [means]
+def held(live: Live) -> np.ndarray:
+    """All segments' rates, so that an axis holds still from visitor to visitor."""
+    return live.model.arms.drifting_numbers() if live.segments else np.empty(0)
+
+
+def truth_and_beliefs(live: Live, means: np.ndarray, all_outlines: list[Outline]) -> e.Option:
+    names, percent = live.model.arms.names, live.pays_successes
+    drawn, heights = [], [means, held(live)]
     for arm, mean in enumerate(means):
         fill = e.GOLD if mean == max(means) else e.PALE
         if all_outlines:
@@ -78,20 +87,34 @@ def mark_size(num_arms: int) -> float:
     return 11 if num_arms <= 5 else 8 if num_arms <= 20 else 4
 
 
-def pulls(live: Live) -> e.Option:
-    counts = np.array(live.pulls, float)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    x, y = e.arm_axis(live.model.arms.names), e.value_axis([0, shares.max() or 1], percent=True)
-    return e.panel("pulls", "Where the pulls went", "Share of each group's pulls so far.", x, y, bars(live, shares))
+def pulls(live: Live) -> list[e.Option]:
+    """One panel, or one for each segment."""
+    counts, names = np.array(live.pulls[:MOST_SEGMENTS], float), live.model.arms.names
+    shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
+    x, y = e.arm_axis(names), e.value_axis([0, shares.max() or 1], percent=True)
+    note = "Share of each group's pulls so far."
+    if not live.segments:
+        return [e.panel("pulls", "Where the pulls went", note, x, y, bars(live, shares[0]))]
+    note += f" The first {MOST_SEGMENTS} of {len(live.segments)} segments." * (len(live.segments) > MOST_SEGMENTS)
+    return [
+        e.panel(f"pulls{i}", "Where the pulls went", note, x, y, bars(live, own)) | {"lead": "For", "context": segment}
+        for i, (segment, own) in enumerate(zip(live.segments, shares, strict=False))
+    ]
 
 
 def crowd(live: Live) -> e.Option:
+    arms = [agent.arm for agent in live.agents]
+    return agents_by_arm(live, arms, "crowd", "The crowd", "Agents on each arm now.", len(arms))
+
+
+def agents_by_arm(live: Live, arms: list[int], key: str, title: str, note: str, most: int) -> e.Option:
+    """`arms` has one for each agent, or -1."""
     counts = np.zeros((len(live.spans), live.model.num_arms))
-    for group, agent in zip(live.group_of, live.agents, strict=True):
-        counts[group, agent.arm] += agent.arm >= 0
-    x, y = e.arm_axis(live.model.arms.names), e.value_axis([0, len(live.agents)])
+    for group, arm in zip(live.group_of, arms, strict=True):
+        counts[group, arm] += arm >= 0
+    x, y = e.arm_axis(live.model.arms.names), e.value_axis([0, most])
     y["interval"] = max(1, np.ceil(y["interval"]))
-    return e.panel("crowd", "The crowd", "Agents on each arm now.", x, y, bars(live, counts, stack="all"))
+    return e.panel(key, title, note, x, y, bars(live, counts, stack="all"))
 
 
 def bars(live: Live, heights: np.ndarray, **more: Any) -> list[e.Option]:

@@ -5,24 +5,20 @@ import numpy as np
 from bandit_abm.dashboard.decisions import Decision
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
-from bandit_abm.dashboard.panels.arms import mark_size
+from bandit_abm.dashboard.panels.arms import held, mark_size
 from bandit_abm.dashboard.panels.story import chance, story
 
 
-def closeup(live: Live) -> e.Option:
+def closeup(live: Live, means: np.ndarray) -> e.Option:
     agent, names, percent = live.agents[live.chosen], live.model.arms.names, live.pays_successes
     chose = live.chosen in live.decisions
     seen = live.decisions[live.chosen] if chose else Decision(agent)
     # An untried arm's 0 is only a blank. A prior, or a hopeful start, is a belief.
     blank = seen.untried & (seen.estimates == 0) & ~(np.isfinite(seen.highs) & (seen.highs > seen.lows))
     estimates, lows = np.where(blank, np.nan, seen.estimates), np.where(blank, -np.inf, seen.lows)
-    highs, pins, means = (
-        np.where(blank & (seen.highs == 0), -np.inf, seen.highs),
-        drawn_scores(seen),
-        live.model.arms.means,
-    )
+    highs, pins = np.where(blank & (seen.highs == 0), -np.inf, seen.highs), drawn_scores(seen)
 
-    y_axis = e.value_axis(np.concatenate([estimates, lows, highs, pins, means]), percent, parts=7)
+    y_axis = e.value_axis(np.concatenate([estimates, lows, highs, pins, means, held(live)]), percent, parts=7)
     bottom, top = y_axis["min"], y_axis["max"]
     look = e.look(live.group_of[live.chosen])
     drawn = [e.box(agent.arm, 0.48, bottom, top, fill=look["color"], opacity=0.1)] if chose else []

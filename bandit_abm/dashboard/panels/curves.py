@@ -8,6 +8,7 @@ from bandit_abm.charts.curves import evenly_spread, lines_of, reward_metric, usu
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.evolution import live_evolution, result_evolution
+from bandit_abm.dashboard.panels.stopping import stopped
 from bandit_abm.experiments.result import Result
 from bandit_abm.metrics import COLLISION_RATE, CONSENSUS, CURVES, INEQUALITY
 
@@ -20,7 +21,7 @@ COLLISIONS = {COLLISION_RATE: "#882255"}
 def live_curves(live: Live) -> list[list[e.Option]]:
     """In rows."""
     history, plan = live.history, live.model.config
-    steps, means = history.steps, live.model.arms.means
+    steps, means = history.steps, live.model.arms.means if live.usual_means is None else live.usual_means
     x_axis = e.step_axis(max(history.t, 20))
     averaged = x_axis | {"name": f"step (means of {history.span:,})"} if history.span > 1 else x_axis
 
@@ -39,6 +40,8 @@ def live_curves(live: Live) -> list[list[e.Option]]:
     panels = [reward, chart("optimal", history.mean, averaged, [])]
     if not plan.evolution:  # or groups have no regret
         panels.append(chart("regret", history.last, x_axis, [0]))
+    if plan.tests:
+        panels.append(stopped(live, x_axis))
     if plan.agents_meet and plan.num_agents > 1:
         measures = SOCIETY | (COLLISIONS if plan.collisions else {})
         series = [e.line(each.heading, steps, history.mean(each.name), color) for each, color in measures.items()]

@@ -8,10 +8,19 @@ from bandit_abm.model import TestbedModel
 
 
 def story(seen: Decision, model: TestbedModel) -> str:
-    arm, names = seen.agent.arm, model.arms.names
-    name = f"arm {arm}" if names[arm] == str(arm) else f"“{names[arm]}”"
+    arm, seat = seen.agent.arm, seen.agent.world_seat
+    if seen.had_stopped:
+        why = f"which it shipped when its test passed at step {seat.joined + seat.stopped_at:,}"
+        return f"Pulled {called(arm, model)}, {why}. {outcome(seen, model)}"
+    blind = ", without looking at the visitor" * bool(seat.visitor and not seen.read_context)
     odds = "" if seen.chances is None else f" The chance of that pull was {chance(seen, arm)}."
-    return f"Pulled {name}{reason(seen, arm)}. {outcome(seen, model)}{odds}"
+    stops = f" Then its test passed, and it shipped {called(seat.shipped_arm, model)}." * bool(seat.stopped_at)
+    return f"Pulled {called(arm, model)}{reason(seen, arm)}{blind}. {outcome(seen, model)}{odds}{stops}"
+
+
+def called(arm: int, model: TestbedModel) -> str:
+    name = model.arms.names[arm]
+    return f"arm {arm}" if name == str(arm) else f"“{name}”"
 
 
 def reason(seen: Decision, arm: int) -> str:

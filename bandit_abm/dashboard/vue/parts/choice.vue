@@ -17,7 +17,8 @@
     </label>
     <div class="controls">
       <bandit-control v-for="control in shown" :key="choice.name + control.name" :control="control"
-        :hint="control.name === 'means' ? 'drawn in each run, or 0.2, 0.5, …' : control.name === 'columns' ? 'all, or red, blue' : control.options.length || control.wide ? '' : 'optional'"
+        :lines="control.lines" :label="control.lines ? control.name + ', a line for each segment' : ''"
+        :hint="control.hint || (control.name === 'means' ? 'drawn in each run, or 0.2, 0.5, …' : control.options.length || control.wide ? '' : 'optional')"
         @edit="act('edit', owner, control.name, $event)"></bandit-control>
       <slot :open="open"></slot>
     </div>

@@ -28,6 +28,10 @@
             @edit="act('edit', 'members' + group.number, 'label', $event)"></bandit-control>
           <bandit-control v-if="(open && form.evolution.name !== 'none') || group.members.cost.text" :control="group.members.cost"
             @edit="act('edit', 'members' + group.number, 'cost', $event)"></bandit-control>
+          <bandit-choice v-if="group.until && (open || group.until.name !== 'none')" class="until" :choice="group.until"
+            :owner="'until' + group.number" label="until" :act="act">
+            <template v-slot:before><span title="The test that ends its experiment">until</span></template>
+          </bandit-choice>
           <p v-if="group.members.count.error" class="error-text" role="alert">{{ group.members.count.error }}</p>
         </template>
       </bandit-choice>
@@ -58,11 +62,10 @@ module.exports = {
   props: ["form", "act"],
   computed: {
     parts() {
-      const { draws_means, arms, network, settings } = this.form;
+      const { draws_means, users_arms, arms, network, settings } = this.form;
       const gaussian = arms.name === "gaussian";
-      const unknown = !["gaussian", "bernoulli", "binomial", "table"].includes(arms.name);
       // A setting that these arms do not use is hidden, unless it holds a value that must be cleared.
-      const used = { num_arms: draws_means, mean_reward: draws_means && (gaussian || unknown), std_dev: unknown };
+      const used = { num_arms: draws_means, mean_reward: draws_means && (gaussian || users_arms), std_dev: users_arms };
       return [
         { title: "Arms", owner: "arms", settings: Object.keys(used).filter((name) => used[name] || settings[name].text) },
         { title: "Drift", owner: "drift", settings: [] },
