@@ -58,6 +58,7 @@ PRESETS = {
             "population": "25*random(until=peek(every=20), label='peeks')"
             " + 25*random(until=sure, label='waits until sure')",
             "arms": "bernoulli({'A': 0.1, 'B': 0.1})",
+            "seed": 1,
         },
         {"steps": 5000},
         speed=100,

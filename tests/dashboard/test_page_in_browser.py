@@ -47,6 +47,16 @@ def test_editing_the_population_and_a_bad_value(page):
     expect(command).to_contain_text("'10*ucb(c=2) + 10*thompson + 4*softmax(temperature=uniform(0, 2))'")
     expect(page.get_by_role("alert")).to_have_count(0)
 
+    page.pick("until", "peek")
+    page.enter("every", "0")
+    expect(page.locator(".until").get_by_role("alert")).to_contain_text("every must be")
+    page.enter("every", "50")
+    expect(command).to_contain_text("until=peek(every=50))")
+    page.pick("until", "none")
+    page.pick("Arms", "segments")
+    page.enter(page.locator("aside textarea"), f"{MARKUP}: 5%, 1%\ndesk: 1%, 5%")
+    expect(page.locator(".pulls0 .context")).to_have_text(f"For {MARKUP}")
+
     groups.nth(2).get_by_label("Rule").select_option("fragile")
     page.enter(groups.nth(2).get_by_label("lasts"), "2")
     expect(command).to_contain_text("fragile(lasts=2)")

@@ -87,6 +87,15 @@ def test_an_upload_outlives_a_look_at_other_arms_and_presets_and_the_later_file_
         expect(page.locator(".command code")).to_contain_text("table(path='second.csv', reward='bought')")
 
 
+def test_an_upload_goes_to_the_set_up_in_which_it_began_and_says_so():
+    tab = Tab(Start())
+    tab.pick("arms", "table")
+    tab.upload("arms", "log.csv", len(LOG), 0, LOG[:9])
+    tab.preset("Three slot machines")
+    assert "It is in the preset “Your own”" in tab.upload("arms", "log.csv", len(LOG), 9, LOG[9:])["notice"]
+    assert tab.preset("Your own")["scene"]["arms"] == ["A", "B"]
+
+
 def test_a_table_and_a_network_may_arrive_at_the_same_time():
     tab, edges = Tab(Start({"population": "3*ucb"})), b"ann,bo\nbo,cy\n"
     tab.pick("arms", "table")

@@ -44,6 +44,7 @@ def test_history_keeps_exact_means_and_last_values_in_fixed_space():
     [
         {"population": "2*kl_ucb + 2*thompson + exp3", "arms": "binomial", "delay": 2, "network": "cycle"},
         {"population": "2*ucb_tuned(window=9) + gradient", "drift": "random_walk", "collisions": "lottery"},
+        {"population": "2*lin_thompson + ucb(until=peek(every=9))", "arms": "linear", "delay": 2, "network": "cycle"},
     ],
 )
 def test_watching_leaves_the_numbers_alone_and_keeps_no_rows(world):
@@ -54,7 +55,7 @@ def test_watching_leaves_the_numbers_alone_and_keeps_no_rows(world):
     drawn = [line["data"][-1] for line in panel(frame, "regret")["option"]["series"]]
     assert drawn == [[100, model.measures[f"avg_regret[{label}]"]] for label in model.config.spans]
     pulls = model.datacollector.get_agent_vars_dataframe().groupby("group", sort=False).arm
-    assert tab.watch.live.pulls == [np.bincount(arms, minlength=10).tolist() for _, arms in pulls]
+    assert tab.watch.live.pulls == [[np.bincount(arms, minlength=10).tolist() for _, arms in pulls]]
     assert tab.watch.live.model.datacollector.model_vars["step"] == []
 
 
