@@ -29,8 +29,8 @@ NonNegativePerArm = Annotated[PerArm, pydantic.Field(ge=0)]
 FRAMEWORKS = ("mesa", "typing", "abc", "builtins")  # whose classes declare no fields
 REQUIRED: Any = inspect.Parameter.empty
 ZEROS = {"float": 0.0, "int": 0, "bool": False, "per_arm": 0.0, "array": None}
-# Fields of every agent, unless its class has another use for the name.
-YIELDING = {"watches": (bool,), "signal": (int, float), "until": (str, NoneType)}
+# Fields of ours that give way where a user's class has another use for the name.
+YIELDING = {"watches": (bool,), "signal": (int, float), "until": (str, NoneType), "stickiness": (int, float)}
 COMMON = ("watches", "until")  # the parameters among them
 
 
@@ -110,6 +110,8 @@ class Field:
             return self._check_range(value)
         if isinstance(value, Each):
             return self._check_each(value)
+        if self.name == "until" and is_common(self.owner, "until") and not isinstance(value, str):
+            raise InputError(f"until must be a test, such as peek(every=100) or sure(risk=0.05), not {value!r}.")
         if self.kind == "array":
             return self._check_array(value)
         if self.kind == "per_arm" and isinstance(value, list | tuple):

@@ -34,6 +34,15 @@ def test_the_sample_of_format_2_opens():
     assert set(result.traits.parameter) == {"epsilon"} and {"share", "fitness"} <= set(result.summary)
 
 
+def test_the_sample_of_format_3_opens():
+    sample = SAMPLE.with_name("format-3")  # written once too, with stopping and estimates
+    result = load_study(sample)
+    for name in ("summary", "runs", "estimates"):
+        saved = pd.read_csv(sample / f"{name}.csv")
+        pd.testing.assert_frame_equal(getattr(result, name)[saved.columns], saved, check_dtype=False)
+    assert "stopped_at" in result.summary and result.estimates.power.count() == 2
+
+
 def test_a_study_stores_what_evolved_and_ranks_by_fitness(simulated):
     populations = {"mixed": "3*epsilon_greedy(epsilon=uniform(0, 1)) + 3*ucb"}
     result = simulated(populations=populations, sweep={"evolution": ["none", "turnover(rate=0.2)"]})
@@ -68,7 +77,12 @@ def test_an_edited_study_keeps_its_earlier_results_and_shared_parts(assert_same_
     assert_same_tables(load_study("results/study/earlier-1"), first)
 
 
-@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:2000] + b"oops" + b[2004:]])
+def overwritten(archive):
+    data = archive.rindex(b"NUMPY") + 128  # inside the last array
+    return archive[:data] + b"oops" + archive[data + 4 :]
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-9], overwritten])
 def test_a_damaged_part_is_computed_again(simulated, assert_same_tables, damage):
     expected = simulated(STUDY)
     part = next(Path("results/study/parts").iterdir())
@@ -96,8 +110,8 @@ def test_a_part_that_holds_a_pickle_is_not_opened():
 
 def test_a_later_format_is_refused():
     record = shutil.copytree(SAMPLE, Path("copy")) / "job.json"
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"study_format": 3}))
-    with pytest.raises(InputError, match="stored in format 3"):
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"study_format": 4}))
+    with pytest.raises(InputError, match="stored in format 4"):
         load_study("copy")
 
 
