@@ -1,29 +1,28 @@
-"""One comparison: a job in a thread of its own, which the browser asks after."""
+"""One comparison: its plan, its work and the replay of its runs."""
 
-import threading
-from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bandit_abm.dashboard import limits, typed
-from bandit_abm.dashboard.advice import explained
 from bandit_abm.dashboard.commands import command
 from bandit_abm.dashboard.inputs import Inputs, blamed
 from bandit_abm.dashboard.question import populations
 from bandit_abm.dashboard.report import report
+from bandit_abm.dashboard.tasks import Task
 from bandit_abm.dashboard.watch import Watch, run_totals
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.compare import plan, run
+from bandit_abm.experiments.estimates import why_none
+from bandit_abm.experiments.findings import priced
 from bandit_abm.experiments.result import Result
 
 ONLY_WATCHED = ("population", "run", "stop_at")
 
 
-class Comparison:
-    """Making one checks it. Work begins at `start`."""
-
+class Comparison(Task):
     def __init__(self, question: Inputs, arguments: dict[str, Any], agents: list[str], digests: list[str]) -> None:
         self.agents = agents
         self.world = {name: value for name, value in arguments.items() if name not in ONLY_WATCHED}
@@ -33,19 +32,14 @@ class Comparison:
             texts = [each.text for each in populations(question, arguments)]
             self.jobs = plan(texts, **size, **self.world)
             limits.check_jobs(self.jobs.values())
+            wanted = list(priced(self.jobs).values())
+            self.priced = [] if why_none(wanted) or size["runs"] == 1 else wanted  # one run has no verdict
+            limits.check_reruns(self.priced)
         self.command = command("compare", texts, size | self.world, agents)
-        self.key = " ".join([self.command, *digests])  # equal keys give equal results
+        self.key = " ".join([self.command, *digests])
         self.settings = {name: str(value) for name, value in (size | self.world).items()}
-        self.share, self.running, self.error = 0.0, False, ""
         self.result: Result | None = None
         self.report: dict[str, Any] | None = None
-
-    def start(self) -> None:
-        self.running = True
-        threading.Thread(target=self._work, name="comparison", daemon=True).start()
-
-    def cancel(self) -> None:
-        self.running = False
 
     def replay(self, label: str, which: str) -> Watch:
         """`which` is "best", "median" or "worst" by final regret (or fitness, with evolution), or a run's number."""
@@ -65,21 +59,14 @@ class Comparison:
         repeat = command("serve", [], exact | which_run, self.agents)
         return Watch(partial(job.make_model, number, collect_agents=False), repeat, story, stop_at=job.steps)
 
-    def _work(self) -> None:
-        try:
-            self.result = run(self.jobs, progress=self._progress)
-            self.report = report(self.result) | {"command": self.command, "key": self.key}
-        except CancelledError:
-            pass
-        except Exception as error:
-            self.error = explained(error)
-        finally:
-            self.running = False
-
-    def _progress(self, share: float) -> None:
-        if not self.running:
-            raise CancelledError
-        self.share = share
+    def work(self) -> None:
+        first = len(self.jobs) / (len(self.jobs) + 2 * len(self.priced))  # of the work; a price takes two more plays
+        self.result = run(self.jobs, progress=lambda share: self.progress(first * share))
+        if self.priced:
+            self.note = "Playing the runs again, to see what the usual test would conclude from them."
+            with suppress(InputError):  # the verdict says why there is no price
+                self.result.prices(lambda share: self.progress(first + (1 - first) * share))
+        self.report = report(self.result) | {"command": self.command, "key": self.key}
 
 
 def run_number(text: str, runs: int) -> int:

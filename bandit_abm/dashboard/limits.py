@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from bandit_abm.config import Config
 from bandit_abm.engine.job import Job
+from bandit_abm.experiments.estimates import arm_rows
 from bandit_abm.spec.limits import at_most
 
 ARMS = 100
@@ -21,6 +22,7 @@ STEPS = 1_000_000
 PULLS = 2_000_000_000  # an agent's own and those that it sees
 MATRIX_WORK = 500_000_000_000  # those pulls times `matrix_size`
 ROWS = 2_000_000
+ARM_ROWS = 5_000_000
 
 UPLOAD_BYTES = 100_000_000
 TEXT = 5_000  # characters in one control
@@ -47,3 +49,7 @@ def check_jobs(jobs: Collection[Job]) -> None:
     at_most("the number of pulls made and seen (runs x steps x agents)", pulls, PULLS)
     at_most("pulls x arms x features squared", pulls * max(matrix_size(job.config) for job in jobs), MATRIX_WORK)
     at_most("the number of rows in a table of results", sum(job.rows for job in jobs), ROWS)
+
+
+def check_reruns(jobs: Collection[Job]) -> None:
+    at_most("the number of results to estimate from (populations x runs x arms)", arm_rows(jobs), ARM_ROWS)

@@ -52,11 +52,11 @@ PRESETS = {
         chosen=2,
     ),
     "Peeking at an A/B test": Preset(
-        "The two pages are equally good, so every winner is false. Peeking finds one anyway."
-        " Raise B to 0.15 to see what being sure costs.",
+        "The two pages are equally good, so every test that stops has a false winner."
+        " Raise B to 0.15 to see what patience costs.",
         {
-            "population": "25*random(until=peek(every=20), label='peeks')"
-            " + 25*random(until=sure, label='waits until sure')",
+            "population": "25*random(until=peek(every=20), label='peeking')"
+            " + 25*random(until=sure, label='patient')",
             "arms": "bernoulli({'A': 0.1, 'B': 0.1})",
             "seed": 1,
         },
@@ -66,7 +66,7 @@ PRESETS = {
     "Two kinds of visitor": Preset(
         "Phones prefer the short page, and desks the long one. Only a rule that looks at the visitor can please both.",
         {
-            "population": "10*thompson(label='blind') + 10*lin_thompson(label='looks at the visitor')",
+            "population": "10*thompson(label='blind') + 10*lin_thompson(label='context-aware')",
             "arms": "segments({'phone': {'short': 0.4, 'long': 0.1}, 'desk': {'short': 0.2, 'long': 0.5}},"
             " shares=[0.6, 0.4])",
         },

@@ -5,6 +5,7 @@ from typing import Any
 from bandit_abm.charts.curves import lines_of
 from bandit_abm.dashboard.panels import echarts
 from bandit_abm.dashboard.panels.curves import result_curves
+from bandit_abm.experiments.estimates import why_none
 from bandit_abm.experiments.result import Result
 from bandit_abm.experiments.takeover import evolution_files, takeover
 from bandit_abm.population import ALL
@@ -37,8 +38,14 @@ def report(result: Result) -> Report:
         ],
         "verdict": alone(result) if len(result.jobs) == 1 else [line for line in result.verdict().splitlines() if line],
         "notes": list(dict.fromkeys(outcome.note for outcome in result.outcomes.values() if outcome.note)),
-        "downloads": [*DOWNLOADS, *["gains.csv"] * (not result.gains().empty), *evolution_files(result.jobs.values())],
+        "downloads": downloads(result),
     }
+
+
+def downloads(result: Result) -> list[str]:
+    jobs = result.jobs.values()
+    where_meant = {"gains.csv": not result.gains().empty, "estimates.csv": not why_none(jobs), "arms.csv": True}
+    return [*DOWNLOADS, *filter(where_meant.get, where_meant), *evolution_files(jobs)]
 
 
 def alone(result: Result) -> list[str]:

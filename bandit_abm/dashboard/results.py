@@ -1,19 +1,22 @@
-"""A tab's comparisons: the one that is running, the latest that finished, and the one that is pinned."""
+"""A tab's comparisons: the work that is running, the latest that finished, and the one that is pinned."""
 
 from typing import Any
 
 from bandit_abm.dashboard.comparison import Comparison
 from bandit_abm.dashboard.report import Report, scaled_with
+from bandit_abm.dashboard.tasks import RERUN_FILES, Download, Task
+from bandit_abm.errors import InputError
+from bandit_abm.experiments.files import file_of
 
 
 class Results:
     def __init__(self) -> None:
-        self.job: Comparison | None = None
+        self.job: Task | None = None
         self.latest: Comparison | None = None
         self.pinned: Comparison | None = None
         self.failure, self.cancelled = "", False
 
-    def start(self, planned: Comparison) -> None:
+    def start(self, planned: Task) -> None:
         """A job that is already running goes on. Any other gives way."""
         if self.job is None or self.job.key != planned.key:
             self.cancel()
@@ -24,12 +27,23 @@ class Results:
         self._collect()
         if self.job:
             self.job.cancel()
-            self.job, self.cancelled = None, True
+            self.job, self.cancelled = None, isinstance(self.job, Comparison)
 
     def poll(self) -> dict[str, Any]:
         """The reports are large, so they are left out while the job runs."""
-        self._collect()
-        return self._state() if self.job else self.view()
+        made = self._collect()
+        return self._state() if self.job else self.view() | made
+
+    def download(self, name: str, pinned: bool) -> dict[str, Any]:
+        """A file that takes playing the runs again comes with a later `poll`."""
+        result = self.shown(pinned).result
+        assert result is not None
+        if name not in RERUN_FILES:
+            return {"save": name, "bytes": file_of(result, name)}
+        if self.job:
+            raise InputError(f"{name} takes playing the runs again. Wait for the work that is running, or cancel it.")
+        self.start(Download(result, name))
+        return self.poll()
 
     def view(self) -> dict[str, Any]:
         return self._state() | {"reports": self._reports()}
@@ -39,13 +53,20 @@ class Results:
         assert found is not None
         return found
 
-    def _collect(self) -> None:
-        if self.job and not self.job.running:
-            self.latest, self.failure = self.job if self.job.report else self.latest, self.job.error
-            self.job = None
+    def _collect(self) -> dict[str, Any]:
+        """Take in work that has ended. For a download, it gives the file, or why there is none."""
+        if self.job is None or self.job.running:
+            return {}
+        done, self.job = self.job, None
+        if isinstance(done, Download):
+            return {"notice": done.error} if done.error else {"save": done.key, "bytes": done.content}
+        assert isinstance(done, Comparison)
+        self.latest, self.failure = done if done.report else self.latest, done.error
+        return {}
 
     def _state(self) -> dict[str, Any]:
-        return {"progress": self.job.share if self.job else None, "failure": self.failure, "cancelled": self.cancelled}
+        work = {"progress": self.job.share, "doing": self.job.note} if self.job else {"progress": None}
+        return work | {"failure": self.failure, "cancelled": self.cancelled}
 
     def _reports(self) -> list[Report]:
         latest, pinned = self.latest, self.pinned

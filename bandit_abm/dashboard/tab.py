@@ -15,7 +15,6 @@ from bandit_abm.dashboard.results import Results
 from bandit_abm.dashboard.setup import Setup
 from bandit_abm.dashboard.watch import Watch
 from bandit_abm.errors import InputError
-from bandit_abm.experiments.files import file_of
 from bandit_abm.model import TestbedModel
 
 Views = dict[str, Any]
@@ -159,9 +158,7 @@ class Tab:
         return self._watch() | {"view": "watch"}
 
     def download(self, name: str, pinned: bool = False) -> Views:
-        result = self.results.shown(pinned).result
-        assert result is not None
-        return {"save": name, "bytes": file_of(result, name)}
+        return self.results.download(name, pinned)
 
     def _load(self, name: str) -> None:
         self.preset_name, self.setup = (

@@ -16,7 +16,7 @@
         <bandit-watch v-if="view === 'watch'" :scene="scene" :frame="frame" :problem="form.problem" :speed="speed"
           :late="late" :act="act" @speed="speed = $event"></bandit-watch>
         <bandit-compare v-else :form="form" :progress="progress" :reports="reports" :failure="failure"
-          :cancelled="cancelled" :act="act"></bandit-compare>
+          :doing="doing" :cancelled="cancelled" :act="act"></bandit-compare>
       </main>
     </template>
     <p v-if="late" class="banner warn toast" role="status">Waiting for the server…</p>
@@ -31,7 +31,7 @@ const LONGEST_PRESS = 3000; // since a release can go unseen
 
 module.exports = {
   data() {
-    const results = { progress: null, reports: [], failure: "", cancelled: false };
+    const results = { progress: null, doing: "", reports: [], failure: "", cancelled: false };
     const fromServer = { form: null, scene: null, frame: null, speed: 30, view: "watch", notice: "", ...results };
     return { ...fromServer, folded: NARROW.matches, busy: false, late: false };
   },

@@ -24,7 +24,7 @@
       <progress v-if="progress" :value="progress"></progress>
       <progress v-else></progress>
       <button @click="act('cancel')">Cancel</button>
-      <p class="note">A rule is compiled the first time that it is used, which takes several seconds.</p>
+      <p class="note">{{ doing }}</p>
     </div>
     <p v-if="latest && latest.key !== form.key" class="banner warn stale">
       The settings or files have changed since these results.{{ running ? "" : " Press Run for new ones." }}
@@ -46,7 +46,7 @@
 
 <script>
 module.exports = {
-  props: ["form", "progress", "reports", "failure", "cancelled", "act"],
+  props: ["form", "progress", "doing", "reports", "failure", "cancelled", "act"],
   computed: {
     latest() {
       return this.reports.at(-1);

@@ -10,7 +10,7 @@
       </button>
     </div>
     <section class="card verdict">
-      <p v-for="line in report.verdict" :class="{ detail: line.startsWith(' ') }">{{ line }}</p>
+      <p v-for="line in report.verdict" :class="{ detail: line.startsWith(' '), price: line.startsWith('    ') }">{{ line }}</p>
       <p v-for="note in report.notes" class="note">{{ note }}</p>
     </section>
     <bandit-ranking :report="report" :act="act"></bandit-ranking>
