@@ -55,8 +55,7 @@ PRESETS = {
         "The two pages are equally good, so every test that stops has a false winner."
         " Raise B to 0.15 to see what patience costs.",
         {
-            "population": "25*random(until=peek(every=20), label='peeking')"
-            " + 25*random(until=sure, label='patient')",
+            "population": "25*random(until=peek(every=20), label='peeking') + 25*random(until=sure, label='patient')",
             "arms": "bernoulli({'A': 0.1, 'B': 0.1})",
             "seed": 1,
         },

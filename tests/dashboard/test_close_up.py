@@ -25,6 +25,8 @@ def stories(population, steps=30, slowly=False, **world):
     [
         ("ucb", "the highest upper confidence bound"),
         ("kl_ucb", "the highest upper confidence bound"),
+        ("cusum_ucb(epsilon=0)", "the highest upper confidence bound"),
+        ("imed", "the highest score"),
         ("greedy(initial_value=1)", "the highest estimate"),
         ("thompson", "the highest score"),
         ("softmax", "The chance of that pull was"),
@@ -41,11 +43,19 @@ def test_every_agents_choice_has_its_reason_and_its_pay(rule, reason):
         assert reason in story or step < 3
 
 
-@pytest.mark.parametrize("rule", ["random", "explore_then_commit(pulls=30)", "gradient", "exp3"])
+@pytest.mark.parametrize("rule", ["random", "explore_then_commit(pulls=30)", "gradient", "exp3", "elimination"])
 def test_a_rule_that_ignores_its_estimates_is_never_said_to_follow_them(rule):
     for story in stories(rule, 60, delay=10):
         assert "highest" not in story
         assert "which the agent learns later" in story
+
+
+def test_a_quantile_is_a_score_even_when_it_is_the_end_of_the_bar():
+    assert "the highest score" in stories("bayes_ucb", 40)[-1]  # 1 - 1/40 is 97.5%
+
+
+def test_top_twos_challenger_is_not_said_to_have_had_the_highest_score():
+    assert not any("highest" in story for story in stories("top_two(beta=0)"))
 
 
 def test_exploring_is_told_from_exploiting_even_on_the_same_arm():

@@ -100,6 +100,9 @@ def test_a_comparison_its_download_and_its_replay(page):
         page.press("runs.csv")
     runs = pd.read_csv(download.value.path()).query("population == 'ucb(c=2)'")
     assert len(runs) == 200
+    with page.expect_download(timeout=120_000) as download:
+        page.press("arms.csv")
+    assert pd.read_csv(download.value.path())["count"].sum() == 3 * 200 * 150
     worst = runs.loc[runs.regret.idxmax()]
 
     page.get_by_role("row", name="ucb(c=2)").get_by_role("button", name="worst").click()

@@ -1,14 +1,18 @@
 """The numbers behind the two views."""
 
 import json
+import shlex
 import threading
+import time
 
 import numpy as np
 import pytest
 
 from bandit_abm import BanditAgent, TestbedModel
+from bandit_abm.cli import app
 from bandit_abm.dashboard.history import POINTS, History
 from bandit_abm.dashboard.tab import Start, Tab
+from bandit_abm.engine import details
 
 
 def play(tab, steps):
@@ -26,6 +30,20 @@ def started(tab):
     before = set(threading.enumerate())
     tab.compare()
     return [thread for thread in set(threading.enumerate()) - before if thread.name == "comparison"]
+
+
+def finished(tab, views):
+    while views["progress"] is not None:
+        time.sleep(0.01)
+        views = tab.poll()
+    return views
+
+
+def ab_test(**world):
+    tab = Tab(Start({"population": "random(until=peek(every=20)) + random", "arms": "bernoulli([0.3, 0.6])"} | world))
+    tab.ask("runs", "20")
+    tab.ask("steps", "100")
+    return tab
 
 
 def test_history_keeps_exact_means_and_last_values_in_fixed_space():
@@ -101,6 +119,49 @@ def test_cancel_ends_the_work():
     thread.join(120)
     assert not thread.is_alive()
     assert (job.result, job.error) == (None, "")
+
+
+def test_the_price_the_stopping_measures_and_the_estimates_are_those_of_the_command(tmp_path):
+    tab = ab_test()
+    (report,) = finished(tab, tab.compare())["reports"]
+    assert report["headings"][-3:] == ["stopped", "stopped at", "shipped best"]
+    app([*shlex.split(report["command"])[1:], "--out", str(tmp_path), "--workers", "1"], standalone_mode=False)
+    prices = [line for line in report["verdict"] if "The price" in line]
+    assert prices == [line for line in (tmp_path / "verdict.txt").read_text().splitlines() if "The price" in line] != []
+    for name in ("estimates.csv", "arms.csv"):
+        assert name in report["downloads"]
+        assert finished(tab, tab.download(name))["bytes"] == (tmp_path / name).read_bytes()
+
+
+def test_playing_again_leaves_the_page_free_and_can_be_cancelled(monkeypatch):
+    playing, ended = threading.Event(), threading.Event()
+
+    def endless(jobs, workers, progress):
+        try:
+            for _ in range(1000):
+                progress(0.5)
+                playing.set()
+                time.sleep(0.01)
+        finally:
+            ended.set()
+
+    def cancel_at(share):
+        assert playing.wait(120)
+        assert tab.poll()["progress"] == pytest.approx(share)
+        assert tab.cancel()["progress"] is None
+        assert ended.wait(5)
+        playing.clear()
+        ended.clear()
+
+    monkeypatch.setattr(details, "pooled", endless)
+    tab = ab_test()
+    tab.compare()
+    cancel_at(2 / 3)
+    tab.remove_group(0)
+    finished(tab, tab.compare())
+    tab.download("arms.csv")
+    cancel_at(0.5)
+    assert "save" not in tab.poll()
 
 
 def test_an_error_in_a_comparison_becomes_a_message(monkeypatch):

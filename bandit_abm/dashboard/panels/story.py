@@ -32,7 +32,8 @@ def reason(seen: Decision, arm: int) -> str:
     by_estimate = np.array_equal(scores, seen.estimates)
     if seen.untried[arm] and (np.isinf(scores[arm]) or (by_estimate and scores[arm] == 0)):
         return ", from which it had no result yet"
-    what = "estimate" if by_estimate else seen.meaning if np.array_equal(scores, seen.highs) else "score"
+    by_bound = np.array_equal(scores, seen.highs) and np.array_equal(seen.lows, seen.estimates)  # not an interval's end
+    what = "estimate" if by_estimate else seen.meaning if by_bound else "score"
     return f", which {'tied for' if (scores == scores[arm]).sum() > 1 else 'had'} the highest {what}"
 
 
