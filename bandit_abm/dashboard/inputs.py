@@ -11,7 +11,7 @@ from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import REQUIRED, Each, Field, Uniform, parameters_of
 from bandit_abm.spec.limits import at_most
 from bandit_abm.spec.notation import read_value, syntax_tree
-from bandit_abm.world import LabelledArms, SegmentsArms, TableArms
+from bandit_abm.world import LabelledArms, SegmentsArms
 
 EXAMPLES = {
     "int": "a whole number, such as 10",
@@ -24,7 +24,7 @@ EXAMPLES = {
 }
 # Fields that people type in a way of their own, each with what its blank control says.
 KINDS = {
-    (TableArms, "columns"): ("columns", "all, or red, blue"),
+    (object, "columns"): ("columns", "all, or red, blue"),
     (LabelledArms, "features"): ("columns", "all but ids, or age, city"),
     (SegmentsArms, "rates"): ("rates", "phone: 3%, 1%"),
     (SegmentsArms, "shares"): ("shares", "equal, or 70%, 30%"),
@@ -102,9 +102,8 @@ def blamed(*owners: Inputs) -> Iterator[None]:
 
 
 def special(field: Field) -> tuple[str, str]:
-    return next(
-        (KINDS[cls, name] for cls, name in KINDS if name == field.name and issubclass(field.owner, cls)), ("", "")
-    )
+    found = (KINDS[cls, field.name] for cls in field.owner.__mro__ if (cls, field.name) in KINDS)
+    return next(found, ("", "")) if field.kind == "other" else ("", "")
 
 
 def kind_of(field: Field) -> str:

@@ -66,7 +66,8 @@ class GroupInputs:
 
     def group(self) -> Group:
         test, label = self.test(), self.members.value("label")
-        spec = self.rule.spec(until=test.text) if test else self.rule.spec()
+        is_said = test or (self.rule.takes_test and self.rule.cls.until)  # "none" overrules a class's own default
+        spec = self.rule.spec(**{"until": test and test.text} if is_said else {})
         assert spec is not None
         if test:  # as people write it, with no quotes for a shell to escape
             spec.text = spec.text.removesuffix(f"{test.text!r})") + f"{test})"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bandit_abm import TestbedModel
+from bandit_abm import BanditAgent, RandomAgent, TestbedModel
 from bandit_abm.dashboard import limits, rates
 from bandit_abm.dashboard.tab import Start, Tab
 
@@ -125,6 +125,17 @@ def test_a_test_has_its_own_controls_and_errors_and_outlives_a_change_of_rule():
     tab.edit("until0", "risk", "10%")
     assert tab.pick("rule0", "random")["form"]["planned"] == ["random(until=sure(risk=0.1))"]
     assert tab.pick("until0", "none")["form"]["planned"] == ["random"]
+
+
+def test_none_overrules_a_classs_own_test(monkeypatch):
+    monkeypatch.setattr(BanditAgent, "registry", dict(BanditAgent.registry))
+
+    class CarefulAgent(RandomAgent):
+        until = "sure"
+
+    tab = Tab(Start({"population": "careful"}))
+    assert tab.show()["form"]["groups"][0]["until"]["name"] == "sure"
+    assert "stopped" not in panels(tab.pick("until0", "none"))
 
 
 def test_watch_shows_who_stopped_when_and_close_up_gives_no_other_reason_from_then_on():
