@@ -7,10 +7,12 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `bandit-abm --help` does not wait for Mesa.
 _EXPORTS = {
-    "agents": """BanditAgent BayesGreedyAgent ConformistAgent CopierAgent EpsilonGreedyAgent Exp3Agent
-        ExploreThenCommitAgent GradientAgent GreedyAgent IndexAgent KLUCBAgent MOSSAgent RandomAgent
-        SoftmaxAgent ThompsonAgent UCBAgent UCBTunedAgent""",
-    "world": "Arms BernoulliArms BinomialArms Drift GaussianArms",
+    "agents": """BanditAgent BayesGreedyAgent BayesUCBAgent ConformistAgent CopierAgent CusumUCBAgent EliminationAgent
+        EpsilonGreedyAgent Exp3Agent ExploreThenCommitAgent GradientAgent GreedyAgent IMEDAgent IndexAgent KalmanAgent
+        KLUCBAgent LinGreedyAgent LinThompsonAgent LinUCBAgent MOSSAgent RandomAgent SoftmaxAgent ThompsonAgent
+        TopTwoAgent UCBAgent UCBTunedAgent""",
+    "world": "Arms BernoulliArms BinomialArms ContextualArms Drift GaussianArms LinearArms LogisticArms SegmentsArms",
+    "world.labelled": "labelled",
     "world.table": "table",
     "errors": "InputError",
     "spec.fields": "Each NonNegative PerArm Positive Probability State Uniform",
@@ -19,6 +21,9 @@ _EXPORTS = {
     "model": "TestbedModel",
     "experiments.compare": "compare",
     "experiments.result": "Result",
+    "logs.fitting": "fit",
+    "logs.evaluation": "evaluate",
+    "logs.allocation": "allocate",
     "studies.run": "run_study",
     "studies.tables": "load_study",
 }

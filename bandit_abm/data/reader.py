@@ -56,6 +56,7 @@ class Table:
         for at, name in zip(used, self.names, strict=True):
             self.places.setdefault(fold(name), []).append(at)
         self.notes: list[str] = []  # What `read` merged
+        self.missing = ""  # One more way to write a blank cell, in lower case
 
     def index(self, name: str) -> int:
         found = self.places.get(fold(name), [])
@@ -119,12 +120,16 @@ class Table:
         def has_text(columns: range) -> str:
             return rf"regexp_matches(concat(''{''.join(f', c{at}' for at in columns)}), '[^\s\pZ]')"
 
+        def cell(at: int) -> str:
+            text = f"coalesce(trim(c{at}), '')"
+            return f"if(lower({text}) = '{self.missing}', '', {text})" if self.missing else text
+
         # In a sheet, a cell past the header is a note in the margin. In text, the row's cells have shifted.
         db, spare = self.grid.db, range(self.width, self.grid.width if self.grid.separator else 0)
         # Each CASE settles an ordinary row without a regular expression, which halves the time.
         db.execute(f"""
             CREATE OR REPLACE TABLE body AS
-            SELECT row::INTEGER AS row, {", ".join(f"coalesce(trim(c{at}), '') AS c{at}" for at in used)},
+            SELECT row::INTEGER AS row, {", ".join(f"{cell(at)} AS c{at}" for at in used)},
                 CASE WHEN coalesce(NULL{"".join(f", c{at}" for at in spare)}) IS NULL THEN false
                     ELSE {has_text(spare)} END AS too_long
             FROM grid WHERE row > {self.header_row}
