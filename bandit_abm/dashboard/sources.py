@@ -10,13 +10,12 @@ from typing import Any
 
 from bandit_abm.dashboard import limits
 from bandit_abm.data.cells import open_grid
-from bandit_abm.data.labels import Labelled
 from bandit_abm.data.paths import digest, is_workbook
 from bandit_abm.data.reader import open_table
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.reading import describe
-from bandit_abm.spec.limits import at_most
 from bandit_abm.spec.notation import Spec
+from bandit_abm.world import LabelledArms
 
 
 class Source:
@@ -60,9 +59,8 @@ class Source:
         """Give `spec` its data, so that it never opens its path, which for an upload is only a name."""
 
         def load(path: str) -> tuple[Any, str, str]:
-            data = spec.cls.load(spec.parameters | {"path": path})
-            if isinstance(data, Labelled):
-                at_most("the number of rows times features", data.features.matrix[:, 1:].size, limits.TABLE_NUMBERS)
+            bounded = {"most_numbers": limits.TABLE_NUMBERS} if spec.cls is LabelledArms else {}
+            data = spec.cls.load(spec.parameters | {"path": path} | bounded)
             return data, describe(data).replace(path, self.name), digest(path)
 
         if self._loaded is None or self._loaded[0] != spec.text:
