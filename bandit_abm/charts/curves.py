@@ -102,9 +102,9 @@ def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
     for i, (name, (label, group)) in enumerate(lines_of(result).items()):
         # For the user's own ax.legend(), which would hide a name that starts with _, and read $...$ as TeX.
         style = line_style(i) | {"label": " " * name.startswith("_") + name.replace("$", r"\$")}
-        mean, reach = (values[rows] for values in result.band(label, group, metric))
-        handles += ax.plot(steps, mean, linewidth=1.1, marker="o" if len(steps) == 1 else None, **style)
-        at, ends = steps, np.array([mean - reach, mean + reach])
+        band = result.band(label, group, metric)[:, rows]
+        handles += ax.plot(steps, band[0], linewidth=1.1, marker="o" if len(steps) == 1 else None, **style)
+        at, ends = steps, band[1:]
         if view.band == "runs" and metric in result.outcomes[label].curves:
             at, curves = result.spreads()[label]
             ends = curves.get(metric, curves["reward"])[:, :, group]  # without evolution, fitness is reward

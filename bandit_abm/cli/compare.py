@@ -123,10 +123,7 @@ def carry_out(
     files = {name: file_of(result, name, view) for name in names + more + ["gains.csv"] * (not result.gains().empty)}
     command = repeat.command("compare", populations, settings | outputs | {"agents": agents})
     record = {"command": command, "populations": populations, **settings, "versions": repeat.versions()}
-    with terminal.tidy_on_ctrl_c():
-        if moved := folder.write(files, record):
-            terminal.say(f"\nThe results that were there are now in {moved}")
-    terminal.say(f"\nSaved the tables and the figure in {folder.path}")
+    terminal.save(folder, files, record)
     if note:
         terminal.say(note)
 

@@ -98,7 +98,7 @@ def carry_out(verb: str, work: Callable[..., Any], tables: dict[str, str], **giv
         plugins.load(file)
     kind = figure or "png"
     folder = OutputFolder(out or "results", [*tables, "report.txt", f"figure.{kind}"], new="" if out else verb)
-    with terminal.progress_bar("Running", "Reading and compiling") as progress:
+    with terminal.progress_bar("Running") as progress:
         result = work(rules, data, **given, **{"progress": progress} if verb != "allocate" else {})
     terminal.say(repr(result))
     files = {name: csv_bytes(getattr(result, table)) for name, table in tables.items()}

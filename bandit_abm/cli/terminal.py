@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, NoReturn
 
 from bandit_abm.errors import printable
@@ -50,25 +51,31 @@ def tidy_on_ctrl_c() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(
-    description: str, at_first: str = "Compiling, which is slow the first time"
-) -> Iterator[Callable[[float], None]]:
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
     """Gives a function that takes the share done."""
+    from bandit_abm.engine import cache as units
+
+    units.announce = announce_compiling
+    if not sys.stderr.isatty():
+        yield lambda share: None
+        return
     from rich.console import Console
     from rich.progress import Progress
 
     bar = Progress(console=Console(stderr=True), transient=True)
-    task = bar.add_task(at_first, total=None)
-    timer = threading.Timer(QUIET_SECONDS, bar.start)
-    if sys.stderr.isatty():
-        timer.start()
+    task = bar.add_task("Getting ready", total=None)
+    (timer := threading.Timer(QUIET_SECONDS, bar.start)).start()
     try:
         yield lambda share: bar.update(task, description=description, completed=share, total=1)
     finally:
-        if sys.stderr.isatty():
-            timer.cancel()
-            timer.join()
-            bar.stop()
+        timer.cancel()
+        timer.join()
+        bar.stop()
+
+
+@cache
+def announce_compiling() -> None:
+    say("Compiling for this computer. That takes a few seconds, the first time only.", sys.stderr)
 
 
 def print_table(table: Any) -> None:

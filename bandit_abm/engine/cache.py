@@ -19,7 +19,7 @@ from bandit_abm.engine.layout import Layout
 from bandit_abm.spec.fingerprint import package_digest
 
 Unit = tuple[tuple[str, ...], Layout]
-WATCHERS: list[Callable[[], None]] = []  # each is called before a unit of our own is compiled
+announce: Callable[[], None] | None = None  # a command sets it, to say why it waits
 LIBRARIES = ("numpy", "scipy", "numba", "llvmlite")
 LOADED: dict[tuple[Any, ...], list[int]] = {}
 
@@ -29,8 +29,8 @@ def addresses(names: tuple[str, ...], layout: Layout) -> list[int]:
     if (key := (names, layout.key)) not in LOADED:
         code = read(file_of(key)) if layout.is_ours else None
         if code is None:
-            for tell in WATCHERS if layout.is_ours else ():
-                tell()
+            if layout.is_ours and announce:
+                announce()
             from bandit_abm.engine import births, census, kernel, log_kernel, tape
             from bandit_abm.engine.compiler import units
 

@@ -115,13 +115,13 @@ class Findings:
         table["ended_on_best"] = table["a"].map({label: self.ended_on_best(label) for label in self.jobs})
         return table.rename(columns={"a": "population", "b": "baseline", "difference": "gain"})
 
-    def band(self, label: str, group: int, metric: str) -> tuple[np.ndarray, np.ndarray]:
-        """A curve, and how far its 95% band reaches to either side."""
+    def band(self, label: str, group: int, metric: str) -> np.ndarray:
+        """Three rows: a curve, and the lower and upper ends of its 95% band."""
         curves, zeros = self.outcomes[label].curves, np.zeros(len(self.job.kept_steps))
         if metric not in curves:
-            return zeros + tables.stand_in(metric), zeros
+            return np.tile(zeros + tables.stand_in(metric), (3, 1))
         reach = critical_value(self.job.runs) * curves[f"{metric}_se"][:, group] if self.job.runs > 1 else zeros
-        return curves[metric][:, group], reach
+        return curves[metric][:, group] + np.outer([0, -1, 1], reach)
 
     def regrets(self, label: str) -> np.ndarray:
         """A population's final regret in each run."""

@@ -66,15 +66,15 @@ def banded(result: Result, metric: str) -> e.Option:
     steps, lines, series, bands, ends = job.kept_steps[rows], lines_of(result), [], [], []
     for i, (name, (label, group)) in enumerate(lines.items()):
         look = e.look(i)
-        mean, reach = (values[rows] for values in result.band(label, group, metric))
+        mean, low, high = result.band(label, group, metric)[:, rows]
         series.append(e.line(name, steps, mean, look["color"], look["dashed"]))
         # Each line has its marks at other steps, so that lines which run together can still be told apart.
         marked = ((np.arange(MARKS) + (i + 0.5) / len(lines)) * len(steps) / MARKS).astype(int)
         marks = e.marks([(int(steps[at]), mean[at], "") for at in marked], look["color"], look["symbol"], 9)
         series.append(marks | {"tooltip": {"show": False}, "silent": True})
-        around = np.append(steps, steps[::-1]), np.append(mean + reach, (mean - reach)[::-1])
+        around = np.append(steps, steps[::-1]), np.append(high, low[::-1])
         bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
-        ends += [mean - reach, mean + reach]
+        ends += [low, high]
     y = y_axis(metric, steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli")
     return e.panel(
         metric, CURVES[metric].title, "", e.step_axis(job.steps) | {"max": job.steps}, y, [e.shapes(bands), *series]
