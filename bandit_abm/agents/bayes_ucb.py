@@ -7,7 +7,7 @@ from scipy import special
 from bandit_abm.agents.thompson import PosteriorAgent
 
 
-class BayesUCBAgent(PosteriorAgent, name="bayes_ucb"):
+class BayesUCBAgent(PosteriorAgent):
     """Plays the arm whose posterior reaches highest.
 
     Rule: argmax of the posterior's 1 - 1/n quantile, or of its median before the first result.

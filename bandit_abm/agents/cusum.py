@@ -5,7 +5,7 @@ from bandit_abm.agents.ucb import UCBAgent
 from bandit_abm.spec.fields import NonNegative, PerArm, Positive, Probability, State
 
 
-class CusumUCBAgent(FamilyAgent, UCBAgent, name="cusum_ucb"):
+class CusumUCBAgent(FamilyAgent, UCBAgent):
     """UCB that forgets an arm whose rewards have changed.
 
     Rule: as `ucb`. Each arm sums r - Q, and Q - r, less `slack` s each time and never below 0. When a sum passes

@@ -153,11 +153,11 @@ def play(stages: Any, count: int) -> None:
             if stage.settles:
                 for world in worlds:
                     world.settle()
-            elif stage.is_late:
-                worlds[0].mail.turn_to(t)  # the runs of a block share it
+            elif stage.is_late or stage.has_contexts:
+                if stage.is_late:
+                    worlds[0].mail.turn_to(t)  # the runs of a block share it
                 for world in worlds:
                     assume(len(world.seats) == 1)
-                    assume(world.is_late)
                     world.send()
             for_agents(stage, stage.agent_units, LEARN)
             if len(stage.show_units):

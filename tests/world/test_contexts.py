@@ -117,8 +117,9 @@ class RidgeAgent(BanditAgent):
         self.b[arm] += reward * self.context
 
 
-def test_a_users_rule_on_a_users_arms_compiles(assert_twins, capsys):
-    result = compare("2*ridge + lin_ucb", 2, 60, arms="dose", network="cycle", delay=2, keep_agents=True)
+@pytest.mark.parametrize("world", [{}, {"network": "cycle", "delay": 2}], ids=str)
+def test_a_users_rule_on_a_users_arms_compiles(assert_twins, capsys, world):
+    result = compare("2*ridge + lin_ucb" if world else "ridge", 2, 60, arms="dose", keep_agents=True, **world)
     assert_twins(result, run=1)
     assert "Mesa model" not in capsys.readouterr().err and result.job.config.num_arms == 3
 
