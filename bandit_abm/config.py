@@ -107,13 +107,10 @@ class Config:
     @property
     def arguments(self) -> dict[str, Any]:
         """Arguments that give this config again, with no file read and no name looked up."""
-        plain = ("num_arms", "mean_reward", "std_dev", "population", "delay", "batch", "collisions", "horizon")
-        specs = {"arms": self.arms_spec, "drift": self.drift_spec, "network": self.network_spec}
-        return (
-            {name: getattr(self, name) for name in plain}
-            | specs
-            | {"evolution": self.evolution_spec, "placement": self.placement}
-        )
+        own = vars(self)
+        return {name: own[f"{name}_spec" if f"{name}_spec" in own else name] for name in ARGUMENTS} | {
+            "num_agents": None
+        }
 
     @property
     def spans(self) -> dict[str, range]:

@@ -9,7 +9,7 @@ from mesa.discrete_space import Network
 
 from bandit_abm import collector
 from bandit_abm.agents import BanditAgent
-from bandit_abm.config import Config
+from bandit_abm.config import ARGUMENTS, Config
 from bandit_abm.lineages import Lineages
 from bandit_abm.metrics import STOPPING, EvolvingScoreboard, Scoreboard
 from bandit_abm.population import check_label
@@ -72,10 +72,8 @@ class TestbedModel(mesa.Model):
         run: int = 0,
         collect_agents: bool = True,
     ) -> None:
-        self.config = config = Config(
-            num_arms, mean_reward, std_dev, num_agents, population, arms, drift, delay, batch, network,
-            collisions, horizon, evolution, placement,
-        )  # fmt: skip
+        given = locals()
+        self.config = config = Config(**{name: given[name] for name in ARGUMENTS})
         self.streams = RunStreams(rng, run, config.num_agents)
         super().__init__(rng=self.streams.for_mesa)
         self.seed, self.run = self.streams.seed, self.streams.run

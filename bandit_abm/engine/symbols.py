@@ -37,7 +37,7 @@ def address_of(name: str) -> int | None:
         return None
     _, home, function, dtypes = name.split(":")
     ufunc = getattr(import_module(home), function)
-    _, capsule = ufunc._resolve_dtypes_and_context((*map(np.dtype, dtypes), None))
+    _, capsule = ufunc._resolve_dtypes_and_context((*map(np.dtype, dtypes), *[None] * ufunc.nout))
     ufunc._get_strided_loop(capsule)
     LOOPS.append(capsule)
     return capsule_address(capsule, b"numpy_1.24_ufunc_call_info")

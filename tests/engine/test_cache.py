@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,10 +29,21 @@ def builds(filled, tmp_path, monkeypatch):
     def play():
         built.clear()
         monkeypatch.setattr(cache, "LOADED", {})
-        assert compare("random", 2, 5).runs.regret.sum() == filled[1]
+        assert compare("random", 2, 5, workers=1).runs.regret.sum() == filled[1]
         return len(built)
 
     return play
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there do processes help to compile")
+def test_other_processes_compile_some_of_a_first_jobs_units(filled, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "LOADED", {})
+    here, build = [], units.build
+    monkeypatch.setattr(units, "build", lambda *arguments: here.append(1) or build(*arguments))
+    runs = compare(["random", "greedy"], 2, 5, workers=3).runs
+    assert runs.query("population == 'random'").regret.sum() == filled[1]
+    assert len(here) < len(list(cache.folder().iterdir())) == 4
 
 
 def test_a_damaged_file_is_compiled_again_and_replaced(builds):

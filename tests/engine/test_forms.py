@@ -65,13 +65,14 @@ old = self.x; self.x = old * 2; self.x[0] = 5; self.x, self.y = self.y, self.x -
 MATRICES = """
 m @ x + x @ m + x @ y + np.dot(m, y) + m.T @ y + x.dot(y) + np.linalg.norm(x) + m @ n
 m @ m.T + np.dot(m, m) + np.linalg.inv(m) + np.linalg.cholesky(m @ m.T + np.eye(len(m)))
-np.linalg.solve(m, m.T.copy())
+np.linalg.solve(m, m.T.copy()) + np.linalg.solve(np.array([m, m.T]), np.array([x, y])[..., None])[..., 0][1]
 np.array([m, 2 * m]) @ x + np.linalg.solve(m, y) + np.linalg.det(m[:2, :2]) + x @ np.linalg.inv(np.array([m, m.T]))
 """
 DRAWS = """
 rng.random(len(x)) + rng.uniform(x, 9) + rng.normal(x, y) + rng.normal() + rng.standard_normal(len(x)) + rng.uniform()
 rng.beta(1 + n, y * 3) + rng.beta(a, 2) + rng.beta(1, 1 + n) + rng.gamma(n, 2) + rng.exponential(y)
 rng.dirichlet(y + 1) + rng.standard_cauchy()
+c = m @ m.T + np.eye(len(m)) -> rng.multivariate_normal(x, c) + rng.multivariate_normal(n, c, method="cholesky")
 [rng.integers(t), rng.integers(-4, t, endpoint=True), rng.choice(t), rng.choice(x), rng.choice([1, 5]), rng.choice(1)]
 rng.choice(len(y), p=y / y.sum()) + rng.choice(x, p=y / y.sum()) + rng.choice(5, len(x)) + rng.integers(9, size=len(x))
 z = x.copy(); rng.shuffle(z) -> z + rng.permutation(len(x)) + rng.permutation(y)

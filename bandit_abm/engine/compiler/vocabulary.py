@@ -155,6 +155,8 @@ def check_known_trouble(name: str, value: Any) -> None:
             else "its formula, with scipy.special"
         )
         raise Uncompilable(f"uses {name} from scipy.stats: use {remedy}")
+    if value is np.einsum:
+        raise Uncompilable(f"uses {name}, whose order of addition NumPy leaves open: write (a * x).sum(-1), or use @")
     if callable(value) and value in (math.gamma, math.lgamma):
         raise Uncompilable(f"uses {name}: use scipy.special.{'gamma' if value is math.gamma else 'gammaln'}")
 

@@ -15,9 +15,9 @@ from bandit_abm.engine.compiler.loops import call_loop
 from bandit_abm.engine.compiler.operations import FLOAT, INT, Operation, dimensions, item_of
 
 ADD, MATMUL = Operation(np.add), Operation(np.matmul)
-INV, SOLVE_ONE, SOLVE, CHOLESKY, DET = map(
-    Operation, (lapack.inv, lapack.solve1, lapack.solve, lapack.cholesky_lo, lapack.det)
-)  # type: ignore[attr-defined]
+INV, SOLVE_ONE, SOLVE, CHOLESKY, DET, SVD = (
+    Operation(getattr(lapack, name)) for name in ("inv", "solve1", "solve", "cholesky_lo", "det", "svd_f")
+)
 
 
 @intrinsic
@@ -134,21 +134,33 @@ def of_matrices(loop: Operation) -> Any:
 inv, cholesky = of_matrices(INV), of_matrices(CHOLESKY)
 
 
+def root_by_svd(a: Any) -> Any:
+    """u sqrt(s), whose product with its own transpose is the covariance `a`."""
+    given = as_floats(a)
+    _, n, strides = square_stack(given)
+    u, s, vh = new((n, n), 0.0), new(n, 0.0), new((n, n), 0.0)
+    addresses = address_of(given), address_of(u), address_of(s), address_of(vh)
+    run(SVD, addresses, (1, n, n, n), (0, 0, 0, 0, strides[1], strides[2], 8 * n, 8, 8, 8 * n, 8))
+    return checked(u) * np.sqrt(s)
+
+
 @by_types
 def solve(a: Any, b: Any) -> Any:
     def form(a: Any, b: Any) -> Any:
         given, right = as_floats(a), floats(b)
-        (_, n, strides), out = square_stack(given), new(right.shape, 0.0)
-        if len(right) != n:
+        (count, n, strides), out = square_stack(given), new(right.shape, 0.0)
+        (also_stacked, rows, m), _ = stack_of(right, False)
+        if rows != n or also_stacked != count:
             raise ValueError("the shapes do not fit")
-        addresses, m = (address_of(given), address_of(right), address_of(out)), right.size // max(n, 1)
+        addresses = address_of(given), address_of(right), address_of(out)
+        outer = strides[0], 8 * n * m, 8 * n * m, strides[1], strides[2]
         if right.ndim == 1:
-            run(SOLVE_ONE, addresses, (1, n), (0, 0, 0, strides[1], strides[2], 8, 8))
+            run(SOLVE_ONE, addresses, (1, n), outer + (8, 8))  # noqa: RUF005
         else:
-            run(SOLVE, addresses, (1, n, m), (0, 0, 0, strides[1], strides[2], 8 * m, 8, 8 * m, 8))
+            run(SOLVE, addresses, (count, n, m), outer + (8 * m, 8, 8 * m, 8))  # noqa: RUF005
         return checked(out)
 
-    return form if dimensions(a) == 2 and dimensions(b) <= 2 else None
+    return form if (dimensions(a), dimensions(b)) in ((2, 1), (2, 2), (3, 3)) else None
 
 
 @by_types

@@ -7,6 +7,7 @@ from numba import types
 from numba.np.random import distributions as numbas
 
 from bandit_abm.engine.compiler.forms import draws
+from bandit_abm.engine.compiler.forms.algebra import cholesky, matmul, root_by_svd
 from bandit_abm.engine.compiler.forms.arrays import asarray, flat, floats, full, new
 from bandit_abm.engine.compiler.forms.bits import on_stack, put_back, uniform
 from bandit_abm.engine.compiler.functions import by_types, writes
@@ -173,6 +174,18 @@ def dirichlet(rng: Any, alpha: Any) -> Any:
     return drawn * (1 / total)
 
 
+@by_types
+def multivariate_normal(rng: Any, mean: Any, cov: Any, *, method: Any = "svd") -> Any:
+    root = {"svd": root_by_svd, "cholesky": cholesky}.get(getattr(method, "literal_value", ""))
+
+    def form(rng: Any, mean: Any, cov: Any, method: Any) -> Any:
+        if len(mean) != len(cov):
+            raise ValueError("mean and cov must have the same length")
+        return floats(mean) + matmul(rng.standard_normal((1, len(mean))), root(floats(cov)).T)[0]  # type: ignore[misc]
+
+    return form if root and (dimensions(mean), dimensions(cov)) == (1, 2) else None
+
+
 METHODS = {
     "random": standard(lambda rng, a, b: uniform(rng)),
     "standard_normal": standard(lambda rng, a, b: draws.normal(rng)),
@@ -194,4 +207,4 @@ METHODS = {
     "standard_t": lambda rng, df, size=None: student(rng, df, 1.0, size),
     "pareto": lambda rng, a, size=None: pareto(rng, a, 1.0, size),
     "weibull": lambda rng, a, size=None: weibull(rng, a, 1.0, size),
-} | {each.__name__: each for each in (beta, integers, choice, shuffle, permutation, dirichlet)}
+} | {each.__name__: each for each in (beta, integers, choice, shuffle, permutation, dirichlet, multivariate_normal)}
