@@ -94,7 +94,7 @@ def test_it_compiles_and_agrees(both_ways, lines):
 @pytest.mark.parametrize(
     "draws",
     [
-        "rng.standard_normal(10**6)",
+        "rng.standard_normal(10**6) + rng.standard_exponential(10**6)",
         "rng.beta(rng.choice(x, 300_000), rng.choice(x, 300_000))",
         "rng.binomial(rng.choice([1, 10, 70, 1000, 10**6], 10**5), rng.choice([0.0, 0.01, 0.3, 0.5, 0.9, 1], 10**5))",
         "[rng.integers(k * 4_000_000) for k in range(1, 500)]",

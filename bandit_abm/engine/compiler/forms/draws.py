@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba.np.random import distributions
-from numba.np.random._constants import ki_double, wi_double
+from numba.np.random._constants import ke_double, ki_double, we_double, wi_double
 
 from bandit_abm.engine.compiler.forms.bits import next_half, next_word, on_stack, put_back, uniform, words_of
 from bandit_abm.engine.compiler.forms.builtins import of_c
@@ -15,6 +15,7 @@ from bandit_abm.engine.layout import Uncompilable
 # The ziggurat's tables, with the sign bit folded into the index: a branch on it could not be predicted.
 WIDTHS = np.concatenate([wi_double, -wi_double])
 INNER = np.concatenate([ki_double, ki_double]).astype(np.int64)
+INNER_OF_EXPONENTIAL = ke_double.astype(np.int64)
 c_log = of_c("log", is_checked=False)
 
 
@@ -32,6 +33,7 @@ def seldom(draw: Any) -> Any:
 
 
 outer_normal = seldom(lambda rng, a, b: distributions.random_standard_normal(rng))
+outer_exponential = seldom(lambda rng, a, b: distributions.random_standard_exponential(rng))
 small_gamma = seldom(lambda rng, a, b: distributions.random_standard_gamma(rng, a))
 
 
@@ -46,6 +48,17 @@ def normal(rng: Any) -> float:
     return size * WIDTHS[layer]
 
 
+def exponential(rng: Any) -> float:
+    """As `normal`. It is the gamma of an arm that has yet to succeed, under a flat prior."""
+    words = words_of(rng)
+    bits = words[0] + words[1] + words[3]
+    layer, size = (bits >> 3) & 0xFF, (bits >> 11) & 0x1FFFFFFFFFFFFF
+    if size >= INNER_OF_EXPONENTIAL[layer]:
+        return outer_exponential(rng, 0.0, 0.0)
+    next_word(rng)
+    return size * we_double[layer]
+
+
 def gamma(rng: Any, shape: float) -> float:
     return scaled_gamma(rng, shape, spread_of(shape))
 
@@ -57,7 +70,7 @@ def spread_of(shape: Any) -> Any:
 def scaled_gamma(rng: Any, shape: float, spread: float) -> float:
     """Marsaglia and Tsang's method."""
     if shape <= 1:
-        return small_gamma(rng, shape, 0.0)
+        return exponential(rng) if shape == 1 else small_gamma(rng, shape, 0.0)
     d = shape - 1 / 3
     while True:
         x = normal(rng)
@@ -71,11 +84,16 @@ def scaled_gamma(rng: Any, shape: float, spread: float) -> float:
                 return d * v
 
 
-def beta(rng: Any, a: float, b: float, spread_a: float, spread_b: float) -> float:
+def beta(rng: Any, a: float, b: float) -> float:
+    part, whole = beta_as_ratio(rng, a, b, spread_of(a), spread_of(b))
+    return part / whole
+
+
+def beta_as_ratio(rng: Any, a: float, b: float, spread_a: float, spread_b: float) -> tuple[float, float]:
     if a > 1 or b > 1:
         x = scaled_gamma(rng, a, spread_a)
-        return x / (x + scaled_gamma(rng, b, spread_b))
-    return small_beta(rng, a, b)
+        return x, x + scaled_gamma(rng, b, spread_b)
+    return small_beta(rng, a, b), 1.0
 
 
 @seldom

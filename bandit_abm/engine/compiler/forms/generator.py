@@ -77,22 +77,17 @@ def positive(a: float, b: float) -> bool:
 
 
 def betas(rng: Any, a: Any, b: Any, size: Any) -> Any:
-    """For a row of arms, the square roots are taken in one go."""
+    """For a row of arms, the square roots and the divisions are done in one go."""
     first, second = floats(a), floats(b)
     if len(first) != len(second):
         return any_beta(rng, first, second, None)
     if not ((first > 0) & (second > 0)).all():
         raise ValueError(BAD)
-    spread_a, spread_b, drawn, local = (
-        draws.spread_of(first),
-        draws.spread_of(second),
-        new(len(first), 0.0),
-        on_stack(rng),
-    )
-    for i in range(len(drawn)):
-        drawn[i] = draws.beta(local, first[i], second[i], spread_a[i], spread_b[i])
+    parts, wholes, local = draws.spread_of(first), draws.spread_of(second), on_stack(rng)
+    for i in range(len(parts)):
+        parts[i], wholes[i] = draws.beta_as_ratio(local, first[i], second[i], parts[i], wholes[i])
     put_back(local, rng)
-    return drawn
+    return parts / wholes
 
 
 @by_types
@@ -100,12 +95,10 @@ def beta(rng: Any, a: Any, b: Any, size: Any = None) -> Any:
     return betas if dimensions(a) == dimensions(b) == 1 and size == types.none else any_beta
 
 
-any_beta = broadcasting(
-    lambda rng, a, b: draws.beta(rng, a * 1.0, b * 1.0, draws.spread_of(a), draws.spread_of(b)), positive
-)
+any_beta = broadcasting(lambda rng, a, b: draws.beta(rng, a * 1.0, b * 1.0), positive)
 between = broadcasting(lambda rng, a, b: a + (b * 1.0 - a) * uniform(rng), lambda a, b: 0 <= b - a < np.inf)
 gamma = broadcasting(lambda rng, a, b: b * draws.gamma(rng, a * 1.0), lambda a, b: a >= 0 and b >= 0)
-exponential = broadcasting(lambda rng, a, b: a * numbas.random_standard_exponential(rng), lambda a, b: a >= 0)
+exponential = broadcasting(lambda rng, a, b: a * draws.exponential(rng), lambda a, b: a >= 0)
 lognormal = broadcasting(lambda rng, a, b: numbas.random_lognormal(rng, a * 1.0, b * 1.0), lambda a, b: b >= 0)
 binomial = broadcasting(
     lambda rng, a, b: numbas.random_binomial(rng, a | 0, b * 1.0), lambda a, b: a >= 0 and 0 <= b <= 1, 0
@@ -189,7 +182,7 @@ def multivariate_normal(rng: Any, mean: Any, cov: Any, *, method: Any = "svd") -
 METHODS = {
     "random": standard(lambda rng, a, b: uniform(rng)),
     "standard_normal": standard(lambda rng, a, b: draws.normal(rng)),
-    "standard_exponential": standard(lambda rng, a, b: numbas.random_standard_exponential(rng)),
+    "standard_exponential": standard(lambda rng, a, b: draws.exponential(rng)),
     "standard_cauchy": standard(lambda rng, a, b: draws.normal(rng) / draws.normal(rng)),
     "normal": located(lambda rng, a, b: a + b * draws.normal(rng)),
     "laplace": located(lambda rng, a, b: numbas.random_laplace(rng, a * 1.0, b * 1.0)),
