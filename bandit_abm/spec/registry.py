@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import FRAMEWORKS, fields_of
@@ -88,6 +88,14 @@ class Named:
                 f" class {cls.__name__}(..., name='my_{cls.notation_name}')."
             )
         cls.registry[cls.notation_name] = cls
+
+    @classmethod
+    def refuse_call(cls) -> NoReturn:
+        """For a family whose objects the model makes."""
+        raise InputError(
+            f"the model makes its own {cls.__name__}. Give it the class, text such as {cls.notation_name + '(...)'!r},"
+            f" or Spec({cls.__name__}, name=value)."
+        )
 
     @classmethod
     def load(cls, parameters: dict[str, Any]) -> Any:

@@ -57,6 +57,9 @@ class Arms(Named, name="arms"):
     mean_reward: State[float]
     draws_means: State[bool]
 
+    def __init__(self, *_: Any, **__: Any) -> None:
+        self.refuse_call()
+
     def draw(self, rng: Generator) -> None:
         self.means[:] = self.mean_reward + rng.standard_normal(len(self.means))
 

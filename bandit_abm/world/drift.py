@@ -18,6 +18,9 @@ from bandit_abm.world.contexts import SegmentsArms
 class Drift(Named, name="drift"):
     """Arms that stand still. A subclass moves them."""
 
+    def __init__(self, *_: Any, **__: Any) -> None:
+        self.refuse_call()
+
     def move(self, arms: Arms, t: int, rng: Generator) -> None:
         """Change the means after step `t`."""
 

@@ -58,6 +58,7 @@ np.roll(x, 1) + np.searchsorted(np.sort(y), a) + np.bincount(n)[0] + np.diag(m) 
 [v / k + i for i, (v, k) in enumerate(zip(x, n + 1), start=1)]
 [max(range(len(x)), key=lambda i: x[i] + y[i]), min(x, key=abs), sorted(x)[1], sorted(range(2), key=lambda i: -x[i])[0]]
 [max((v, i) for i, v in enumerate(x))[1], x.tolist().index(x[1]), len([0] * t + [1]), list(reversed(n))[0]]
+sorted(n, key=lambda i: x[i % 2], reverse=True) + sorted(n, key=lambda i: y[i % 2])
 [i for i in range(len(x)) if x[i] == x.max() or i == 0] + [sum(1 for v in x if v > 0)]
 with np.errstate(divide="ignore"): z = 1 / n -> z
 old = self.x; self.x = old * 2; self.x[0] = 5; self.x, self.y = self.y, self.x -> old + self.x + self.y

@@ -164,6 +164,11 @@ def test_what_makes_no_sense_is_refused(world, message):
         TestbedModel(**world)
 
 
+def test_calling_a_class_of_arms_says_what_to_write():
+    with pytest.raises(InputError, match=r"Spec\(DoseArms, name=value\)"):
+        DoseArms(dims=2)
+
+
 def test_a_column_of_ids_is_no_label():
     with pytest.raises(InputError, match="'name' has 50 values in 50 rows"):
         labelled(pd.DataFrame({"name": [f"n{i}" for i in range(50)], "x": np.arange(50) % 3}), "name")

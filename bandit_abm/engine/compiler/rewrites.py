@@ -140,8 +140,9 @@ class Inliner(InlineClosureCallPass):
     def _inline_reduction(self, work_list: Any, block: Any, i: int, call: Any, name: Any) -> bool:
         callee, named = constant(self.func_ir, call.func), dict(call.kws)
         ir_utils.require(isinstance(callee, Function) and callee.python in builtins.KEYED and "key" in named)
-        ir_utils.require(len(call.args) == 1 and named.keys() == {"key"})
-        call.args, call.kws = [*call.args, named["key"]], ()
+        known = {"key", "reverse"} if callee.python is builtins.sorted_ else {"key"}
+        ir_utils.require(len(call.args) == 1 and named.keys() <= known)
+        call.args, call.kws = [*call.args, *(named[name] for name in sorted(named))], ()
         inline_closure_call(self.func_ir, vars(builtins), block, i, builtins.KEYED[callee.python], work_list=work_list)
         return True
 

@@ -132,9 +132,9 @@ def min_by(items: Any, key: Any) -> Any:
     return values[position_of_min([key(value) for value in values])]
 
 
-def sorted_by(items: Any, key: Any) -> Any:
+def sorted_by(items: Any, key: Any, reverse: bool = False) -> Any:
     values = listed(items)
-    return in_order_of(values, [key(value) for value in values], False)
+    return in_order_of(values, [key(value) for value in values], reverse)
 
 
 KEYED = {max_: max_by, min_: min_by, sorted_: sorted_by}
