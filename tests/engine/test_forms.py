@@ -1,5 +1,7 @@
 """What compiles gives Python's and NumPy's very numbers, to the last bit."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -103,3 +105,15 @@ def test_it_compiles_and_agrees(both_ways, lines):
 )
 def test_rare_branches_of_the_draws_agree(both_ways, draws):
     both_ways(draws).assert_same([1e-3, 0.5, 1, 1.01, 2, 7, 300, 1e7])
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_sums_along_an_axis_agree_for_every_shape(both_ways, axis):
+    sample = both_ways(f"""
+        shape = int(x[0]), int(x[1]), int(x[2])
+        block, rows, other = rng.normal(size=shape), rng.normal(size=shape[1]), rng.normal(size=(shape[0], 1, t))
+        np.append((block * rows[:, None]).sum({axis}), (block[0] - other).sum(axis={axis}))
+    """)
+    for shape in product((1, 2, 9), (1, 3, 8, 17), (1, 6, 8, 21, 25, 130)):
+        for last in (1, shape[2]):
+            sample.assert_same(shape, 0.5, last)
