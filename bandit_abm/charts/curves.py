@@ -1,7 +1,6 @@
 """Curves over the steps, with 95% bands."""
 
 import math
-import sys
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from bandit_abm.charts import evolution, shares
 from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
-from bandit_abm.charts.style import caption, legend, line_style, step_axis, tidy
+from bandit_abm.charts.style import caption, legend, line_style, showable, step_axis, tidy
 from bandit_abm.charts.view import PULLS, TRAITS, View, lai_robbins
 from bandit_abm.config import Config
 from bandit_abm.errors import InputError
@@ -29,17 +28,6 @@ PANELLED: dict[str | None, Any] = {
 }
 
 
-class ShownOnce(Figure):
-    """A notebook shows a cell's value, and then every figure that is still open. So this one closes once shown."""
-
-    def _repr_html_(self) -> str | None:
-        from matplotlib import pyplot
-
-        if "inline" in pyplot.get_backend():
-            pyplot.close(self)
-        return super()._repr_html_()  # type: ignore[misc]
-
-
 def plot_curves(result: Source, view: View, ax: Any) -> Figure:
     view.check([job.config for job in result.jobs.values()])
     if ax is not None:
@@ -50,12 +38,7 @@ def plot_curves(result: Source, view: View, ax: Any) -> Figure:
             legend(ax, draw_curves(ax, result, view), labels_of(result, view), 50, fontsize="small")
         use_fonts_that_fit(ax.figure)
         return ax.figure
-    # Through pyplot, a notebook or plt.show() displays it. Elsewhere that would only cost time.
-    if "matplotlib.pyplot" in sys.modules or "ipykernel" in sys.modules:
-        from matplotlib import pyplot
-
-        return curves_figure(result, view, pyplot.figure(FigureClass=ShownOnce))
-    return curves_figure(result, view)
+    return curves_figure(result, view, showable())
 
 
 def draw_on(ax: Any, result: Source, view: View) -> None:
@@ -91,7 +74,7 @@ def curves_figure(result: Source, view: View | None = None, figure: Any = None, 
 
 
 def labels_of(result: Source, view: View) -> list[str]:
-    return [*lines_of(result), *[BOUND] * bool(view.bound)]
+    return [*lines_of(result), BOUND] if view.bound else list(lines_of(result))
 
 
 def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
@@ -101,7 +84,7 @@ def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
     steps = result.job.kept_steps[rows]
     for i, (name, (label, group)) in enumerate(lines_of(result).items()):
         # For the user's own ax.legend(), which would hide a name that starts with _, and read $...$ as TeX.
-        style = line_style(i) | {"label": " " * name.startswith("_") + name.replace("$", r"\$")}
+        style = line_style(i) | {"label": (f" {name}" if name.startswith("_") else name).replace("$", r"\$")}
         band = result.band(label, group, metric)[:, rows]
         handles += ax.plot(steps, band[0], linewidth=1.1, marker="o" if len(steps) == 1 else None, **style)
         at, ends = steps, band[1:]
@@ -170,7 +153,7 @@ def usual_metrics(result: Source, society: bool) -> list[str]:
     usual = [readable_reward(result), "optimal", "regret"]
     if evolution.evolving(result):  # fitness is what counts then
         usual = ["fitness", *usual[:2]]
-    return [*usual, *[of_society.name] * is_society]
+    return [*usual, of_society.name] if is_society else usual
 
 
 def readable_reward(result: Source) -> str:

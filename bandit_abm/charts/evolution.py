@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
-from bandit_abm.charts.style import COLORS, caption, legend, line_style, step_axis, tidy
-from bandit_abm.charts.sweep import MOST_PANELS, panel_figure, wrapped
+from bandit_abm.charts.style import COLORS, caption, legend, line_style, stack, step_axis, tidy
+from bandit_abm.charts.sweep import MOST_PANELS, panel_figure
 
 BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "fontsize": "small"}
 
@@ -36,12 +35,8 @@ def draw_groups(ax: Any, result: Source, label: str, logx: bool) -> None:
     order = [known.index(name) for name in names] if 0 < len(known) <= len(COLORS) else range(len(names))
     colors = [COLORS[i % len(COLORS)] for i in order]
     shares = outcome.curves["share"][:, -len(names) :].T
-    areas = ax.stackplot(outcome.steps, shares, colors=colors, alpha=0.85, linewidth=0)
-    ax.set_title(wrapped(label, 45), fontsize="medium", parse_math=False)
-    ax.set(ylim=(0, 1), ylabel="Share of the agents")
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    step_axis(ax, logx)
+    areas = stack(ax, outcome.steps, shares, colors, label, logx)
+    ax.set_ylabel("Share of the agents")
     legend(ax, areas, names, 50, **BELOW)
 
 

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from bandit_abm.charts.fonts import use_fonts_that_fit
-from bandit_abm.charts.style import caption
-from bandit_abm.charts.sweep import MOST_PANELS, Scale, Series, label_cells, panel_figure, percent, wrapped
+from bandit_abm.charts.style import caption, wrapped
+from bandit_abm.charts.sweep import MOST_PANELS, Scale, Series, label_cells, panel_figure, percent
 
 Panel = tuple[str, dict[str, list[Any]], np.ndarray]  # its title, its two axes and its means
 

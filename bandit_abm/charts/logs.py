@@ -1,6 +1,5 @@
 """Figures of fits, evaluations and allocations."""
 
-import sys
 import textwrap
 from typing import Any
 
@@ -9,25 +8,26 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from bandit_abm.charts.curves import ShownOnce
 from bandit_abm.charts.fonts import use_fonts_that_fit
-from bandit_abm.charts.style import COLORS, tidy
+from bandit_abm.charts.style import COLORS, showable, tidy, wrapped
 
 MOST_ARMS, MOST_PANELS, ACROSS = 40, 12, 4
 
 
 def fits_figure(subjects: pd.DataFrame, parameters: dict[str, pd.DataFrame]) -> Figure:
-    panels = [(i, name, own[name]) for i, own in enumerate(parameters.values()) for name in own][:MOST_PANELS]
-    across = min(ACROSS, len(panels)) or 1
+    free = [(i, name, own[name]) for i, own in enumerate(parameters.values()) for name in own]
+    panels, across = free[:MOST_PANELS], min(ACROSS, len(free)) or 1
     heights = [0.9 + 0.55 * len(parameters)] + [2.0] * -(-len(panels) // across)
     figure = blank(10, sum(heights))
+    if len(free) > MOST_PANELS:
+        figure.supxlabel(f"The first {MOST_PANELS} of {len(free)} parameters", fontsize="small")
     top, *rows = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
     ax, behind = top.subplots(), subjects.bic - subjects.groupby("subject").bic.transform("min")
     labels = []
     for i, label in enumerate(parameters):
         own = behind[(subjects.rule == label) & np.isfinite(behind)]
         ax.scatter(own, i + np.linspace(-0.25, 0.25, len(own) + 2)[1:-1], 14, COLORS[i % len(COLORS)], alpha=0.7)
-        labels.append(f"{i + 1}. {label}" + " (no fit)" * own.empty)
+        labels.append(f"{i + 1}. {label}{' (no fit)' if own.empty else ''}")
     name_rows(ax, labels, "Each subject's BIC, above that of their best rule")
     axes = [ax for row in rows for ax in row.subplots(1, across, squeeze=False)[0]]
     for ax, (i, name, values) in zip(axes, panels, strict=False):
@@ -47,9 +47,7 @@ def evaluation_figure(summary: pd.DataFrame, logged: float) -> Figure:
     ax.plot(rows.reward, places, "o", color=COLORS[0])
     ax.axvline(logged, color=COLORS[1], linestyle="--", label="what the log itself earned")
     figure.legend(loc="outside upper right", frameon=False)
-    labels = [
-        rule + " (the log is too thin)" * bool(np.isnan(low)) for rule, low in zip(rows.rule, rows.low, strict=True)
-    ]
+    labels = list(rows.rule.mask(rows.low.isna(), rows.rule + " (the log is too thin)"))
     name_rows(ax, labels, "Reward for each pull, with its 95% interval")
     return figure
 
@@ -60,24 +58,18 @@ def allocation_figure(table: pd.DataFrame, rule: str) -> Figure:
     ax.bar_label(ax.barh(range(len(rows)), rows.share, color=COLORS[0]), fmt="{:.1%}", padding=3)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.margins(x=0.12)
-    some = f" (the largest {len(rows)} of {len(table):,})" * (len(rows) < len(table))
+    some = f" (the largest {len(rows)} of {len(table):,})" if len(rows) < len(table) else ""
     name_rows(ax, list(map(str, rows.arm)), f"Share of the next pulls{some}, by {textwrap.shorten(rule, 50)}")
     return figure
 
 
 def blank(width: float, height: float) -> Figure:
-    settings: dict[str, Any] = {"figsize": (width, min(height, 40)), "layout": "constrained"}
-    if "matplotlib.pyplot" in sys.modules or "ipykernel" in sys.modules:  # so that it can be shown
-        from matplotlib import pyplot
-
-        return pyplot.figure(FigureClass=ShownOnce, **settings)
-    return Figure(**settings)
+    return showable(figsize=(width, min(height, 40)), layout="constrained")
 
 
 def name_rows(ax: Any, labels: list[str], measure: str) -> None:
     """Users' text is never read as TeX."""
-    wrapped = [textwrap.fill(label, 45, max_lines=3, placeholder=" ...") for label in labels]
-    ax.set_yticks(range(len(labels)), wrapped, parse_math=False)
+    ax.set_yticks(range(len(labels)), [wrapped(label, 45) for label in labels], parse_math=False)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.set_xlabel(measure, parse_math=False)
     tidy(ax)

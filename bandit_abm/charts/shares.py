@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
-from bandit_abm.charts.style import COLORS, caption, legend, step_axis
-from bandit_abm.charts.sweep import MOST_PANELS, panel_figure, wrapped
+from bandit_abm.charts.style import COLORS, caption, legend, stack
+from bandit_abm.charts.sweep import MOST_PANELS, panel_figure
 
 MOST_ARMS = len(COLORS) - 1  # with a colour of their own; the rest are grey, as one
 # An arm that is named after a colour would mislead in any other.
@@ -43,14 +42,9 @@ def draw_alone(ax: Any, result: Source, label: str, logx: bool) -> None:
 
 
 def draw_shares(ax: Any, result: Source, label: str, shares: Bands, logx: bool) -> tuple[list[Any], list[str]]:
-    steps, colors = result.outcomes[label].pull_steps, [color for _, color in shares]
-    areas = ax.stackplot(steps, *shares.values(), colors=colors, alpha=0.85, linewidth=0)
-    ax.set_title(wrapped(label, 40), fontsize="medium", parse_math=False)
-    ax.set(ylim=(0, 1), ylabel="Share of the pulls")
-    ax.spines[["top", "right"]].set_visible(False)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    step_axis(ax, logx)
-    return areas, [name for name, _ in shares]
+    names, colors = map(list, zip(*shares, strict=True))
+    ax.set_ylabel("Share of the pulls")
+    return stack(ax, result.outcomes[label].pull_steps, shares.values(), colors, label, logx), names
 
 
 def colors_of(result: Source, labels: list[str]) -> dict[str, str]:

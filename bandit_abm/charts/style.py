@@ -1,16 +1,41 @@
 """What all figures share: colours that colour-blind readers can tell apart, and text that stays text."""
 
 import io
+import sys
 import textwrap
 import warnings
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 # Okabe and Ito's palette, without the yellow that is lost on white.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", "--", ":", "-.")
+
+
+class ShownOnce(Figure):
+    """A notebook shows a cell's value, and then every figure that is still open. So this one closes once shown."""
+
+    def _repr_html_(self) -> str | None:
+        from matplotlib import pyplot
+
+        if "inline" in pyplot.get_backend():
+            pyplot.close(self)
+        return super()._repr_html_()  # type: ignore[misc]
+
+
+def showable(**settings: Any) -> Figure:
+    """Through pyplot, a notebook or plt.show() displays a figure. Elsewhere that would only cost time."""
+    if "matplotlib.pyplot" in sys.modules or "ipykernel" in sys.modules:
+        from matplotlib import pyplot
+
+        return pyplot.figure(FigureClass=ShownOnce, **settings)
+    return Figure(**settings)
+
+
+def wrapped(text: str, width: int, lines: int = 3) -> str:
+    return textwrap.fill(text, width, max_lines=lines, placeholder=" ...")
 
 
 def line_style(index: int) -> dict[str, str]:
@@ -32,10 +57,20 @@ def step_axis(ax: Any, logx: bool) -> None:
         ax.set_xlim(left=0)
 
 
+def stack(ax: Any, steps: Any, shares: Any, colors: list[str], title: str, logx: bool) -> list[Any]:
+    """Shares that add up to 1, one on another. Returns their areas."""
+    areas = ax.stackplot(steps, *shares, colors=colors, alpha=0.85, linewidth=0)
+    ax.set_title(wrapped(title, 40), fontsize="medium", parse_math=False)
+    ax.set_ylim(0, 1)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    step_axis(ax, logx)
+    return areas
+
+
 def legend(owner: Any, handles: list[Any], labels: list[str], width: int, **placement: Any) -> None:
     """A legend whose labels wrap at `width` characters, and are never read as TeX."""
-    wrapped = [textwrap.fill(label, width, max_lines=4, placeholder=" ...") for label in labels]
-    made = owner.legend(handles, wrapped, frameon=False, **placement)
+    made = owner.legend(handles, [wrapped(label, width, 4) for label in labels], frameon=False, **placement)
     for text in made.get_texts():
         text.set_parse_math(False)
     for line in made.get_lines():

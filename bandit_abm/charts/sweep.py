@@ -1,7 +1,6 @@
 """A measure against one swept value, with 95% intervals."""
 
 import math
-import textwrap
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -11,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from bandit_abm.charts.fonts import use_fonts_that_fit
-from bandit_abm.charts.style import caption, legend, line_style, tidy
+from bandit_abm.charts.style import caption, legend, line_style, tidy, wrapped
 
 MOST_TICKS = 12
 MOST_PANELS = 12
@@ -144,7 +143,3 @@ def panel_figure(
 
 def percent(share: float, position: Any = None) -> str:
     return f"{100 * share:zg}%"
-
-
-def wrapped(text: str, width: int) -> str:
-    return textwrap.fill(text, width, max_lines=3, placeholder=" ...")

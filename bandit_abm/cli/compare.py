@@ -1,6 +1,6 @@
 """`bandit-abm compare`."""
 
-from enum import StrEnum
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,17 +13,13 @@ from bandit_abm.spec import plugins
 if TYPE_CHECKING:
     from bandit_abm.experiments.result import Result
 
-TABLES = ("summary.csv", "curves.csv", "runs.csv", "pulls.csv", "differences.csv", "verdict.txt")
+TABLES = ("summary.csv", "curves.csv", "runs.csv", "pulls.csv", "differences.csv")
+LATER = ("verdict.txt", "gains.csv", "estimates.csv", "arms.csv")
 OUTPUTS = ("figure", "estimates", "plot", "logx", "logy", "band", "bound")
 QUICK_PULLS, QUICK_ROWS = 10_000_000, 200_000  # so few are played twice more, and saved, in about a second
 
 
-class Image(StrEnum):
-    png = "png"
-    pdf = "pdf"
-    svg = "svg"
-
-
+@options.with_model_options
 def compare(
     populations: Annotated[
         list[str] | None,
@@ -32,39 +28,24 @@ def compare(
     runs: int = 2000,
     steps: int = 1000,
     seed: Annotated[int, Option("--seed", "--rng")] = 0,
-    out: Annotated[Path | None, Option(help="Default: a new folder in results/.")] = None,
-    figure: Annotated[Image | None, Option(help="The figure's format. Default png.")] = None,
+    out: options.Out = None,
+    figure: options.Figure = None,
     measure_from: Annotated[int | None, Option(help="The first step in the means of reward and optimal.")] = None,
     keep_agents: Annotated[bool, Option("--keep-agents", help="Save a row for each run and agent.")] = False,
-    estimates: Annotated[
-        bool,
-        Option("--estimates", help="Save estimates.csv and arms.csv for a long job too."),
-    ] = False,
+    estimates: Annotated[bool, Option("--estimates", help="Save estimates.csv and arms.csv, however slow.")] = False,
     plot: Annotated[str | None, Option(help="The figure's one metric, such as regret or pulls.")] = None,
     logx: Annotated[bool, Option("--logx", help="Put the steps on a log axis.")] = False,
     logy: Annotated[bool, Option("--logy", help="Put regret, or the metric of --plot, on a log axis.")] = False,
     band: Annotated[str | None, Option(help="Shade 95% for the mean, or the middle 90% of runs. Default mean.")] = None,
     bound: Annotated[bool, Option("--bound", help="Draw Lai and Robbins's bound on regret.")] = False,
     population: Annotated[list[str] | None, Option(hidden=True)] = None,
-    arms: options.Arms = None,
-    num_arms: options.NumArms = None,
-    mean_reward: options.MeanReward = None,
-    std_dev: options.StdDev = None,
-    num_agents: options.NumAgents = None,
-    drift: options.Drift = None,
-    delay: options.Delay = None,
-    batch: options.Batch = None,
-    network: options.Network = None,
-    collisions: options.Collisions = None,
-    evolution: options.Evolution = None,
-    placement: options.Placement = None,
-    horizon: options.Horizon = None,
     agents: options.Agents = None,
     workers: options.Workers = None,
+    **model: Any,
 ) -> None:
     """Compare populations over many runs. Saves the tables and the figure."""
-    settings = {name: value for name, value in locals().items() if value is not None}
-    for name in ("populations", "population", "out", "agents", "workers"):
+    settings = {name: value for name, value in (locals() | model).items() if value is not None}
+    for name in ("populations", "population", "out", "agents", "workers", "model"):
         settings.pop(name, None)
     outputs = {name: settings.pop(name, None) for name in OUTPUTS}
     carry_out([*(populations or ()), *(population or ())], settings, outputs, out, agents or [], workers)
@@ -92,17 +73,13 @@ def carry_out(
     jobs = plan(populations, **settings)
     view = View(outputs["plot"], outputs["logx"], outputs["logy"], outputs["band"] or "mean", outputs["bound"])
     view.check([job.config for job in jobs.values()])
-    refuse(why_none(jobs.values()) * outputs["estimates"])
+    if outputs["estimates"]:
+        refuse(why_none(jobs.values()))
     kind = outputs["figure"] or "png"
-    names = [
-        *TABLES,
-        f"figure.{kind}",
-        *["agents.csv"] * settings["keep_agents"],
-        *evolution_files(jobs.values(), kind),
-    ]
-    folder = OutputFolder(
-        out or "results", [*names, "gains.csv", "estimates.csv", "arms.csv"], new="" if out else "compare"
-    )
+    names = [*TABLES, f"figure.{kind}", *evolution_files(jobs.values(), kind)]
+    if settings["keep_agents"]:
+        names.append("agents.csv")
+    folder = OutputFolder(out or "results", [*names, *LATER], new="" if out else "compare")
     job = next(iter(jobs.values()))
     for text in what_was_read([job.config]):
         terminal.say(f"{text}\n")
@@ -112,15 +89,19 @@ def carry_out(
     intervals = " Brackets are 95% intervals." if job.runs > 1 else ""
     terminal.say(f"{job.describe()}.{intervals}\n")
     terminal.print_table(result.table())
-    more, note = play_again(result, outputs["estimates"])
-    terminal.say(result.verdict())
     if view.band == "runs":
         with terminal.progress_bar("Running again, for the bands") as progress:
             result.spreads(progress)
+    with ThreadPoolExecutor(1) as aside:  # compiled runs release Python's lock, so matplotlib works meanwhile
+        again = aside.submit(play_again, result, outputs["estimates"])
+        from bandit_abm.experiments.files import file_of
 
-    from bandit_abm.experiments.files import file_of
-
-    files = {name: file_of(result, name, view) for name in names + more + ["gains.csv"] * (not result.gains().empty)}
+        files = {name: file_of(result, name, view) for name in names}
+        more, note = again.result()
+    terminal.say(result.verdict())
+    if not result.gains().empty:
+        more.append("gains.csv")
+    files |= {name: file_of(result, name) for name in ["verdict.txt", *more]}
     command = repeat.command("compare", populations, settings | outputs | {"agents": agents})
     record = {"command": command, "populations": populations, **settings, "versions": repeat.versions()}
     terminal.save(folder, files, record)
@@ -137,7 +118,8 @@ def play_again(result: "Result", asked: bool) -> tuple[list[str], str]:
     is_quick = sum(job.pulls for job in jobs) <= QUICK_PULLS and arm_rows(jobs) <= QUICK_ROWS and not in_python
     is_possible = not why_none(jobs)
     if not (asked or is_quick or (is_possible and priced(result.jobs))):
-        return [], "For estimates.csv and arms.csv, add --estimates. That plays every run twice more." * is_possible
+        hint = "For estimates.csv and arms.csv, add --estimates. That plays every run twice more."
+        return [], hint if is_possible else ""
     names = []
     try:
         with terminal.progress_bar("Running again, for the estimates") as progress:
@@ -145,5 +127,5 @@ def play_again(result: "Result", asked: bool) -> tuple[list[str], str]:
         names.append("arms.csv")
         result.estimates()
     except InputError as reason:
-        return names, f"There is no estimates.csv{' and no arms.csv' * (not names)}: {reason}"
+        return names, f"There is no estimates.csv{'' if names else ' and no arms.csv'}: {reason}"
     return [*names, "estimates.csv"], ""

@@ -1,13 +1,12 @@
 """`bandit-abm fit`, `evaluate` and `allocate`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from bandit_abm.cli import options, terminal
-from bandit_abm.cli.compare import Image
+from bandit_abm.cli.options import Figure, Out
 from bandit_abm.spec import plugins
 
 Rules = Annotated[list[str], Argument(help="One or more rules.")]
@@ -16,8 +15,6 @@ Arm = Annotated[str | None, Option(help="The column of the arm that was chosen."
 Reward = Annotated[str | None, Option(help="The column of its reward.")]
 Arms = Annotated[list[str] | None, Option(help="An arm's name. Repeat it to list all the arms, in order.")]
 Sheet = Annotated[str | None, Option(help="A workbook's sheet.")]
-Out = Annotated[Path | None, Option(help="Default: a new folder in results/.")]
-Figure = Annotated[Image | None, Option(help="The figure's format. Default png.")]
 
 
 def fit(

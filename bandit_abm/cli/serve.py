@@ -1,6 +1,6 @@
 """`bandit-abm serve`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -8,31 +8,19 @@ from bandit_abm.cli import options, terminal
 from bandit_abm.spec import plugins
 
 
+@options.with_model_options
 def serve(
     port: Annotated[int | None, Option(min=0, max=65535, help="On 127.0.0.1. Default 8765, if free. 0 is any.")] = None,
     population: Annotated[str | None, Option(help='Such as "10*ucb(c=2) + 10*thompson".')] = None,
     seed: Annotated[int | None, Option("--seed", "--rng", help="Default 0.")] = None,
     run: Annotated[int | None, Option(help="Which run of that seed to watch. Default 0.")] = None,
     stop_at: Annotated[int | None, Option(help="The step at which Watch ends. Default: the horizon.")] = None,
-    arms: options.Arms = None,
-    num_arms: options.NumArms = None,
-    mean_reward: options.MeanReward = None,
-    std_dev: options.StdDev = None,
-    num_agents: options.NumAgents = None,
-    drift: options.Drift = None,
-    delay: options.Delay = None,
-    batch: options.Batch = None,
-    network: options.Network = None,
-    collisions: options.Collisions = None,
-    evolution: options.Evolution = None,
-    placement: options.Placement = None,
-    horizon: options.Horizon = None,
     agents: options.Agents = None,
+    **model: Any,
 ) -> None:
     """Watch and compare populations in the browser."""
-    arguments = {
-        name: value for name, value in locals().items() if value is not None and name not in ("port", "agents")
-    }
+    given = {"population": population, "seed": seed, "run": run, "stop_at": stop_at} | model
+    arguments = {name: value for name, value in given.items() if value is not None}
     from bandit_abm.dashboard import server
     from bandit_abm.dashboard.tab import Start
 

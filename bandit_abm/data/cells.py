@@ -74,11 +74,11 @@ def open_grid(data: Data, sheet: str | None = None) -> Iterator[Grid]:
             yield grid
         except InputError as error:
             others = f" For another sheet, give sheet={' or '.join(map(repr, grid.other_sheets))}."
-            raise InputError(printable(f"{grid.place}: {error}{others * bool(grid.other_sheets)}")) from None
+            raise InputError(printable(f"{grid.place}: {error}{others if grid.other_sheets else ''}")) from None
         except (duckdb.DataError, duckdb.ProgrammingError, duckdb.NotSupportedError, duckdb.IOException) as error:
             cause = re.split(r"Possible (?:fixes|Solution)|The search space", str(error))[0]
             cause = " ".join(cause.replace(str(copy), name).replace(END, "").split())[:300]
-            advice = " Check its quotes and separators." * bool(grid.separator)
+            advice = " Check its quotes and separators." if grid.separator else ""
             raise InputError(printable(f"{name} can't be read as a table.{advice} {cause}")) from None
 
 

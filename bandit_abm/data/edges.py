@@ -35,7 +35,8 @@ def split_rows(text: str, notes: list[str]) -> Rows:
     """The cells of each line that is not a comment."""
     lines = dict(enumerate(text.split("\n"), 1))
     comments = {at for at, line in lines.items() if _COMMENT.match(line)}
-    notes += [f"Passed over {counted(len(comments), 'line')} of comments."] * bool(comments)
+    if comments:
+        notes.append(f"Passed over {counted(len(comments), 'line')} of comments.")
     if any("{'weight'" in line or ", 'weight'" in line for line in lines.values()):
         notes.append(UNWEIGHTED)
     lines = {at: _TRIMMINGS.sub(r"\1", line) for at, line in lines.items() if at not in comments}
@@ -129,7 +130,8 @@ def _without_header(rows: Rows, notes: list[str]) -> Rows:
                 f"row {number} is not a pair of names, with a weight in every row or in none. Lists of neighbours "
                 "are not read, and a matrix must be a square of numbers. Put commas between names that hold spaces."
             )
-    notes += [UNWEIGHTED] * any(any(row[2:]) for row in rows.values())
+    if any(any(row[2:]) for row in rows.values()):
+        notes.append(UNWEIGHTED)
     return {number: row[:2] for number, row in rows.items()}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_abm.data.cells import printable
-from bandit_abm.data.reader import Table
+from bandit_abm.data.reader import Table, abridged
 from bandit_abm.errors import InputError, counted
 from bandit_abm.spec import limits
 
@@ -93,14 +93,11 @@ def standardised(numbers: pd.Series) -> np.ndarray:
 
 
 def describe(frame: pd.DataFrame, numeric: list[str], text: list[str], ids: list[str], count: int) -> str:
-    def listed(names: list[str]) -> str:
-        return ", ".join(map(repr, names[:5])) + f" and {len(names) - 5} more" * (len(names) > 5)
-
-    ways = [f"{listed(numeric)} standardised"] * bool(numeric)
-    ways += [f"{listed(text)} as a 0 or 1 for each value"] * bool(text)
+    kinds = {"standardised": numeric, "as a 0 or 1 for each value": text}
+    ways = [f"{abridged(list(map(repr, names)), 5)} {way}" for way, names in kinds.items() if names]
     sentence = f"The context has {counted(count, 'feature')}: {', and '.join(ways)}."
     if ids:
-        sentence += f" Left out as ids: {listed(ids)}."
+        sentence += f" Left out as ids: {abridged(list(map(repr, ids)), 5)}."
     if blanks := int(frame[numeric + text].isna().sum().sum()):
         sentence += f" {counted(blanks, 'blank cell')} counted as the column's mean, or as none of its values."
     return printable(sentence)

@@ -12,7 +12,7 @@ import pandas as pd
 from bandit_abm.data.cells import Data, printable
 from bandit_abm.data.features import read_features
 from bandit_abm.data.numbers import BLANKS
-from bandit_abm.data.reader import Table, fold, open_table
+from bandit_abm.data.reader import Table, abridged, fold, open_table
 from bandit_abm.data.rewards import ArmData, source_of, without_summaries
 from bandit_abm.data.shapes import find_roles
 from bandit_abm.errors import InputError, counted
@@ -47,12 +47,9 @@ class Log:
         return ArmData(tuple(map(str, self.names)), counts.astype(float), means, sds, rows, binary)
 
     def describe(self) -> str:
-        shown = [
-            f"{name} ({count:,})"
-            for name, count in zip(self.names[:12], np.bincount(self.arms, minlength=12), strict=False)
-        ]
-        arms = f"{counted(len(self.arms), 'row')} on {counted(len(self.names), 'arm')}, in this order: "
-        arms += ", ".join(shown) + (", ..." if len(self.names) > len(shown) else ".")
+        counts = np.bincount(self.arms, minlength=len(self.names))
+        shown = abridged([f"{name} ({count:,})" for name, count in zip(self.names, counts, strict=True)], 12)
+        arms = f"{counted(len(self.arms), 'row')} on {counted(len(self.names), 'arm')}, in this order: {shown}."
         return "\n".join(map(printable, [*self.notes[:1], arms, *self.notes[1:]]))
 
 
@@ -68,7 +65,7 @@ def read_log(
         roles = arm_and_reward(table, roles) | {role: list(map(table.spelt, names)) for role, names in roles.items()}
         (arm,), (reward,), propensity = roles["arm"], roles["reward"], roles.get("propensity", [])
         groups = [*roles.get("subject", []), *roles.get("block", [])]
-        table.missing = "nan" * of_choices  # as MATLAB writes a missed trial
+        table.missing = "nan" if of_choices else ""  # as MATLAB writes a missed trial
         frame = table.read([arm, *groups], [reward, *propensity])
         limits.at_most(f"the number of arms in column {arm!r}", len(frame[arm].cat.categories), limits.ARMS)
         frame = without_summaries(table, frame, [reward], frame[arm])
@@ -113,8 +110,10 @@ def arm_and_reward(table: Table, roles: dict[str, list[str]]) -> dict[str, list[
     try:
         return {role: [name] for role, name in find_roles(table, known).items()}
     except InputError:
-        listed = ", ".join(map(repr, table.names[:40]))
-        raise InputError(f"say which columns hold the arm and the reward. The columns are {listed}.") from None
+        raise InputError(
+            f"say which columns hold the arm and the reward. The columns are {abridged([*map(repr, table.names)], 40)}."
+            " Only allocate also takes totals, with successes= and trials=, or a column per arm, with columns=."
+        ) from None
 
 
 def as_name(text: str) -> int | str:
@@ -135,7 +134,7 @@ def number_arms(table: Table, cells: pd.Series, given: Any, of_choices: bool) ->
         remedy = "Correct it, or add it to arms="
     places = {fold(str(name)): place for place, name in enumerate(names)}
     arms = np.array([places.get(fold(str(name)), -1) for name in found])[codes]
-    listed = ", ".join(map(str, names[:12])) + ", ..." * (len(names) > 12)
+    listed = abridged(list(map(str, names)), 12)
     table.refuse(pd.DataFrame({cells.name: arms < 0}, cells.index), f"which is none of the arms {listed}. {remedy}")
     if len(names) == 1:
         raise InputError(f"column {cells.name!r} holds only the arm {names[0]!r}. List all the arms with arms=.")

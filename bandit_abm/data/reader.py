@@ -183,3 +183,8 @@ def header_index(rows: list[list[str]], wanted: Sequence[str]) -> int:
             first = at
             break
     return next((at for at in [first, *used] if set(map(fold, wanted)) <= set(map(fold, rows[at]))), first)
+
+
+def abridged(items: Sequence[str], most: int) -> str:
+    """Such as "a, b and 3 more"."""
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -73,7 +73,7 @@ def _read_arms(content: str, data: Data, sheet: str | None, given: tuple[tuple[s
 
 
 def source_of(table: Table, how: str) -> str:
-    start = f", from row {table.header_row}" * (table.header_row > 1)
+    start = f", from row {table.header_row}" if table.header_row > 1 else ""
     return f"Read {table.grid.place}{start}: {how}."
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bandit_abm.data.numbers import is_figure
-from bandit_abm.data.reader import Table
+from bandit_abm.data.reader import Table, abridged
 from bandit_abm.errors import InputError
 
 SHAPES = {
@@ -91,14 +91,13 @@ def calls_to_paste(table: Table, roles: dict[str, str]) -> str:
     if len(numeric) > 1 and not roles and len(free) - len(numeric) < 2:
         calls["a column per arm"] = {"columns": "all" if len(numeric) > 8 and numeric == free else numeric[:40]}
     start = f"table({table.grid.name!r}, " if table.header_row or "." in table.grid.name else "table(frame, "
-    start += f"sheet={table.grid.sheet!r}, " * bool(table.grid.other_sheets)
+    start += f"sheet={table.grid.sheet!r}, " if table.grid.other_sheets else ""
     written = [
         f"{start}{', '.join(f'{k}={v!r}' for k, v in call.items())}) for {shape}" for shape, call in calls.items()
     ]
-    listed = ", ".join(map(repr, table.names[:40])) + ", ..." * (len(table.names) > 40)
     advice = (
         f"With the names that you mean, write {'; or '.join(written)}."
         if calls
         else "None of them holds rewards as numbers."
     )
-    return f"The columns are {listed}. {advice}"
+    return f"The columns are {abridged(list(map(repr, table.names)), 40)}. {advice}"

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import batched
 from typing import Any
 
 from bandit_abm.data.log import Log
@@ -17,36 +18,40 @@ from bandit_abm.engine.log_replay import Replay
 from bandit_abm.errors import InputError
 
 type Work = Callable[[Replay, Any], Any]
+BATCHES = 25  # for each process. Each carries a copy of the log.
 
 
-def spread(work: Work, replay: Replay, items: Sequence[Any], workers: int) -> Iterator[Any]:
-    """`work(replay, item)` for each item, in order, with few enough under way to bound memory."""
-    if replay.is_compiled:
-        with ThreadPoolExecutor(workers) as pool:
-            yield from in_order(lambda item: pool.submit(work, replay, item), items, workers)
-        return
-    start, parcel = time.perf_counter(), None
+def spread(work: Work, replay: Replay, items: Sequence[Any], workers: int, holds_lock: bool = False) -> Iterator[Any]:
+    """`work(replay, item)` for each item, in order. Work `holds_lock` if much of it is Python, whatever the rule."""
+    start, left, parcel = time.perf_counter(), list(items), None
     with inspection.leaving_no_trace(replay.job):
-        yield work(replay, items[0])
-        is_long = (time.perf_counter() - start) * (len(items) - 1) > 2 * WORTH_PROCESSES
-        if is_long and workers > 1 and not multiprocessing.current_process().daemon:  # which may have no children
-            with suppress(InputError):  # a class that cannot be sent is played here
-                parcel = parcels.pack(replay.job)
+        while left and (holds_lock or not replay.is_compiled):  # for long enough to tell how long the rest will take
+            yield work(replay, left.pop(0))
+            if (seconds := time.perf_counter() - start) > WORTH_PROCESSES / 10:
+                is_long = seconds * len(left) / (len(items) - len(left)) > 3 * WORTH_PROCESSES
+                if is_long and workers > 1 and not multiprocessing.current_process().daemon:  # which has no children
+                    with suppress(InputError):  # a class that cannot be sent is played here
+                        parcel = parcels.pack(replay.job)
+                break
         if parcel is None:
-            yield from (work(replay, item) for item in items[1:])
+            with ThreadPoolExecutor(workers if replay.is_compiled else 1) as pool:
+                yield from in_order(partial(pool.submit, work, replay), left, workers)
             return
     import loky
 
     away = loky.get_reusable_executor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
-    yield from in_order(partial(away.submit, work_away, work, parcel, replay.log, replay.way), items[1:], workers)
+    submit = partial(away.submit, work_away, work, parcel, replay.log, replay.way, replay.is_compiled)
+    for found in in_order(submit, list(batched(left, 1 + len(left) // (BATCHES * workers))), workers):
+        yield from found
 
 
-def work_away(work: Work, parcel: bytes, log: Log, way: str, item: Any) -> Any:
+def work_away(work: Work, parcel: bytes, log: Log, way: str, compiled: bool, items: Sequence[Any]) -> list[Any]:
     with parcels.unpacked(parcel) as job:
-        return work(Replay(job, log, way, compiled=False), item)
+        return list(map(partial(work, Replay(job, log, way, compiled)), items))
 
 
 def in_order(submit: Callable[[Any], Any], items: Sequence[Any], workers: int) -> Iterator[Any]:
+    """With few enough under way to bound memory."""
     waiting = deque(map(submit, items[: 2 * workers]))
     try:
         for item in items[2 * workers :]:

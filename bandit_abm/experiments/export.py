@@ -131,5 +131,5 @@ def cells(column: pd.Series) -> list[bytes]:
 
 def cell(value: Any) -> bytes:
     """Text that a spreadsheet would take for a formula gets an apostrophe, so that it stays text."""
-    text = "'" * (isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))) + str(value)
+    text = f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else str(value)
     return (text if set(',"\r\n').isdisjoint(text) else '"' + text.replace('"', '""') + '"').encode()

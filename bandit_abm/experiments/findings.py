@@ -42,9 +42,9 @@ class Findings:
     With evolution, they are ranked by fitness.
     """
 
-    def __init__(self, jobs: dict[str, Job], outcomes: dict[str, Outcome]) -> None:
+    def __init__(self, jobs: dict[str, Job], outcomes: dict[str, Outcome], workers: int | None = None) -> None:
         self.evolves = any(job.config.evolution for job in jobs.values())
-        self.jobs = jobs
+        self.jobs, self.workers = jobs, workers
         self.outcomes = (
             {label: tables.with_fitness(each) for label, each in outcomes.items()} if self.evolves else outcomes
         )
@@ -156,4 +156,4 @@ class Findings:
     def _paired(self, by_run: Callable[[str], np.ndarray], pairs: list[tuple[str, str]]) -> pd.DataFrame:
         table, labels = pd.DataFrame(pairs, columns=["a", "b"]), pd.Index(list(self.jobs))
         a, b = labels.get_indexer(table["a"]), labels.get_indexer(table["b"])
-        return table.assign(**paired(np.array(list(map(by_run, labels))), a, b, max(self.num_pairs, 1)))
+        return table.assign(**paired(np.array(list(map(by_run, labels))), a, b, max(self.num_pairs, 1), self.workers))

@@ -1,13 +1,15 @@
 """Intervals. The run is the unit of each, and one run gives none."""
 
 import math
+import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy import special
 
 ALPHA = 0.05
 UNSEEN = 3  # What never came up in n runs has a chance below 3 / n, with 95% confidence.
-GAPS_AT_ONCE = 2**15  # few enough to stay in the processor's cache
+GAPS_AT_ONCE = 2**17  # few enough to stay in the processor's cache
 
 
 def critical_value(runs: int, alpha: float = ALPHA) -> float:
@@ -32,23 +34,27 @@ def share_interval(flags: np.ndarray) -> tuple[float, float, float]:
     return hits / n, float(low), float(high)
 
 
-def paired(values: np.ndarray, a: np.ndarray, b: np.ndarray, pairs: int = 1) -> dict[str, np.ndarray]:
+def paired(
+    values: np.ndarray, a: np.ndarray, b: np.ndarray, pairs: int = 1, workers: int | None = None
+) -> dict[str, np.ndarray]:
     """Rows `a` minus rows `b` of `values`, run by run. The intervals of `pairs` hold together, by Bonferroni's rule."""
-    n, alpha = values.shape[1], ALPHA / pairs
+    values, n, alpha = with_exact_ties(values), values.shape[1], ALPHA / pairs
     places = (n - 1) * np.array([ALPHA / 2, 1 - ALPHA / 2])
     below, above = np.floor(places).astype(int), np.ceil(places).astype(int)
-    (mean, squares, spread, wins), ranges = np.empty((4, len(a))), np.empty((len(a), 2))
-    tolerances, size = 1e-10 * np.abs(values), max(1, GAPS_AT_ONCE // n)
-    for rows in (slice(start, start + size) for start in range(0, len(a), size)):
-        gaps = values[a[rows]] - values[b[rows]]
-        # Equal regrets that were summed in another order differ in their last bits.
-        np.putmask(gaps, np.abs(gaps) <= tolerances[b[rows]], 0.0)
-        mean[rows] = gaps.mean(1)
+    mean, size = values.mean(1)[a] - values.mean(1)[b], max(1, GAPS_AT_ONCE // n)
+    (squares, spread, wins), ranges = np.empty((3, len(a))), np.empty((len(a), 2))
+
+    def fill(rows: slice) -> None:
+        gaps = values[a[rows]]
+        gaps -= values[b[rows]]
         gaps.sort()
-        wins[rows] = ((gaps < 0).sum(1) + (gaps <= 0).sum(1)) / (2 * n)
+        wins[rows] = 1 - np.bitwise_count(np.packbits([gaps > 0, gaps >= 0], -1)).sum((0, 2)) / (2 * n)
         ranges[rows] = gaps[:, below] + (places - below) * (gaps[:, above] - gaps[:, below])
         gaps -= mean[rows, None]
-        squares[rows], spread[rows] = np.einsum("ij,ij->i", gaps, gaps), np.maximum(-gaps[:, 0], gaps[:, -1])
+        squares[rows], spread[rows] = np.einsum("ij,ij->i", gaps, gaps), gaps[:, -1] - gaps[:, 0]
+
+    with ThreadPoolExecutor(workers or os.cpu_count()) as pool:
+        list(pool.map(fill, (slice(start, start + size) for start in range(0, len(a), size))))
     reach = critical_value(n, alpha) * np.sqrt(squares / max(n - 1, 1) / n)
     if n == 1:
         ranges[:] = math.nan
@@ -56,6 +62,14 @@ def paired(values: np.ndarray, a: np.ndarray, b: np.ndarray, pairs: int = 1) -> 
         reach[(mean != 0) & (spread <= 1e-10 * np.abs(mean))] = math.inf
     interval = {"difference": mean, "low": mean - reach, "high": mean + reach}
     return interval | {"p_a_wins": wins, "range_low": ranges[:, 0], "range_high": ranges[:, 1]}
+
+
+def with_exact_ties(values: np.ndarray) -> np.ndarray:
+    """Equal regrets that were summed in another order differ in their last bits. Each run's are made the same."""
+    ranked = np.sort(values, axis=0)
+    is_new = ~(np.diff(ranked, axis=0, prepend=-np.inf) <= 1e-10 * np.abs(ranked))
+    least_of_ties = np.maximum.accumulate(np.where(is_new, ranked, -np.inf))
+    return np.take_along_axis(least_of_ties, values.argsort(0).argsort(0), 0)
 
 
 def runs_to_settle(lead: float, low: float, margin: float, runs: int) -> int:

@@ -14,18 +14,16 @@ def takeover(label: str, outcome: Outcome) -> list[str]:
         return []
     groups, shares = outcome.groups[1:], outcome.last_shares[:, 1:]
     won, lost, several = (shares > 0.5).mean(0), (shares == 0).mean(0), len(shares) > 1
-    if won.max() > 0.5:
-        lines = [f"{label}: {groups[won.argmax()]} took over{' in most runs' * bool(won.max() < 1)}."]
-    else:
-        lines = [f"{label}: no group took over{' in most runs' * several}."]
+    winner = groups[won.argmax()] if won.max() > 0.5 else "no group"
+    lines = [f"{label}: {winner} took over{' in most runs' if several and won.max() < 1 else ''}."]
     for i in (-shares.mean(0)).argsort(kind="stable"):
-        line = f"  {groups[i]}: {shares[:, i].mean():.0%} of the agents at the last step"
-        lines.append(line + f", the majority in {won[i]:.0%} of the runs, and absent in {lost[i]:.0%}" * several + ".")
+        runs = f", the majority in {won[i]:.0%} of the runs, and absent in {lost[i]:.0%}" if several else ""
+        lines.append(f"  {groups[i]}: {shares[:, i].mean():.0%} of the agents at the last step{runs}.")
     return lines
 
 
 def evolution_files(jobs: Iterable[Job], kind: str = "png") -> list[str]:
     """The files that show what evolved."""
     plans = [job.config for job in jobs if job.config.evolution]
-    groups = [f"groups.{kind}"] * any(len(plan.agents) > 1 for plan in plans)
-    return groups + [f"traits.{kind}", "traits.csv"] * any(any(plan.traits) for plan in plans)
+    groups = [f"groups.{kind}"] if any(len(plan.agents) > 1 for plan in plans) else []
+    return [*groups, f"traits.{kind}", "traits.csv"] if any(any(plan.traits) for plan in plans) else groups

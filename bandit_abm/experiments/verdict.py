@@ -26,7 +26,8 @@ def ranked_table(result: Findings) -> pd.DataFrame:
     shown = [each for each in (*USUAL, *social) if plan.collisions or each is not COLLISION_RATE]
     shown += [each for each in STOPPING if each.name in result.summary]
     if result.evolves:
-        shown = [FITNESS, *[SHARE] * any(len(each.groups) > 1 for each in result.outcomes.values()), *shown]
+        is_mixed = any(len(each.groups) > 1 for each in result.outcomes.values())
+        shown = [FITNESS, SHARE, *shown] if is_mixed else [FITNESS, *shown]
     for row in result.summary.to_dict("records"):
         whole = row["group"] == ALL
         cells = {
@@ -72,7 +73,7 @@ def rounded(mean: float, low: float, high: float, percent: bool = False) -> list
         reach = abs(numbers[0]) / 100 or 1
     decimals = max(0, 1 - math.floor(math.log10(reach)))
     form = f"z,.{min(decimals, 1 if reach >= 0.1 else 2) if percent else decimals}f" if 1e-12 < reach < 1e12 else ".4g"
-    return [format(x, form) + "%" * percent for x in numbers]
+    return [format(x, form) + ("%" if percent else "") for x in numbers]
 
 
 def verdict(result: Reruns) -> str:
@@ -101,7 +102,9 @@ def comparison(result: Reruns) -> str:
     for size, (best, *others) in result.leagues.items():
         if others:
             rivals = list(result.differences_of((other, best) for other in others).itertuples())
-            lines += [f"Among those of {counted(size, 'agent')}:"] * several + judge(result, best, rivals)
+            if several:
+                lines.append(f"Among those of {counted(size, 'agent')}:")
+            lines += judge(result, best, rivals)
     if result.num_pairs > 1 and judge is from_runs:
         lines.append(f"These 95% intervals are paired by run, and allow for all {result.num_pairs:,} pairs.")
     return "\n".join(lines + gains(result))
@@ -155,14 +158,15 @@ def unsettled(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     harm = "take {} from its fitness" if result.evolves else "add {} to its regret"
     why = f"Bad runs too rare to show in {runs:,} could {harm.format(rounded(margin, 0, margin)[0])}. "
     remedy = f"About {needed:,} runs would settle it, if the lead holds."
-    hidden = any(rival.low > 0 for rival in close)
-    return [why * hidden + (remedy if needed <= limits.RUNS else "The lead is too small for more runs to settle.")]
+    if needed > limits.RUNS:
+        remedy = "The lead is too small for more runs to settle."
+    return [why + remedy if any(rival.low > 0 for rival in close) else remedy]
 
 
 def gains(result: Reruns) -> list[str]:
     plan, lines = result.job.config, []
     unit = "successes" if plan.payout.family == "bernoulli" else "reward"
-    span = f"{result.job.steps:,} {'visitors' if plan.arms_spec.cls.reads_files or plan.payout.features else 'steps'}"
+    span = counted(result.job.steps, "visitor" if plan.arms_spec.cls.reads_files or plan.payout.features else "step")
     try:
         prices, unknown = result.prices(), []
     except InputError as reason:

@@ -16,7 +16,7 @@ from bandit_abm.data.rewards import ArmData, read_arms
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.verdict import aligned
 from bandit_abm.logs.rules import job_of, payout_of, rules_of
-from bandit_abm.logs.totals import agent_after, shares_after_totals
+from bandit_abm.logs.totals import agent_after, agent_after_totals
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Drawn
 from bandit_abm.spec.notation import Spec
@@ -24,6 +24,8 @@ from bandit_abm.world.table import pooled_prior
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+DRAWS, FEW_ARMS = 40_000, 100
 
 
 def allocate(rule: Any, data: Data, **columns: Any) -> pd.Series:
@@ -67,10 +69,13 @@ def allocation(
         names, notes = list(map(as_name, totals.names)), [totals.source, *totals.notes]
     spec, prior = with_prior(spec, totals)
     job = job_of(spec, payout_of(totals), min(int(totals.counts.sum()) + 1, limits.STEPS))
-    shares = agent_after(job, log).choice_probabilities() if log else shares_after_totals(job, totals)
+    agent = agent_after(job, log) if log else agent_after_totals(job, totals)
+    draws, shares = 0 if chances.are_exact(spec.cls) else chances.DRAWS, agent.choice_probabilities()
+    if draws and shares.max() < 1 and len(shares) <= FEW_ARMS:  # otherwise more draws would be idle, or slow
+        draws, shares = DRAWS, chances.estimate(agent, DRAWS)
     means = np.where(totals.counts > 0, totals.means, np.nan)
     table = pd.DataFrame({"arm": names, "count": totals.counts.astype(int), "mean": means, "share": shares})
-    return Allocation(label, table, "\n".join(map(printable, notes)), prior, chances.are_exact(spec.cls))
+    return Allocation(label, table, "\n".join(map(printable, notes)), prior, draws)
 
 
 def with_prior(rule: Spec, data: ArmData) -> tuple[Spec, str]:
@@ -94,7 +99,7 @@ class Allocation:
     table: pd.DataFrame  # arm, count, mean, share
     read: str
     prior: str
-    is_exact: bool
+    draws: int  # of the choices that the shares are estimated from, or 0 if they are exact
 
     def plot(self) -> "Figure":
         from bandit_abm.charts.logs import allocation_figure
@@ -105,6 +110,8 @@ class Allocation:
         forms = {"arm": lambda name: printable(str(name)), "count": "{:,}".format, "mean": "{:.4g}".format}
         cells = self.table.transform(forms | {"share": "{:.1%}".format}).replace({"mean": {"nan": ""}})
         notes = [f"The shares are {self.rule}'s chances for its next pull.", self.prior]
-        if not self.is_exact:
-            notes[0] += f" They are estimated from {chances.DRAWS:,} choices, so each may be off by a point or so."
+        if self.draws:
+            notes[0] += (
+                f" They are estimated from {self.draws:,} choices, so each may be off by {self.draws**-0.5:.1%}."
+            )
         return "\n\n".join([self.read, aligned(cells), "\n".join(filter(None, notes))])

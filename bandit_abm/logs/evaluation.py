@@ -56,7 +56,8 @@ def evaluate(
     specs, workers = rules_of(rules), workers_of(workers)
     replays = limits.whole("replays", replays, 1, limits.RUNS)
     log = read_log(data, sheet, arms, arm=arm, reward=reward, propensity=propensity, context=context)
-    weights, rows = 1 / propensities(log), len(log.arms)
+    chances, rows = propensities(log), len(log.arms)
+    weights = chances.min() / chances  # only their ratios count, and 1 / chances could overflow
     if not log.totals.counts.all():
         raise InputError(f"the log never shows arm {log.names[log.totals.counts.argmin()]!r}. Take it out of arms=.")
     limits.at_most("the number of rows to replay (rules x replays x rows)", len(specs) * replays * rows, limits.PULLS)
@@ -153,6 +154,7 @@ class Evaluation:
             f"The log itself earned {self.logged:.4g} a row.",
             "A rule's reward is what it earns while it learns from its matched rows, and not from the whole log.",
             "Brackets are 95% intervals. They hold the log's own noise, which more replays cannot shrink.",
+            "A rule that learns would make other pulls on another log, so as a forecast its interval is narrow.",
         ]
         for rule in rows.rule[rows.effective < LEAST_EFFECTIVE]:
             notes.append(f"The log is too thin for {rule}: under {LEAST_EFFECTIVE} effective rows give no interval.")

@@ -72,7 +72,7 @@ def fit(
             raise InputError(f"{label} has a free parameter called {name}, as is a column of the fits. Rename it.")
     rows = []
     for label, job in jobs.items():
-        found = spread(fit_subject, Replay(job, log, "weigh"), list(blocks.values()), workers)
+        found = spread(fit_subject, Replay(job, log, "weigh"), list(blocks.values()), workers, holds_lock=True)
         for row, name in zip(found, blocks, strict=True):
             rows.append({"rule": label, "subject": name} | row)
             if progress:
@@ -135,23 +135,30 @@ class Fits:
         sums = table[["rule", "log_likelihood", "bic"]].assign(wins=wins).groupby("rule", sort=False).sum()
         return sums.reset_index()
 
-    def parameters(self, rule: str) -> pd.DataFrame:
-        """One rule's fitted values, with a row for each subject."""
-        names = [trait.name for trait in self.jobs[rule].config.traits[0]]
-        return self.subjects[self.subjects.rule == rule].set_index("subject")[names]
-
-    def population(self, rule: Any = None) -> Population:
-        """An agent for each subject, in their order. `rule` is its label, or its name if no other rule has that."""
+    def label_of(self, rule: Any) -> str:
+        """A rule may be called by its label or its text, or by its name if no other rule has that."""
         specs = {label: job.config.population.groups[0].spec for label, job in self.jobs.items()}
         labels = [label for label, spec in specs.items() if rule in (None, spec.cls, spec.text, spec.cls.notation_name)]
-        if len(labels := [str(rule)] if str(rule) in specs else labels) != 1:
+        if str(rule) not in specs and len(labels) != 1:
             raise InputError(f"say which fitted rule is meant, not {rule!r}.{suggestion(str(rule), specs)}")
-        spec, values = specs[labels[0]], self.parameters(labels[0])
+        return str(rule) if str(rule) in specs else labels[0]
+
+    def parameters(self, rule: Any = None) -> pd.DataFrame:
+        """One rule's fitted values, with a row for each subject."""
+        label = self.label_of(rule)
+        names = [trait.name for trait in self.jobs[label].config.traits[0]]
+        return self.subjects[self.subjects.rule == label].set_index("subject")[names]
+
+    def population(self, rule: Any = None) -> Population:
+        """An agent for each subject, in their order."""
+        label = self.label_of(rule)
+        config, values = self.jobs[label].config, self.parameters(label)
         if values.isna().any(axis=None):
-            raise InputError(f"{labels[0]} has no fit for some subjects, whose choices it calls impossible.")
-        people = [as_parameters(self.jobs[labels[0]].config.traits[0], row) for row in values.to_numpy()]
+            raise InputError(f"{label} has no fit for some subjects, whose choices it calls impossible.")
+        spec = config.population.groups[0].spec
+        people = [as_parameters(config.traits[0], row) for row in values.to_numpy()]
         fitted = Spec(spec.cls, **spec.given | {name: Each([own[name] for own in people]) for name in people[0]})
-        return Population([Group(fitted, len(people), f"fitted {labels[0].partition('(')[0]}")], has_counts=True)
+        return Population([Group(fitted, len(people), f"fitted {label.partition('(')[0]}")], has_counts=True)
 
     def plot(self) -> "Figure":
         """How far each rule's BIC is from each subject's best, and the spread of each fitted parameter."""
@@ -171,9 +178,10 @@ class Fits:
                 )
             for name in values.dropna(axis=1, how="all"):
                 stuck = sum(name in names.split(", ") for names in own.at_bound)
-                bound = f", and on a bound for {counted(stuck, 'subject')}" * bool(stuck)
+                bound = f", and on a bound for {counted(stuck, 'subject')}" if stuck else ""
                 lines.append(f"{name}: median {values[name].median():.4g}{bound}.")
-            notes += ["\n  ".join([label, *lines])] * bool(lines)
+            if lines:
+                notes.append("\n  ".join([label, *lines]))
         cells = {name: summary[name].map("{:,.2f}".format) for name in ("log_likelihood", "bic")}
         legend = "A lower BIC is better. Wins are the subjects for whom a rule's BIC is least."
         return "\n\n".join([self.read, aligned(summary.assign(**cells).astype(str)), legend, *notes])

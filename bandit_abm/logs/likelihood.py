@@ -7,7 +7,7 @@ import numpy as np
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.log_replay import Passes, Replay
 from bandit_abm.errors import InputError
-from bandit_abm.logs.search import highest
+from bandit_abm.logs.search import GAIN, highest
 from bandit_abm.spec.fields import fields_of
 from bandit_abm.world import streams
 
@@ -36,7 +36,14 @@ class Ranges:
     def values(self, points: np.ndarray) -> np.ndarray:
         share = np.expm1(self.bend * points) / np.expm1(self.bend)
         values = np.clip((1 - share) * self.low + share * self.high, self.low, self.high)
+        values = np.where(np.abs(values - values.round(2)) < 1e-13 * np.abs(values), values.round(2), values)
         return np.where(self.is_whole, values.round(), values)
+
+    def round_places(self) -> np.ndarray:
+        """Where the values are round. A step_size of exactly 0.5 makes ties that no value near it does."""
+        values = np.linspace(self.low, self.high, 101).round(2)
+        share = np.clip((values - self.low) / np.maximum(self.high - self.low, 1e-300), 0, 1)
+        return np.log1p(share * np.expm1(self.bend)) / self.bend
 
     def parameters(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """Rows of values as each parameter's array."""
@@ -68,8 +75,9 @@ def fit_subject(replay: Replay, blocks: np.ndarray) -> dict[str, Any]:
             f"{job.config.population}'s probabilities depend on what it drew at random, so it has no one likelihood."
             " Keep its memory in learn(self, arm, reward), which is told the subject's choice."
         )
-    best = highest(lambda points: weigh(points)[0], inside.size, job.seed) if inside.size else inside[0]
-    best = np.where(best < EDGE, 0, np.where(best > 1 - EDGE, 1, best))
+    best = highest(lambda points: weigh(points)[0], ranges.round_places(), job.seed) if inside.size else inside[0]
+    snapped = np.where(best < EDGE, 0, np.where(best > 1 - EDGE, 1, best))
+    best = snapped if weigh(snapped[None])[0] > weigh(best[None])[0] - GAIN else best  # it may jump at the bound
     (log_likelihood,), (impossible,) = weigh(best[None])
     values, trials = np.where(impossible, np.nan, ranges.values(best)), int(np.diff(blocks).sum())
     log_likelihood, names = -np.inf if impossible else log_likelihood, [trait.name for trait in ranges.traits]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.agents import chances
 from bandit_abm.data.log import Log
 from bandit_abm.data.rewards import ArmData
 from bandit_abm.engine.job import Job
@@ -23,7 +24,7 @@ def agent_after(job: Job, log: Log, compiled: bool = True) -> Any:
     return agent
 
 
-def shares_after_totals(job: Job, data: ArmData) -> np.ndarray:
+def agent_after_totals(job: Job, data: ArmData) -> Any:
     """The rule is first tried on a made-up log, forwards and backwards, which shows what it keeps."""
     names, rows = list(data.names), np.arange(min(PROBE_ROWS, job.steps - 1))
     arms = rows % min(len(names), 2)
@@ -41,10 +42,13 @@ def shares_after_totals(job: Job, data: ArmData) -> np.ndarray:
     else:
         agents = [agent_after(job, log) for log in both_ways(written_out(data))]
     agents[0].arm, agents[0].reward, agents[1].arm, agents[1].reward = 0, 0.0, len(names) - 1, 1.0
-    shares, others = (agent.choice_probabilities() for agent in agents)
-    if not np.allclose(shares, others, atol=1e-3):
+    if not np.allclose(*(shares_of(agent, PROBE_ROWS) for agent in agents), atol=1e-3):
         raise refusal
-    return shares
+    return agents[0]
+
+
+def shares_of(agent: Any, draws: int) -> np.ndarray:
+    return agent.choice_probabilities() if chances.are_exact(type(agent)) else chances.estimate(agent, draws)
 
 
 def both_ways(log: Log) -> list[Log]:

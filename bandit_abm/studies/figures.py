@@ -34,12 +34,13 @@ def pictures(grid: Grid) -> list[Picture]:
     contests, has_best = grid.contests(), bool(grid.candidates())
     for number, (contest, settings) in enumerate(list(contests.items())[:MOST_SECTIONS], 1):
         suffix = f"-{number}.png" if len(contests) > 1 else ".png"
-        places = ["all"] * (len(settings) <= MOST_LINES or not has_best) + ["best"] * has_best
+        places = ["all"] if not has_best else ["all", "best"] if len(settings) <= MOST_LINES else ["best"]
         for place in places:
             name = "curves" if place == "all" else "best"
             found.append(Picture(name + suffix, place, contest, partial(draw_steps, contest, place, "curves")))
         evolved = evolution_files(setting.job for setting in settings)
-        for kind in ["shares"] * grid.design.shares + [kind for kind in EVOLVED if f"{kind}.png" in evolved]:
+        kinds = [kind for kind in EVOLVED if f"{kind}.png" in evolved]
+        for kind in ["shares", *kinds] if grid.design.shares else kinds:
             place = places[0] if kind == "shares" else "all"
             found.append(Picture(kind + suffix, place, contest, partial(draw_steps, contest, place, kind)))
     return found

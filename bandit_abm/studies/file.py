@@ -107,8 +107,8 @@ def read_source(study: str | Path | Mapping[str, Any]) -> Source:
     except UnicodeDecodeError:
         raise InputError(f"{str(study)!r} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = """ Put text with backslashes in single quotes: arms = 'table("C:\\data.csv")'.""" * ("\\" in text)
-        raise InputError(f"{str(study)!r} is not valid TOML: {error}.{hint}") from None
+        hint = """ Put text with backslashes in single quotes: arms = 'table("C:\\data.csv")'."""
+        raise InputError(f"{str(study)!r} is not valid TOML: {error}.{hint if '\\' in text else ''}") from None
 
 
 def read_design(source: Source, overrides: Mapping[str, Any]) -> Design:

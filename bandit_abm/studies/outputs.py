@@ -17,10 +17,10 @@ FEWEST_STEPS = 100
 
 
 def table_names(grid: Grid) -> list[str]:
-    traits = ["traits"] * ("traits.csv" in evolution_files(setting.job for setting in grid.settings))
+    traits = "traits.csv" in evolution_files(setting.job for setting in grid.settings)
     estimates = grid.design.estimates or any(to_price([own[0] for own in grid.candidates()] or grid.settings))
-    more = {"best": grid.candidates(), "pulls": grid.design.shares, "estimates": estimates}
-    return ["summary", "curves", "runs", *filter(more.get, more), *traits]
+    more = {"best": grid.candidates(), "pulls": grid.design.shares, "estimates": estimates, "traits": traits}
+    return ["summary", "curves", "runs", *filter(more.get, more)]
 
 
 def file_names(grid: Grid) -> list[str]:

@@ -9,6 +9,7 @@ from bandit_abm.engine import log_crew
 from bandit_abm.logs.search import highest
 
 FREE = "softmax(temperature=uniform(0.1, 50), step_size=uniform(0.01, 1))"
+NO_MARKS = np.empty((0, 2))
 THREE = pd.DataFrame({"arm": [1, 1, 2], "reward": [2.0, 0.0, 1.0]})
 
 
@@ -99,8 +100,8 @@ def test_the_search_finds_a_narrow_peak_beside_a_broad_hill_and_a_step_with_no_s
         return (abs(x[:, 0] - 0.613) < 0.002) - (x[:, 1] - 0.3) ** 2
 
     for seed in range(5):
-        assert highest(hills, 2, seed) == pytest.approx([0.8, 0.7], abs=1e-3)
-        assert highest(step, 2, seed) == pytest.approx([0.613, 0.3], abs=3e-3)
+        assert highest(hills, NO_MARKS, seed) == pytest.approx([0.8, 0.7], abs=1e-3)
+        assert highest(step, NO_MARKS, seed) == pytest.approx([0.613, 0.3], abs=3e-3)
 
 
 def test_an_impossible_choice_gives_no_fit_and_does_not_trap_the_search():
