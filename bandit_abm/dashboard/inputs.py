@@ -148,9 +148,9 @@ def literal(field: Field, text: str) -> Any:
 def fits(kind: str, value: Any) -> bool:
     if kind in ("per_arm", "means", "shares") and isinstance(value, list | tuple):
         return all(type(item) in (int, float) for item in value)
-    single = {"int": (int, Uniform), "float": (int, float, Uniform), "per_arm": (int, float, Uniform), "means": (dict,)}
-    single["shares"] = ()
-    return kind not in single or (isinstance(value, Each) and kind != "means") or type(value) in single[kind]
+    whole = (int, Uniform, Each)
+    single = {"int": whole, "float": (*whole, float), "per_arm": (*whole, float), "means": (dict,), "shares": ()}
+    return kind not in single or type(value) in single[kind]
 
 
 def written(field: Field, value: Any) -> str:

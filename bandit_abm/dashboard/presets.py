@@ -16,7 +16,7 @@ class Preset:
 PRESETS = {
     "The 10-armed testbed": Preset(
         "Ten arms with unknown means, and three ways to find the best one.",
-        {"population": "10*epsilon_greedy(epsilon=0.1) + 10*ucb(c=2) + 10*thompson", "seed": 9},
+        {"population": "10*epsilon_greedy(epsilon=0.1) + 10*ucb(c=2) + 10*thompson"},
         chosen=10,
     ),
     "Three slot machines": Preset(
@@ -57,7 +57,6 @@ PRESETS = {
         {
             "population": "25*random(until=peek(every=20), label='peeking') + 25*random(until=sure, label='patient')",
             "arms": "bernoulli({'A': 0.1, 'B': 0.1})",
-            "seed": 1,
         },
         {"steps": 5000},
         speed=100,

@@ -28,7 +28,7 @@ def test_a_replay_ends_where_the_comparison_did_whatever_the_horizon(page):
     expect(page.button("Play")).to_be_visible()
     assert page.step() == 100
     expect(page.locator(".replay")).to_contain_text(f"regret {page.locator('.totals .regret dd').inner_text()}.")
-    expect(page.locator(".command code")).to_contain_text("--horizon 20 --seed 9 --run")
+    expect(page.locator(".command code")).to_contain_text("--horizon 20 --seed 0 --run")
     expect(page.locator(".command code")).to_contain_text("--stop-at 100")
 
 
@@ -48,6 +48,12 @@ def test_the_crowds_steady_agents_change_arm_less_than_its_restless_ones(played)
     rows = model.datacollector.get_agent_vars_dataframe()
     changes = (rows.groupby(level=1).arm.diff() != 0).groupby(rows.group).mean()
     assert changes["steady"] < 0.25 < 0.5 < changes["restless"]
+
+
+def test_in_the_peeking_preset_peekers_often_stop_on_equal_pages_and_the_patient_seldom(played):
+    model = played(1000, **PRESETS["Peeking at an A/B test"].arguments, collect_agents=False)
+    stopped = [agent.group for agent in model.agents if agent.stopped_at]
+    assert stopped.count("peeking") >= 3 > stopped.count("patient")  # of 25 each, at about 30% and under 5%
 
 
 def test_a_newer_file_keeps_the_choices_and_marks_the_results_as_old(page):

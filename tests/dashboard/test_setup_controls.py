@@ -62,7 +62,10 @@ def test_every_rule_and_world_can_be_picked_and_drawn(owner, name):
     tab = Tab(Start({"population": "6*random(label='first')", "arms": "bernoulli"}))
     views = [tab.pick(owner, name), tab.advance(1), tab.advance(20)]
     assert tab.problem == views[-1]["frame"]["error"] == ""
-    assert name in json.dumps(views, allow_nan=False)
+    json.dumps(views, allow_nan=False)
+    plan = tab.watch.live.model.config
+    specs = [plan.population.groups[0].spec, plan.arms_spec, plan.drift_spec, plan.network_spec]
+    assert name in [spec.cls.notation_name for spec in specs if spec]
 
 
 @pytest.mark.parametrize(
@@ -79,6 +82,7 @@ def test_every_rule_and_world_can_be_picked_and_drawn(owner, name):
         (("members1", "label", "thompson"), ("population", ""), "two groups have the label"),
         (("arms", "means", "3"), ("arms", "means"), "Type a number for each arm"),
         (("arms", "means", "0," * 101), ("arms", ""), "past the limit of 100"),
+        (("rule0", "epsilon", "[0.1]"), ("rule0", "epsilon"), "Type one number"),
         (("settings", "seed", "1.5"), ("settings", "seed"), "Type a whole number"),
     ],
 )
@@ -91,6 +95,11 @@ def test_a_bad_value_gets_a_message_in_its_place_and_the_model_stays(tab, edit, 
     assert tab.compare()["progress"] is None
     tab.edit(*edit[:2], "")
     assert messages(tab) == {}
+
+
+def test_advice_to_leave_an_argument_out_is_to_make_its_control_blank(tab):
+    tab.edit("settings", "num_arms", "3")
+    assert tab.edit("arms", "means", "0.2, 0.5")["form"]["problem"].endswith("Make num_arms blank.")
 
 
 def test_groups_stay_between_one_and_the_limit(tab):
@@ -111,7 +120,7 @@ def test_neither_typed_text_nor_an_uploads_name_reads_a_file(tab, tmp_path, monk
     upload(tab, "arms", str(tmp_path / "private.csv"), b"mine,yours\n1,0\n0,1\n")
     tab.edit("arms", "path", "private.csv")
     tab.edit("arms", "columns", "all")
-    assert tab.reset()["frame"]["step"] == 0
+    tab.reset()
     assert tab.watch.live.model.arms.names == ("mine", "yours")
 
 

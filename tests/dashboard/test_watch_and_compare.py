@@ -82,7 +82,10 @@ def test_watching_leaves_the_numbers_alone_and_keeps_no_rows(world):
 )
 def test_extreme_arms_can_be_drawn(arms):
     tab = Tab(Start({"arms": arms}))
-    assert "The arms" in json.dumps([tab.show(), play(tab, 10)], allow_nan=False)
+    views = json.loads(json.dumps([tab.show(), play(tab, 10)], allow_nan=False))
+    axis, means = panel(views[1], "arms")["option"]["yAxis"], tab.watch.live.model.arms.means
+    assert (tab.problem, axis["min"] < axis["max"]) == ("", True)
+    assert axis["min"] <= means.min() and means.max() <= axis["max"]
 
 
 def test_rare_successes_are_drawn_as_a_running_percentage():

@@ -76,9 +76,7 @@ def banded(result: Result, metric: str) -> e.Option:
         bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
         ends += [low, high]
     y = y_axis(metric, steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli")
-    return e.panel(
-        metric, CURVES[metric].title, "", e.step_axis(job.steps) | {"max": job.steps}, y, [e.shapes(bands), *series]
-    )
+    return e.panel(metric, CURVES[metric].title, "", e.whole_run_axis(job.steps), y, [e.shapes(bands), *series])
 
 
 def y_axis(metric: str, steps: np.ndarray, curves: list[np.ndarray], held: list[float], successes: bool) -> e.Option:

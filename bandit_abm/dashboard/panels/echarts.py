@@ -72,6 +72,10 @@ def step_axis(last: int) -> Option:
     return value_axis([0, max(last, 5)]) | {"splitLine": {"show": False}, "name": "step"}
 
 
+def whole_run_axis(steps: int) -> Option:
+    return step_axis(steps) | {"max": steps}
+
+
 def are_long(names: Sequence[str]) -> bool:
     return max(map(len, names)) > LONGEST_NAME
 

@@ -26,7 +26,7 @@ def live_evolution(live: Live, x_axis: e.Option) -> list[e.Option]:
 def result_evolution(result: Result, rows: np.ndarray, colors: dict[tuple[str, int], str]) -> list[e.Option]:
     """`colors` has those of the comparison's lines, by population and group. Anything else gets a new one."""
     steps, panels = result.job.kept_steps[rows], []
-    x_axis = e.step_axis(result.job.steps) | {"max": result.job.steps}
+    x_axis = e.whole_run_axis(result.job.steps)
     for i, label in enumerate(mixed(result)):
         outcome = result.outcomes[label]
         shares = {
