@@ -10,8 +10,8 @@ from timing import print_table, process
 RUN = str(Path(__file__).parents[1] / "run.py")
 
 
-def least(*arguments: str, env: dict[str, str] | None = None) -> str:
-    return f"{min(process(*arguments, env=env)[0] for _ in range(3)):.2f}"
+def least(*arguments: str, env: dict[str, str] | None = None) -> float:
+    return min(process(*arguments, env=env)[0] for _ in range(3))
 
 
 def write_log(path: Path, rows: int) -> None:
@@ -22,18 +22,20 @@ def write_log(path: Path, rows: int) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        env = os.environ | {"NUMBA_CACHE_DIR": folder}
+        env = os.environ | {"NUMBA_CACHE_DIR": folder, "PYTHONDONTWRITEBYTECODE": ""}
         write_log(log := Path(folder, "log.csv"), 5_000_000)
         table = f"table({str(log)!r}, arm='page', reward='bought')"
         society = ["10000*ucb", "--network", "small_world", "--runs", "1"]
+        imports = least("-c", "import mesa, numba, matplotlib.pyplot", env=env)
         rows = [
-            ["`bandit-abm --help`", least("-m", "bandit_abm", "--help")],
-            ["the main job, the first time", f"{process(RUN, env=env)[0]:.2f}"],
+            ["importing mesa, numba and matplotlib's pyplot", imports],
+            ["`bandit-abm --help`", least("-m", "bandit_abm", "--help", env=env)],
+            ["the main job, the first time", process(RUN, env=env)[0]],
             ["the main job, warm", least(RUN, env=env)],
             ["10,000 agents on a small world, 1,000 steps", least(RUN, *society, env=env)],
             ["the main job on a log of 5 million rows", least(RUN, "--arms", table, env=env)],
         ]
-    print_table(["process", "seconds"], rows)
+    print_table(["process", "seconds", "over the imports"], ([n, f"{s:.2f}", f"{s / imports:.2f}"] for n, s in rows))
 
 
 if __name__ == "__main__":

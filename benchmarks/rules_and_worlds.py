@@ -41,13 +41,17 @@ def worlds(folder: str):
     yield "`random_walk`", {"drift": "random_walk"}, normals(11)
     yield "`redraw`", {"drift": "redraw"}, normals(1)
     yield "`schedule`", {"drift": f"schedule({ {500: list(range(10))} })"}, normals(1)
-    yield "`delay=100`", {"delay": 100}, normals(1)
-    yield "`batch=100`", {"batch": 100}, normals(1)
     yield "10 agents", {"agents": 10}, normals(1)
     for rule in ("zero", "split", "lottery"):
         yield f"10 agents, `{rule}`", {"agents": 10, "collisions": rule}, normals(1)
     for network in ("cycle", "small_world", "complete"):
         yield f"10 agents, `{network}`", {"agents": 10, "network": network}, normals(1)
+
+
+def late_row(rule: str) -> list[str]:
+    worlds = [{}, {"delay": 100}, {"batch": 100}]
+    prompt, *late = fastest(*(job(rule, 2000, STEPS, workers=1, **world) for world in worlds), repeats=9)
+    return [f"`{rule}`", *(f"{seconds / prompt - 1:.0%}" for seconds in late)]
 
 
 def main() -> None:
@@ -57,6 +61,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = ([name, cost("epsilon_greedy", **world), nanoseconds(draws)] for name, world, draws in worlds(folder))
         print_table(["world, played by `epsilon_greedy`", "ns a pull", "its draws alone, in NumPy"], rows)
+    print_table(
+        ["rule", "added by `delay=100`", "by `batch=100`"], map(late_row, ("epsilon_greedy", "ucb", "thompson"))
+    )
 
 
 if __name__ == "__main__":

@@ -63,10 +63,11 @@ class PeekTest(StoppingTest):
 
 
 class SureTest(StoppingTest):
-    """Is valid at all times. With equal arms it ever stops in at most `risk` of the runs, whatever the rule.
+    """A test that may be checked at any time. On equal arms its chance of ever stopping is at most `risk`.
 
     Rule: against each other arm, the log-likelihood ratio of "the leader is better" to "it is not" exceeds
-    ln(2 n (k - 1) / risk), after n trials of k arms. It looks every 10 steps, and from step 200 every 5%.
+    ln(2 n (k - 1) / risk), after n trials of k arms. That holds whatever the rule. It is checked every 10
+    steps, and from step 200 whenever the steps have grown by 5%.
     Source: Chernoff's test, with the threshold of Garivier and Kaufmann (2016).
     """
 
