@@ -1,8 +1,7 @@
 """A model's arguments, checked and worked out. The Mesa model and the engine both build from this."""
 
 import inspect
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,20 +13,18 @@ from bandit_abm.errors import InputError, suggestion
 from bandit_abm.population import ALL, DEFAULT, Group, Population
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_class
-from bandit_abm.spec.fields import Each, Uniform, does_watch, fields_of, is_common, own_hints
+from bandit_abm.spec.fields import does_watch, fields_of, is_common, own_hints
 from bandit_abm.spec.notation import Spec, blaming, parse
-from bandit_abm.spec.parts import Part, zeros
+from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import is_ours, users_part
-from bandit_abm.world import Arms, Drift, LabelledArms, Network, TableArms, streams
-from bandit_abm.world.collisions import Collisions
+from bandit_abm.world import Arms, Drift, Network, TableArms, streams
 from bandit_abm.world.contacts import Wiring, check_placement, nodes_to_fill, parse_network
 from bandit_abm.world.delays import Mail
-from bandit_abm.world.drift import check_moves_theta
+from bandit_abm.world.drift import plan_drift
 from bandit_abm.world.evolution import Evolution, TurnoverEvolution
 from bandit_abm.world.seat import Seat
 from bandit_abm.world.table import parse_arms
-from bandit_abm.world.traits import Trait, traits_of
-from bandit_abm.world.visitors import Visitor
+from bandit_abm.world.traits import Trait, draw_parameters, traits_of
 from bandit_abm.world.world import World
 
 FAMILIES: dict[str, Any] = {
@@ -37,12 +34,6 @@ FAMILIES: dict[str, Any] = {
     "drifts": Drift,
     "networks": Network,
     "evolution": Evolution,
-}
-
-# A seat's other fields have their defaults on its class, since Python is slower with objects that hold many.
-EMPTY_SEAT = {name: value for name, value in Part.of(Seat, 0).values.items() if name not in vars(Seat)} | {
-    "arm": -1,
-    "step": -1,
 }
 
 
@@ -86,7 +77,7 @@ class Config:
         self.arms, self.payout = self.arms_spec.cls.plan(self.arms_spec, num_arms, self.mean_reward, self.std_dev)
         self.num_arms: int = self.payout.num_arms
         self.drift_spec = None if is_none(drift) else parse(Drift, drift)
-        self.drift = self._plan_drift(self.drift_spec)
+        self.drift = plan_drift(self.drift_spec, self.arms, self.payout)
         self.placement = check_placement(placement, self.network_spec)
         self.wiring = Wiring(self.network_spec, self.num_agents, placement) if self.network_spec else None
         # Room for late results is cut to the horizon, so the run must end there.
@@ -97,7 +88,10 @@ class Config:
         self.agents = [self.part_of(group.spec) for group in self.population.groups]
         self.evolution_spec = None if is_none(evolution) else parse(Evolution, evolution)
         self.evolution = self._plan_evolution(self.evolution_spec)
-        self.world, self.seat = self._plan_world(), self._plan_seat()
+        mail = Part.of(Mail, 0, delay=self.delay, batch=self.batch, size=waiting)
+        self.world = World.plan(self.payout, self.arms, self.drift, self.collisions, mail, self.is_late)
+        num_traits = max(map(len, self.traits)) if self.evolution else None
+        self.seat = Seat.plan(self.payout, waiting, self.is_late, num_traits)
         limits.at_most("the memory of one run, in bytes,", self.run_bytes, limits.RUN_BYTES)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -201,8 +195,9 @@ class Config:
     def drawn_parameters(self, group: int, seed: int, runs: range) -> dict[str, np.ndarray]:
         """The group's `uniform` parameters, each by run and agent, and by arm if it is per arm."""
         count = self.population.groups[group].count
-        return self._draw(
+        return draw_parameters(
             self.agents[group],
+            self.num_arms,
             lambda i, shape: streams.uniforms(seed, (streams.PARAMETERS, group, i), runs, (count, *shape)),
             np.tile(np.arange(count), (len(runs), 1)),
         )
@@ -210,22 +205,8 @@ class Config:
     def drawn_by(self, part: Part, rng: np.random.Generator, drawn: dict[str, Any], turn: int) -> dict[str, Any]:
         """One agent's `uniform` parameters: those that were `drawn` with its population, and any others from `rng`."""
         missing = Part(part.cls, {name: value for name, value in part.values.items() if name not in drawn})
-        own = self._draw(missing, lambda _, shape: rng.random(shape), turn)
+        own = draw_parameters(missing, self.num_arms, lambda _, shape: rng.random(shape), turn)
         return drawn | {name: value if value.ndim else value.item() for name, value in own.items()}
-
-    def _draw(self, part: Part, uniforms: Callable[[int, tuple[int, ...]], Any], turns: Any) -> dict[str, np.ndarray]:
-        drawn = {}
-        for i, (name, value) in enumerate(part.values.items()):
-            if isinstance(value, Each):
-                drawn[name] = np.array(value.values)[turns % len(value.values)]
-            elif isinstance(value, Uniform):
-                kind = fields_of(part.cls)[name].kind
-                u = uniforms(i, (self.num_arms,) if kind == "per_arm" else ())
-                if kind == "int":
-                    drawn[name] = value.low + (u * (value.high - value.low + 1)).astype(np.int64)
-                else:
-                    drawn[name] = value.high - u * (value.high - value.low)
-        return drawn
 
     def _plan_test(self, rule: Spec) -> Part | None:
         if not is_common(rule.cls, "until") or is_none(rule.parameters["until"]):
@@ -233,17 +214,6 @@ class Config:
         spec = parse(StoppingTest, rule.parameters["until"])
         with blaming(f"until={spec}"):
             return spec.cls.plan(spec, self.payout)
-
-    def _plan_drift(self, spec: Spec | None) -> Part:
-        if spec is None:
-            return Part.of(Drift, self.num_arms)
-        check_class(spec.cls)
-        if issubclass(self.arms.cls, TableArms | LabelledArms):
-            raise InputError("drift cannot be used with a table, whose means come from its data.")
-        if self.payout.features:
-            check_moves_theta(spec, self.arms_spec)
-        with blaming(spec.cls.notation_name):
-            return Part.of(spec.cls, self.num_arms, **spec.cls.starting_values(spec, self.arms, self.payout))
 
     def _plan_evolution(self, spec: Spec | None) -> Part | None:
         if spec:
@@ -253,38 +223,6 @@ class Config:
             if group.cost:
                 raise InputError(f"cost={group.cost:g} has no effect without evolution. Add evolution='turnover'.")
         return None
-
-    def _plan_world(self) -> Part:
-        k, bounded = self.num_arms, self.payout.family == "bernoulli"
-        if self.payout.features and self.collisions:
-            raise InputError("collisions cannot be used with contexts, since each agent has a visitor of its own.")
-        return Part.of(
-            World,
-            k,
-            arms=self.arms,
-            drift=self.drift,
-            lowest_reward=0.0 if bounded else -sys.float_info.max,
-            highest_reward=1.0 if bounded else sys.float_info.max,
-            visits=0 if self.payout.features else None,
-            crowd=np.zeros(k, int),
-            is_colliding=self.collisions is not None,
-            collisions=Collisions.plan(self.collisions, k),
-            is_late=self.is_late,
-            mail=Part.of(Mail, k, delay=self.delay, batch=self.batch, size=self.conditions.steps_waiting),
-        )
-
-    def _plan_seat(self) -> Part:
-        size = self.conditions.steps_waiting * self.is_late
-        arrays: dict[str, Any] = {
-            "sent_steps": zeros(size, int),
-            "sent_arms": zeros(size, int),
-            "sent_rewards": zeros(size),
-        }
-        if self.evolution:
-            arrays |= dict.fromkeys(("traits", "heir_traits"), zeros(max(map(len, self.traits))))
-        if features := self.payout.features:
-            arrays["visitor"] = Visitor.plan(self.num_arms, len(features), self.conditions.steps_waiting)
-        return Part(Seat, EMPTY_SEAT | arrays)
 
 
 ARGUMENTS = tuple(inspect.signature(Config).parameters)

@@ -48,7 +48,8 @@ class Program:
         agent_words = sum(
             each.size * group.count for each, group in zip(self.agents, config.population.groups, strict=True)
         )
-        self.most_lanes = min(max(CACHE_BYTES // (8 * agent_words), 1), LANES)
+        # Contextual rules read all their memory in each step. Others that are large, as with a window, do not.
+        self.most_lanes = min(max(CACHE_BYTES // (8 * agent_words), 1), LANES) if has_contexts else LANES
         # Each unit's layout hides what it does not use, so that it is not compiled anew when that changes.
         any_seat = self.seat.layout
         any_world = self.world.layout.linking(seats=any_seat, arms=None, drift=None)

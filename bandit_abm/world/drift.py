@@ -7,12 +7,15 @@ from numpy.random import Generator
 
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
+from bandit_abm.spec.checks import check_class
 from bandit_abm.spec.fields import Count, NonNegative, Probability, State, fields_of
-from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.notation import Spec, blaming
 from bandit_abm.spec.parts import Part, shared
 from bandit_abm.spec.registry import Named, users_members
 from bandit_abm.world.arms import Arms, Payout, check_probabilities
 from bandit_abm.world.contexts import SegmentsArms
+from bandit_abm.world.labelled import LabelledArms
+from bandit_abm.world.table import TableArms
 
 
 class Drift(Named, name="drift"):
@@ -111,9 +114,21 @@ class ScheduleDrift(Drift):
         return {"changes": changes, "steps": shared(steps, np.int64), "all_means": shared(all_means, float)}
 
 
-def check_moves_theta(drift: Spec, arms: Spec) -> None:
+def plan_drift(spec: Spec | None, arms: Part, payout: Payout) -> Part:
+    if spec is None:
+        return Part.of(Drift, payout.num_arms)
+    check_class(spec.cls)
+    if issubclass(arms.cls, TableArms | LabelledArms):
+        raise InputError("drift cannot be used with a table, whose means come from its data.")
+    if payout.features:
+        check_moves_theta(spec, arms.cls, payout.text)
+    with blaming(spec.cls.notation_name):
+        return Part.of(spec.cls, payout.num_arms, **spec.cls.starting_values(spec, arms, payout))
+
+
+def check_moves_theta(drift: Spec, cls: type, arms: str) -> None:
     """On contextual arms the means follow from theta, so moving them would change nothing."""
-    if "theta" not in fields_of(arms.cls):
+    if "theta" not in fields_of(cls):
         raise InputError(f"drift moves the theta of contextual arms, and {arms} has none. Declare it as State.")
     if issubclass(drift.cls, ScheduleDrift) or "means" in users_members(drift.cls)[1]:
         raise InputError(f"{drift} sets means, which on {arms} arms depend on the context. Move their theta instead.")

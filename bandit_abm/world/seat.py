@@ -7,7 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.spec.fields import IfUsed, State
+from bandit_abm.spec.parts import Part, zeros
 from bandit_abm.spec.registry import watched
+from bandit_abm.world.arms import Payout
 from bandit_abm.world.visitors import Visitor
 
 UNSET: Any = None  # until a world has a use for the field
@@ -141,3 +143,17 @@ class Seat:
         for name in HANDED_DOWN:
             setattr(self, name, getattr(dead, name))
         self.joined = dead.step
+
+    @classmethod
+    def plan(cls, payout: Payout, steps_waiting: int, is_late: bool, num_traits: int | None) -> Part:
+        size = steps_waiting if is_late else 0
+        values = STARTING | {"sent_steps": zeros(size, int), "sent_arms": zeros(size, int), "sent_rewards": zeros(size)}
+        if num_traits is not None:
+            values |= dict.fromkeys(("traits", "heir_traits"), zeros(num_traits))
+        if payout.features:
+            values["visitor"] = Visitor.plan(payout.num_arms, len(payout.features), steps_waiting)
+        return Part(cls, values)
+
+
+# The other fields have their defaults on the class, since Python is slower with objects that hold many.
+STARTING = {k: v for k, v in Part.of(Seat, 0).values.items() if k not in vars(Seat) or k in ("arm", "step")}

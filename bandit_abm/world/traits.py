@@ -1,11 +1,12 @@
 """An agent's traits: its parameters that were written `uniform` or `each`, as a row of numbers to inherit."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.spec.fields import Drawn, Each, State, fields_of
+from bandit_abm.spec.fields import Drawn, Each, State, Uniform, fields_of
 from bandit_abm.spec.parts import Part, shared
 
 REAL, WHOLE, LISTED, LISTED_AGAIN = range(4)  # how a trait is drawn; the last keeps the pick of the trait before it
@@ -30,6 +31,24 @@ def traits_of(rule: Part, num_arms: int) -> list[Trait]:
         for name, kind in kinds.items()
         for arm in (range(num_arms) if kind == "per_arm" else [None])
     ]
+
+
+def draw_parameters(
+    rule: Part, num_arms: int, uniforms: Callable[[int, tuple[int, ...]], Any], turns: Any
+) -> dict[str, np.ndarray]:
+    """`uniforms` gives numbers in [0, 1) for the field at an index, and `turns` each agent's place in its group."""
+    drawn = {}
+    for i, (name, value) in enumerate(rule.values.items()):
+        if isinstance(value, Each):
+            drawn[name] = np.array(value.values)[turns % len(value.values)]
+        elif isinstance(value, Uniform):
+            kind = fields_of(rule.cls)[name].kind
+            u = uniforms(i, (num_arms,) if kind == "per_arm" else ())
+            if kind == "int":
+                drawn[name] = value.low + (u * (value.high - value.low + 1)).astype(np.int64)
+            else:
+                drawn[name] = value.high - u * (value.high - value.low)
+    return drawn
 
 
 def as_row(traits: list[Trait], parameters: dict[str, Any]) -> list[Any]:

@@ -1,15 +1,18 @@
 """The phases of a step. The Mesa model and the engine call the same ones, in the same order."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import IfUsed, PerArm, State
 from bandit_abm.spec.limits import is_integer
+from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import watched
-from bandit_abm.world.arms import Arms
+from bandit_abm.world.arms import Arms, Payout
 from bandit_abm.world.collisions import Collisions
 from bandit_abm.world.delays import Mail
 from bandit_abm.world.drift import Drift
@@ -166,3 +169,23 @@ class World:
 
     def move(self) -> None:
         self.drift.move(self.arms, self.t, self.arms_rng)
+
+    @classmethod
+    def plan(cls, payout: Payout, arms: Part, drift: Part, collisions: str | None, mail: Part, is_late: bool) -> Part:
+        k, bounded = payout.num_arms, payout.family == "bernoulli"
+        if payout.features and collisions:
+            raise InputError("collisions cannot be used with contexts, since each agent has a visitor of its own.")
+        return Part.of(
+            cls,
+            k,
+            arms=arms,
+            drift=drift,
+            lowest_reward=0.0 if bounded else -sys.float_info.max,
+            highest_reward=1.0 if bounded else sys.float_info.max,
+            visits=0 if payout.features else None,
+            crowd=np.zeros(k, int),
+            is_colliding=collisions is not None,
+            collisions=Collisions.plan(collisions, k),
+            is_late=is_late,
+            mail=mail,
+        )
