@@ -1,12 +1,14 @@
 """The ways to start a server, and whom it answers."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -24,12 +26,7 @@ UPGRADE = {
     "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
 }
 SOLARA_RUN = ("solara", "run", "--host", "127.0.0.1", "--port", 0, "--no-open", "--no-check-version")
-MESA_PAGE = """
-from mesa.visualization import SolaraViz, make_plot_component
-from bandit_abm import TestbedModel
-
-page = SolaraViz(TestbedModel(rng=1), components=[make_plot_component("avg_regret")], model_params={"rng": 1})
-"""
+MANUAL = Path(__file__).parents[2] / "docs" / "page.md"
 
 
 def status(address, path="/", **headers):
@@ -85,7 +82,8 @@ def test_solara_run_serves_the_same_guarded_page(server_of, open_tab):
 
 
 def test_the_model_steps_and_resets_in_mesas_own_page(server_of, open_tab, tmp_path):
-    (tmp_path / "app.py").write_text(MESA_PAGE)
+    (snippet,) = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    (tmp_path / "app.py").write_text(snippet)
     quiet = os.environ | {"SOLARA_TELEMETRY_MIXPANEL_ENABLE": "false"}
     with server_of(*SOLARA_RUN, "--production", tmp_path / "app.py", env=quiet) as server:
         page = open_tab(once_up(server.address))
