@@ -15,6 +15,7 @@ TOTALS = b"name,wins,plays\nA,10,100\nB,%d,100\n"
 
 
 def test_a_replay_ends_where_the_comparison_did_whatever_the_horizon(page):
+    page.enter("seed", "9")
     page.enter("horizon", "20")
     page.ask(10, 100, "thompson")
     page.run()
@@ -28,7 +29,7 @@ def test_a_replay_ends_where_the_comparison_did_whatever_the_horizon(page):
     expect(page.button("Play")).to_be_visible()
     assert page.step() == 100
     expect(page.locator(".replay")).to_contain_text(f"regret {page.locator('.totals .regret dd').inner_text()}.")
-    expect(page.locator(".command code")).to_contain_text("--horizon 20 --seed 0 --run")
+    expect(page.locator(".command code")).to_contain_text("--horizon 20 --seed 9 --run")
     expect(page.locator(".command code")).to_contain_text("--stop-at 100")
 
 
