@@ -98,7 +98,7 @@ class RoundRobinAgent(BanditAgent):
 @pytest.mark.parametrize(
     "world", [{"delay": 3, "batch": 4}, {"network": "cycle", "evolution": "turnover(rate=0.01)"}], ids=str
 )
-def test_the_model_and_the_engine_measure_stopping_alike(world, capsys):
+def test_the_model_and_the_engine_measure_stopping_alike(world):
     class Subclass(TestbedModel):
         pass
 
@@ -107,7 +107,7 @@ def test_the_model_and_the_engine_measure_stopping_alike(world, capsys):
         compare(population, 3, 150, arms="gaussian([0, 0.2, 1])", keep_agents=True, model=model, **world)
         for model in (TestbedModel, Subclass)
     )
-    assert "Mesa model" not in capsys.readouterr().err and 0 < compiled.agents.stopped.mean() < 1
+    assert not compiled.outcomes[population].note and 0 < compiled.agents.stopped.mean() < 1
     for table in ("runs", "agents"):
         both = (getattr(each, table)[["stopped", "stopped_at", "shipped_best"]] for each in (compiled, python))
         np.testing.assert_array_equal(*both)

@@ -118,10 +118,10 @@ class RidgeAgent(BanditAgent):
 
 
 @pytest.mark.parametrize("world", [{}, {"network": "cycle", "delay": 2}], ids=str)
-def test_a_users_rule_on_a_users_arms_compiles(assert_twins, capsys, world):
+def test_a_users_rule_on_a_users_arms_compiles(assert_twins, world):
     result = compare("2*ridge + lin_ucb" if world else "ridge", 2, 60, arms="dose", keep_agents=True, **world)
     assert_twins(result, run=1)
-    assert "Mesa model" not in capsys.readouterr().err and result.job.config.num_arms == 3
+    assert not result.outcomes[result.ranking[0]].note and result.job.config.num_arms == 3
 
 
 class SlidingDrift(Drift):
