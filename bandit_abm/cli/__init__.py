@@ -2,9 +2,11 @@
 
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
+from bandit_abm import __version__
 from bandit_abm.cli import compare, listing, logs, serve, study, terminal
 from bandit_abm.errors import InputError
 from bandit_abm.spec import plugins
@@ -23,6 +25,12 @@ app.command("fit")(logs.fit)
 app.command("evaluate")(logs.evaluate)
 app.command("allocate")(logs.allocate)
 app.command("list")(listing.list_all)
+
+
+@app.callback(invoke_without_command=True)
+def show_version(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if version:
+        terminal.say(f"bandit-abm {__version__}")
 
 
 def main(*subcommand: str) -> None:

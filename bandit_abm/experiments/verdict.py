@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
@@ -92,6 +93,8 @@ def comparison(result: Reruns) -> str:
         return "One run gives no interval and no verdict. Use more runs to compare."
     if len(result.jobs) == 1:
         return "There is one population, so there is nothing to compare it with."
+    if arms_are_equal(result):
+        return on_equal_arms(result)
     lines, several = [], len(result.leagues) > 1
     if several:
         lines.append(
@@ -108,6 +111,20 @@ def comparison(result: Reruns) -> str:
     if result.num_pairs > 1 and judge is from_runs:
         lines.append(f"These 95% intervals are paired by run, and allow for all {result.num_pairs:,} pairs.")
     return "\n".join(lines + gains(result))
+
+
+def arms_are_equal(result: Findings) -> bool:
+    """Whether the means were given as equal, and stayed so. Costs and collisions would still set rules apart."""
+    plan, arms = result.job.config, result.job.config.arms.values
+    is_given = not (arms["draws_means"] or plan.payout.features or plan.collisions or result.evolves)
+    return is_given and not any(result.regrets(label).any() for label in result.jobs) and np.ptp(arms["means"]) == 0
+
+
+def on_equal_arms(result: Reruns) -> str:
+    stopped = {name: own.runs["stopped"][:, 0].mean() for name, own in result.outcomes.items() if "stopped" in own.runs}
+    lines = [f"  {label} stops on a false winner {share:.0%} of the time." for label, share in stopped.items()]
+    more = gains(result) if len(stopped) < len(result.jobs) else []
+    return "\n".join(["The arms are equal, so no rule can earn more than another.", *lines, *more])
 
 
 def from_runs(result: Findings, best: str, rivals: list[Any]) -> list[str]:

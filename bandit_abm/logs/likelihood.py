@@ -36,7 +36,7 @@ class Ranges:
     def values(self, points: np.ndarray) -> np.ndarray:
         share = np.expm1(self.bend * points) / np.expm1(self.bend)
         values = np.clip((1 - share) * self.low + share * self.high, self.low, self.high)
-        values = np.where(np.abs(values - values.round(2)) < 1e-13 * np.abs(values), values.round(2), values)
+        values = np.where(abs(values - (rounded := values.round(2))) < 1e-13 * abs(values), rounded, values)
         return np.where(self.is_whole, values.round(), values)
 
     def round_places(self) -> np.ndarray:
@@ -66,7 +66,8 @@ def fit_subject(replay: Replay, blocks: np.ndarray) -> dict[str, Any]:
         if len(points) > 1 and len(points) * len(blocks) > MOST_PASSES:
             return np.hstack([weigh(half, run) for half in np.array_split(points, 2)])
         parameters = ranges.parameters(ranges.values(points).repeat(len(blocks), axis=0))
-        passes = Passes(np.tile(blocks, (len(points), 1)), np.tile(states[run], (len(points), 1)), parameters)
+        each = np.arange(len(points) * len(blocks)) % len(blocks)
+        passes = Passes(blocks[each], states[run][each], parameters)
         return replay.play(passes).reshape(2, len(points), -1).sum(axis=2)
 
     inside = np.full((1, len(ranges.traits)), 0.62)  # not the middle, where uniform(-1, 1) would have no effect
@@ -76,9 +77,10 @@ def fit_subject(replay: Replay, blocks: np.ndarray) -> dict[str, Any]:
             " Keep its memory in learn(self, arm, reward), which is told the subject's choice."
         )
     best = highest(lambda points: weigh(points)[0], ranges.round_places(), job.seed) if inside.size else inside[0]
-    snapped = np.where(best < EDGE, 0, np.where(best > 1 - EDGE, 1, best))
-    best = snapped if weigh(snapped[None])[0] > weigh(best[None])[0] - GAIN else best  # it may jump at the bound
-    (log_likelihood,), (impossible,) = weigh(best[None])
+    ends = np.array([np.where(best < EDGE, 0, np.where(best > 1 - EDGE, 1, best)), best])
+    found = weigh(ends)
+    end = np.argmax(found[0] + [GAIN, 0])  # on the bound, unless the likelihood drops there
+    best, (log_likelihood, impossible) = ends[end], found[:, end]
     values, trials = np.where(impossible, np.nan, ranges.values(best)), int(np.diff(blocks).sum())
     log_likelihood, names = -np.inf if impossible else log_likelihood, [trait.name for trait in ranges.traits]
     is_free = ranges.high > ranges.low

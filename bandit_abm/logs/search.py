@@ -10,6 +10,7 @@ from scipy.stats import qmc
 
 type Height = Callable[[np.ndarray], np.ndarray]  # of each row
 STEP = 1e-6  # of the differences that give the slope
+JUMP = 0.005  # the least rise over one such step that is taken for a jump
 SCALE = 100  # about a likelihood's curvature, which the optimiser first takes to be 1
 NEAR = 0.05  # a climb that comes so near to another, from below, would end where that did
 RIVAL, FAR = 2.0, 0.3  # a point that is so nearly the highest, and so far from it, calls for a finer screen
@@ -24,11 +25,13 @@ def highest(height: Height, marks: np.ndarray, seed: int) -> np.ndarray:
     `marks` has a column for each axis, of places at which a height that moves in steps may have a spike.
     """
     dims, rng = marks.shape[1], np.random.default_rng(seed)
-    trail = np.empty((0, 1 + dims))
-    for doublings in (0, 3):
-        for start in starts(height, *screen(dims, seed, doublings)):
-            trail = np.vstack([trail, climb(height, start, trail)])
-        best = trail[trail[:, 0].argmax(), 1:]
+    trail, best = np.empty((0, 1 + dims)), np.zeros(dims)
+    for is_fine in (False, True):
+        for start in starts(height, dims, seed, is_fine):
+            # On a plane, a start from which the straight way to the best point only rises is on the same hill.
+            if is_fine or dims > 2 or not len(trail) or (np.diff(height(np.linspace(start, best, 6))) <= 0).any():
+                trail = np.vstack([trail, climb(height, start, trail)])
+            best = trail[trail[:, 0].argmax(), 1:]
         if np.abs(trail[trail[:, 0] > trail[:, 0].max() - RIVAL, 1:] - best).max() < FAR:
             break
     for _ in range(MOST_ROUNDS):
@@ -40,20 +43,23 @@ def highest(height: Height, marks: np.ndarray, seed: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=2)
-def screen(dims: int, seed: int, doublings: int) -> tuple[np.ndarray, np.ndarray]:
+def screen(dims: int, seed: int, is_fine: bool) -> tuple[np.ndarray, np.ndarray]:
     """Points that fill the cube evenly, and the nearest ones to each."""
-    points = qmc.Sobol(dims, rng=seed).random_base2(min(max(2 * dims + 2, 5), 11) + doublings)
+    points = qmc.Sobol(dims, rng=seed).random_base2(min(max(2 * dims + 2, 5), 11) + (3 if is_fine else 0))
     points = np.unique(np.clip(1.2 * points - 0.1, 0, 1), axis=0)  # many a maximum lies on a bound
     return points, spatial.KDTree(points).query(points, dims + 2)[1]
 
 
-def starts(height: Height, points: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
-    """The highest hills, and any rival on a face of the cube, whose own hill may be too narrow to show."""
+def starts(height: Height, dims: int, seed: int, is_fine: bool) -> np.ndarray:
+    """The highest hills. A fine search adds the best of each face, whose own hill may be too narrow to show."""
+    points, neighbors = screen(dims, seed, is_fine)
     found = height(points)
     hills = np.flatnonzero(found >= found[neighbors].max(axis=1))
-    hills = hills[np.argsort(-found[hills], kind="stable")][: 2 * points.shape[1]]
-    faces = np.where(np.hstack([points == 0, points == 1]), found[:, None], -np.inf).argmax(axis=0)
-    return points[list(dict.fromkeys([*hills, *faces[found[faces] > found.max() - 2 * RIVAL]]))]
+    chosen = list(hills[np.argsort(-found[hills], kind="stable")][: 2 * dims])
+    if is_fine:
+        faces = np.where(np.hstack([points == 0, points == 1]), found[:, None], -np.inf).argmax(axis=0)
+        chosen += [face for face in np.setdiff1d(faces, chosen) if found[face] > found.max() - 2 * RIVAL]
+    return points[chosen]
 
 
 def climb(height: Height, start: np.ndarray, trail: np.ndarray) -> np.ndarray:
@@ -74,11 +80,12 @@ def climb(height: Height, start: np.ndarray, trail: np.ndarray) -> np.ndarray:
 
 
 def height_and_slope(height: Height, point: np.ndarray) -> tuple[float, np.ndarray]:
-    """The slope is taken just beside the point, since the height may jump at the point itself."""
     steps = np.where(point < 0.5, STEP, -STEP)
-    found = height(np.vstack([point, point + np.diag(steps), point + np.diag(2 * steps)]))
-    near, far = found[1:].reshape(2, -1)
-    return found[0], (far - near) / steps
+    found = height(point + np.eye(len(point) + 1, len(point), -1) * steps)
+    rises = found[1:] - found[0]
+    if np.abs(rises).max() > JUMP:  # the height jumps at this very point, so take the slope just beside it
+        rises = height(point + np.diag(2 * steps)) - found[1:]
+    return found[0], rises / steps
 
 
 def around(height: Height, point: np.ndarray, marks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
