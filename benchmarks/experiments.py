@@ -46,7 +46,7 @@ def main() -> None:
     print_table(["rule", "arms", *DETAILS], (details_row(rule, arms) for rule in rules for arms in ARMS))
     print_table(["rule", "arms", "`sure`", "`peek`"], (stopping_row(rule, arms) for rule in rules for arms in equal))
     headings = ["1,000 populations: runs", "steps", "seconds to compare", "for `differences()`", "ratio"]
-    print_table(headings, (differences_row(*size) for size in ((100, 100), (2000, 1000))))
+    print_table(headings, (differences_row(*size) for size in ((100, 100), (2000, 100), (2000, 1000))))
     codes = (f"from bandit_abm import compare; compare(steps=10_000){more}" for more in ("", ".estimates()"))
     print_table(["peak MB: 10,000 steps", "with `estimates()`"], [[f"{peak_megabytes(code):.0f}" for code in codes]])
 

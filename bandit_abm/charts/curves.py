@@ -24,7 +24,7 @@ BOUND = "Lai and Robbins's asymptotic bound"
 PANELLED: dict[str | None, Any] = {
     "share": (evolution.groups_figure, evolution.draw_groups, evolution.mixed),
     TRAITS: (evolution.traits_figure, evolution.draw_trait, evolution.trait_lines),
-    PULLS: (shares.shares_figure, shares.draw_alone, lambda result: result.outcomes),
+    PULLS: (shares.shares_figure, shares.draw_shares, lambda result: result.outcomes),
 }
 
 
@@ -146,9 +146,7 @@ def lines_of(result: Source) -> dict[str, tuple[str, int]]:
 def usual_metrics(result: Source, society: bool) -> list[str]:
     """Reward, optimal pulls and regret. With `society`, also how often agents that meet collide, or else agree."""
     plan = result.job.config
-    is_society = (
-        society and plan.agents_meet and any(CONSENSUS.name in each.curves for each in result.outcomes.values())
-    )
+    is_society = society and plan.agents_meet and any(CONSENSUS.name in own.curves for own in result.outcomes.values())
     of_society = COLLISION_RATE if plan.collisions else CONSENSUS
     usual = [readable_reward(result), "optimal", "regret"]
     if evolution.evolving(result):  # fitness is what counts then

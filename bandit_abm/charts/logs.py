@@ -11,14 +11,14 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.style import COLORS, showable, tidy, wrapped
 
-MOST_ARMS, MOST_PANELS, ACROSS = 40, 12, 4
+MOST_ARMS, MOST_PANELS, ACROSS, MOST_INCHES = 40, 12, 4, 40
 
 
 def fits_figure(subjects: pd.DataFrame, parameters: dict[str, pd.DataFrame]) -> Figure:
     free = [(i, name, own[name]) for i, own in enumerate(parameters.values()) for name in own]
     panels, across = free[:MOST_PANELS], min(ACROSS, len(free)) or 1
     heights = [0.9 + 0.55 * len(parameters)] + [2.0] * -(-len(panels) // across)
-    figure = blank(10, sum(heights))
+    figure = showable(figsize=(10, min(sum(heights), MOST_INCHES)), layout="constrained")
     if len(free) > MOST_PANELS:
         figure.supxlabel(f"The first {MOST_PANELS} of {len(free)} parameters", fontsize="small")
     top, *rows = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
@@ -42,7 +42,8 @@ def fits_figure(subjects: pd.DataFrame, parameters: dict[str, pd.DataFrame]) -> 
 
 def evaluation_figure(summary: pd.DataFrame, logged: float) -> Figure:
     rows = summary.sort_values("reward", ascending=False, kind="stable")
-    ax, places = (figure := blank(8, 1.3 + 0.5 * len(rows))).subplots(), np.arange(len(rows))
+    figure = showable(figsize=(8, min(1.3 + 0.5 * len(rows), MOST_INCHES)), layout="constrained")
+    ax, places = figure.subplots(), np.arange(len(rows))
     ax.hlines(places, rows.low, rows.high, COLORS[0], linewidth=2)
     ax.plot(rows.reward, places, "o", color=COLORS[0])
     ax.axvline(logged, color=COLORS[1], linestyle="--", label="what the log itself earned")
@@ -54,17 +55,13 @@ def evaluation_figure(summary: pd.DataFrame, logged: float) -> Figure:
 
 def allocation_figure(table: pd.DataFrame, rule: str) -> Figure:
     rows = table.nlargest(MOST_ARMS, "share") if len(table) > MOST_ARMS else table
-    ax = (figure := blank(7, 1.2 + 0.3 * len(rows))).subplots()
+    ax = (figure := showable(figsize=(7, 1.2 + 0.3 * len(rows)), layout="constrained")).subplots()
     ax.bar_label(ax.barh(range(len(rows)), rows.share, color=COLORS[0]), fmt="{:.1%}", padding=3)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.margins(x=0.12)
     some = f" (the largest {len(rows)} of {len(table):,})" if len(rows) < len(table) else ""
     name_rows(ax, list(map(str, rows.arm)), f"Share of the next pulls{some}, by {textwrap.shorten(rule, 50)}")
     return figure
-
-
-def blank(width: float, height: float) -> Figure:
-    return showable(figsize=(width, min(height, 40)), layout="constrained")
 
 
 def name_rows(ax: Any, labels: list[str], measure: str) -> None:

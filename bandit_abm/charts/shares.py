@@ -13,22 +13,16 @@ from bandit_abm.charts.sweep import MOST_PANELS, panel_figure
 MOST_ARMS = len(COLORS) - 1  # with a colour of their own; the rest are grey, as one
 # An arm that is named after a colour would mislead in any other.
 NAMED = {"blue": "#0072B2", "red": "#D1402F", "green": "#009E73", "yellow": "#F0C842", "orange": "#E68600"}
-BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.22), "ncols": 2, "fontsize": "small"}
-Bands = dict[tuple[str, str], np.ndarray]
 
 
 def shares_figure(result: Source, logx: bool = False, figure: Any = None) -> Figure:
     labels = list(result.outcomes)[:MOST_PANELS]
     figure, places = panel_figure(len(labels), (6.4, 3.7) if len(labels) == 1 else (4.2, 3.2), figure, sharey=True)
-    colors = colors_of(result, labels)
-    bands = [bands_of(result, label, colors) for label in labels]
-    alike = all(list(each) == list(bands[0]) for each in bands)
-    for label, shares, ax in zip(labels, bands, places, strict=True):
-        areas, names = draw_shares(ax, result, label, shares, logx)
+    alike = len({tuple(bands_of(result, label)) for label in labels}) == 1
+    for label, ax in zip(labels, places, strict=True):
+        areas, names = draw_shares(ax, result, label, logx, with_legend=not alike)
         if not ax.get_subplotspec().is_first_col():
             ax.set_ylabel("")
-        if not alike:
-            legend(ax, areas, names, 20, **BELOW)
     if alike:
         legend(figure, areas, names, 30, loc="outside lower center", ncols=min(len(names), 4))
     caption(figure, result.job.runs, shown=len(labels), panels=len(result.outcomes))
@@ -36,21 +30,19 @@ def shares_figure(result: Source, logx: bool = False, figure: Any = None) -> Fig
     return figure
 
 
-def draw_alone(ax: Any, result: Source, label: str, logx: bool) -> None:
-    areas, names = draw_shares(ax, result, label, bands_of(result, label, colors_of(result, [label])), logx)
-    legend(ax, areas, names, 20, **BELOW)
-
-
-def draw_shares(ax: Any, result: Source, label: str, shares: Bands, logx: bool) -> tuple[list[Any], list[str]]:
-    names, colors = map(list, zip(*shares, strict=True))
+def draw_shares(ax: Any, result: Source, label: str, logx: bool, with_legend: bool = True) -> tuple[Any, Any]:
+    names, colors = map(list, zip(*(shares := bands_of(result, label)), strict=True))
+    areas = stack(ax, result.outcomes[label].pull_steps, shares.values(), colors, label, logx)
     ax.set_ylabel("Share of the pulls")
-    return stack(ax, result.outcomes[label].pull_steps, shares.values(), colors, label, logx), names
+    if with_legend:
+        legend(ax, areas, names, 20, loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=2, fontsize="small")
+    return areas, names
 
 
-def colors_of(result: Source, labels: list[str]) -> dict[str, str]:
+def colors_of(result: Source) -> dict[str, str]:
     """One colour for each arm's name, in all panels. They go to the arms with the largest share in any panel."""
     most: dict[str, float] = {}
-    for outcome in map(result.outcomes.__getitem__, labels):
+    for outcome in list(result.outcomes.values())[:MOST_PANELS]:
         for name, share in zip(outcome.arm_names, outcome.pulls[:, 0].mean(0), strict=True):
             most[name] = max(most.get(name, 0), share)
     if most.keys() <= NAMED.keys():
@@ -59,11 +51,11 @@ def colors_of(result: Source, labels: list[str]) -> dict[str, str]:
     return dict(zip((name for name in most if name in chosen), COLORS, strict=False))
 
 
-def bands_of(result: Source, label: str, colors: dict[str, str]) -> Bands:
+def bands_of(result: Source, label: str) -> dict[tuple[str, str], np.ndarray]:
     """Shares by step, under each band's name and colour."""
     shares, arms = result.outcomes[label].pulls[:, 0], result.jobs[label].config.arms.values
+    colors, bands = colors_of(result), {}
     own = [arm for arm, name in enumerate(arms["names"]) if name in colors]
-    bands = {}
     for arm in own:
         name = arms["names"][arm]
         text = f"arm {name}" if name == str(arm) else name

@@ -1,7 +1,6 @@
 """`bandit-abm compare`."""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -19,7 +18,7 @@ OUTPUTS = ("figure", "estimates", "plot", "logx", "logy", "band", "bound")
 QUICK_PULLS, QUICK_ROWS = 10_000_000, 200_000  # so few are played twice more, and saved, in about a second
 
 
-@options.with_model_options
+@options.shared(options.MODEL | options.SAVING)
 def compare(
     populations: Annotated[
         list[str] | None,
@@ -28,8 +27,6 @@ def compare(
     runs: int = 2000,
     steps: int = 1000,
     seed: Annotated[int, Option("--seed", "--rng")] = 0,
-    out: options.Out = None,
-    figure: options.Figure = None,
     measure_from: Annotated[int | None, Option(help="The first step in the means of reward and optimal.")] = None,
     keep_agents: Annotated[bool, Option("--keep-agents", help="Save a row for each run and agent.")] = False,
     estimates: Annotated[bool, Option("--estimates", help="Save estimates.csv and arms.csv, however slow.")] = False,
@@ -41,24 +38,17 @@ def compare(
     population: Annotated[list[str] | None, Option(hidden=True)] = None,
     agents: options.Agents = None,
     workers: options.Workers = None,
-    **model: Any,
+    **shared: Any,
 ) -> None:
     """Compare populations over many runs. Saves the tables and the figure."""
-    settings = {name: value for name, value in (locals() | model).items() if value is not None}
-    for name in ("populations", "population", "out", "agents", "workers", "model"):
-        settings.pop(name, None)
-    outputs = {name: settings.pop(name, None) for name in OUTPUTS}
-    carry_out([*(populations or ()), *(population or ())], settings, outputs, out, agents or [], workers)
+    given = locals() | shared
+    how = {name: given.pop(name) for name in ("populations", "population", "out", "agents", "workers", "shared")}
+    outputs = {name: given.pop(name) for name in OUTPUTS}
+    settings = {name: value for name, value in given.items() if value is not None}
+    carry_out([*(populations or ()), *(population or ())], settings, outputs, how)
 
 
-def carry_out(
-    populations: list[str],
-    settings: dict[str, Any],
-    outputs: dict[str, Any],
-    out: Path | None,
-    agents: list[Path],
-    workers: int | None,
-) -> None:
+def carry_out(populations: list[str], settings: dict[str, Any], outputs: dict[str, Any], how: dict[str, Any]) -> None:
     from bandit_abm.charts.view import View
     from bandit_abm.experiments import repeat
     from bandit_abm.experiments.compare import TEXTBOOK, plan, run
@@ -67,6 +57,7 @@ def carry_out(
     from bandit_abm.experiments.reading import what_was_read
     from bandit_abm.experiments.takeover import evolution_files
 
+    out, agents = how["out"], how["agents"] or []
     for file in agents:
         plugins.load(file)
     populations = populations or list(TEXTBOOK)
@@ -84,7 +75,7 @@ def carry_out(
     for text in what_was_read([job.config]):
         terminal.say(f"{text}\n")
     with terminal.progress_bar("Running") as progress:
-        result = run(jobs, workers, progress)
+        result = run(jobs, how["workers"], progress)
 
     intervals = " Brackets are 95% intervals." if job.runs > 1 else ""
     terminal.say(f"{job.describe()}.{intervals}\n")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-MODEL = {
+MODEL: dict[str, tuple[Any, str]] = {
     "arms": (str, 'Such as "bernoulli([0.7, 0.8])". Default gaussian.'),
     "num_arms": (int, "10, unless --arms gives the means."),
     "mean_reward": (float, "Drawn Gaussian means are Normal(this, 1). Default 0."),
@@ -23,18 +23,23 @@ MODEL = {
     "placement": (str, "How agents take the network's nodes: random, hubs or ordered."),
     "horizon": (int, "The number of steps that rules are told of."),
 }
-Image = StrEnum("Image", ["png", "pdf", "svg"])
-Figure = Annotated[Image | None, Option(help="The figure's format. Default png.")]
-Out = Annotated[Path | None, Option(help="Default: a new folder in results/.")]
+SAVING = {
+    "out": (Path, "Default: a new folder in results/."),
+    "figure": (StrEnum("Image", ["png", "pdf", "svg"]), "The figure's format. Default png."),
+}
 Workers = Annotated[int | None, Option(help="Threads. Default: one for each core.")]
 Agents = Annotated[list[Path] | None, Option(help="A Python file with your own agents or arms.")]
 
 
-def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads a command's signature, so this spells out its `**model` there."""
-    *own, _ = signature(command).parameters.values()
-    for name, (kind, text) in MODEL.items():
-        option: Any = Annotated[kind | None, Option(help=text)]
-        own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
-    command.__signature__ = Signature(own)  # type: ignore[attr-defined]
-    return command
+def shared(options: dict[str, tuple[Any, str]]) -> Callable[[Any], Any]:
+    """Typer reads a command's signature, so this spells out there the options that its `**` takes."""
+
+    def spell_out(command: Any) -> Any:
+        *own, _ = signature(command).parameters.values()
+        for name, (kind, text) in options.items():
+            option: Any = Annotated[kind | None, Option(help=text)]
+            own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=option))
+        command.__signature__ = Signature(own)
+        return command
+
+    return spell_out

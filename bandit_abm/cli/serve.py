@@ -8,7 +8,7 @@ from bandit_abm.cli import options, terminal
 from bandit_abm.spec import plugins
 
 
-@options.with_model_options
+@options.shared(options.MODEL)
 def serve(
     port: Annotated[int | None, Option(min=0, max=65535, help="On 127.0.0.1. Default 8765, if free. 0 is any.")] = None,
     population: Annotated[str | None, Option(help='Such as "10*ucb(c=2) + 10*thompson".')] = None,

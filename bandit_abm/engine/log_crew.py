@@ -35,7 +35,7 @@ def spread(work: Work, replay: Replay, items: Sequence[Any], workers: int, holds
                 break
         if parcel is None:
             with ThreadPoolExecutor(workers if replay.is_compiled else 1) as pool:
-                yield from in_order(partial(pool.submit, work, replay), left, workers)
+                yield from in_order(lambda item: pool.submit(work, replay, item), left, workers)
             return
     import loky
 

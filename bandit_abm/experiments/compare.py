@@ -50,9 +50,8 @@ def compare(
         model: a subclass of `TestbedModel` to play instead. It runs in Python.
         model_arguments: any other argument of `TestbedModel`, such as `arms`.
     """
-    return run(
-        plan(populations, runs, steps, seed, measure_from, keep_agents, model, **model_arguments), workers, progress
-    )
+    jobs = plan(populations, runs, steps, seed, measure_from, keep_agents, model, **model_arguments)
+    return run(jobs, workers, progress)
 
 
 def plan(

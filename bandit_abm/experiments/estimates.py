@@ -28,12 +28,8 @@ def arm_rows(jobs: Collection[Job]) -> int:
 
 def too_many_rows(jobs: Collection[Job]) -> str:
     """Why `arms` is too large to make, if it is."""
-    if (rows := arm_rows(jobs)) <= limits.ROWS:
-        return ""
-    return (
-        f"the table of each run's arms would have {rows:,} rows, past the limit of {limits.ROWS:,}."
-        " Compare fewer populations, or use fewer runs."
-    )
+    size = f"the table of each run's arms would have {arm_rows(jobs):,} rows, past the limit of {limits.ROWS:,}."
+    return f"{size} Compare fewer populations, or use fewer runs." if arm_rows(jobs) > limits.ROWS else ""
 
 
 def why_none(jobs: Collection[Job]) -> str:
@@ -65,10 +61,8 @@ def figures(real: "Pooled", level: "Pooled", alpha: float = ALPHA) -> Columns:
     found = np.full((len(FIGURES), errors.shape[1], len(ENDS)), np.nan)
     if not real.means_moved:
         found[0] = [mean_interval(arm[~np.isnan(arm)]) for arm in errors.T]
-        for row, flags in zip(
-            found[1:], (covered, told_apart(real, critical), told_apart(level, critical)), strict=True
-        ):
-            row[:] = list(map(share_interval, flags.T))
+        for row, flags in enumerate([covered, told_apart(real, critical), told_apart(level, critical)], 1):
+            found[row] = list(map(share_interval, flags.T))
         found[2:, 0] = np.nan  # the first arm is not tested against itself
     return {name + end: found[i, :, j] for i, name in enumerate(FIGURES) for j, end in enumerate(ENDS)}
 
@@ -81,7 +75,7 @@ class Price(NamedTuple):
     bias: float
 
 
-def price_of(found: Columns, job: Job) -> Price:
+def price(found: Columns, job: Job) -> Price:
     arms = job.config.arms.values
     unequal = arms["draws_means"] | ~np.isclose(arms["means"][1:], arms["means"][0], rtol=1e-12, atol=0)
     power, bias = mean_interval(found["power"][1:][unequal])[0], found["bias"][np.nanargmax(np.abs(found["bias"]))]

@@ -7,25 +7,13 @@ from bandit_abm.experiments.export import csv_bytes
 from bandit_abm.experiments.result import Result
 from bandit_abm.experiments.takeover import EVOLVED
 
-FILES = {
-    "summary.csv": lambda result: csv_bytes(result.summary),
-    "curves.csv": lambda result: csv_bytes(result.curves),
-    "runs.csv": lambda result: csv_bytes(result.runs),
-    "pulls.csv": lambda result: csv_bytes(result.pulls),
-    "agents.csv": lambda result: csv_bytes(result.agents),
-    "differences.csv": lambda result: csv_bytes(result.differences()),
-    "gains.csv": lambda result: csv_bytes(result.gains()),
-    "estimates.csv": lambda result: csv_bytes(result.estimates()),
-    "arms.csv": lambda result: csv_bytes(result.arms),
-    "verdict.txt": lambda result: f"{result!r}\n".encode(),
-    "traits.csv": lambda result: csv_bytes(result.traits),
-}
-
 
 def file_of(result: Result, name: str, view: View | None = None) -> bytes:
-    """`view` is what the main figure shows."""
-    if name in FILES:
-        return FILES[name](result)
+    """A table is named after the result's member that gives it. `view` is what the main figure shows."""
     stem, _, kind = name.partition(".")
+    if kind == "csv":
+        return csv_bytes(table() if callable(table := getattr(result, stem)) else table)
+    if kind == "txt":
+        return f"{result!r}\n".encode()
     view = View(EVOLVED[stem]) if stem in EVOLVED else view
     return image_bytes(curves_figure(result, view, society=True), kind)

@@ -1,7 +1,7 @@
 """What a comparison found, as numbers."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations
 
@@ -94,23 +94,20 @@ class Findings:
 
         With evolution, it is the fitness of a minus b.
         """
-        table = self.differences_of(pair for league in self.leagues.values() for pair in combinations(league, 2))
+        table = self.paired(self.losses, [pair for each in self.leagues.values() for pair in combinations(each, 2)])
         if self.evolves:
             ends = ["difference", "low", "high", "range_low", "range_high"]
             table[ends] = -table[["difference", "high", "low", "range_high", "range_low"]].to_numpy()
         return table
-
-    def differences_of(self, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
-        return self._paired(self.losses, list(pairs))
 
     def gains(self) -> pd.DataFrame:
         """The successes (or reward) that an agent earns in a run beyond `random` and `explore_then_commit`."""
         league = {label: league_of(self.jobs[label]) for label in self.ranking}
         pairs = [(a, b) for b in ab_tests(self.jobs) for a in league if a != b and league[a] == league[b]]
         trials = self.job.config.payout.trials
-        gain = self._paired(lambda label: -trials * self.regrets(label), pairs)
+        gain = self.paired(lambda label: -trials * self.regrets(label), pairs)
         # Regret gives the mean with less noise, but its range would leave out the luck of the rewards.
-        earned = self._paired(lambda label: trials * self.earnings(label), pairs)
+        earned = self.paired(lambda label: trials * self.earnings(label), pairs)
         table = gain[["a", "b", "difference", "low", "high"]].join(earned[["range_low", "range_high"]])
         table["ended_on_best"] = table["a"].map({label: self.ended_on_best(label) for label in self.jobs})
         return table.rename(columns={"a": "population", "b": "baseline", "difference": "gain"})
@@ -153,7 +150,7 @@ class Findings:
     def _table(self, columns: Callable[[Outcome], tables.Columns]) -> pd.DataFrame:
         return tables.stacked((label, columns(self.outcomes[label])) for label in self.ranking)
 
-    def _paired(self, by_run: Callable[[str], np.ndarray], pairs: list[tuple[str, str]]) -> pd.DataFrame:
+    def paired(self, by_run: Callable[[str], np.ndarray], pairs: list[tuple[str, str]]) -> pd.DataFrame:
         table, labels = pd.DataFrame(pairs, columns=["a", "b"]), pd.Index(list(self.jobs))
         a, b = labels.get_indexer(table["a"]), labels.get_indexer(table["b"])
         return table.assign(**paired(np.array(list(map(by_run, labels))), a, b, max(self.num_pairs, 1), self.workers))

@@ -12,19 +12,11 @@ from bandit_abm.charts.source import Spread
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.experiments import tables
-from bandit_abm.experiments.estimates import (
-    Price,
-    Progress,
-    figures,
-    price_of,
-    refuse,
-    refuse_moved,
-    too_many_rows,
-    why_none,
-)
+from bandit_abm.experiments import estimates, tables
+from bandit_abm.experiments.estimates import Price, Progress, refuse, refuse_moved, too_many_rows, why_none
 from bandit_abm.experiments.findings import Findings, priced
 from bandit_abm.experiments.statistics import ALPHA
+from bandit_abm.experiments.tables import Columns
 from bandit_abm.spec import limits
 from bandit_abm.spec.notation import brief
 
@@ -80,14 +72,12 @@ class Reruns(Findings):
         if not all(found.values()):
             found = self.estimates_of(found, ALPHA, progress)
         refuse_moved(found.values())
-        return {label: price_of(own, self.jobs[label]) for label, own in found.items() if len(own["bias"]) > 1}
+        return {name: estimates.price(own, self.jobs[name]) for name, own in found.items() if len(own["bias"]) > 1}
 
-    def estimates_of(
-        self, labels: Collection[str], alpha: float, progress: Progress | None
-    ) -> dict[str, tables.Columns]:
+    def estimates_of(self, labels: Collection[str], alpha: float, progress: Progress | None) -> dict[str, Columns]:
         refuse(why_none([self.jobs[label] for label in labels]))
         self.pool(labels, True, progress)
-        return {label: figures(self._pooled[label, False], self._pooled[label, True], alpha) for label in labels}
+        return {name: estimates.figures(self._pooled[name, False], self._pooled[name, True], alpha) for name in labels}
 
     def pool(self, labels: Collection[str], level: bool, progress: Progress | None = None) -> None:
         """Play these populations again for their arms' results, and with `level` on equal arms too."""

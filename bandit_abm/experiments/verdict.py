@@ -104,7 +104,7 @@ def comparison(result: Reruns) -> str:
     judge = from_data if result.job.config.means_are_estimates else from_runs
     for size, (best, *others) in result.leagues.items():
         if others:
-            rivals = list(result.differences_of((other, best) for other in others).itertuples())
+            rivals = list(result.paired(result.losses, [(other, best) for other in others]).itertuples())
             if several:
                 lines.append(f"Among those of {counted(size, 'agent')}:")
             lines += judge(result, best, rivals)

@@ -1,7 +1,6 @@
 """How a rule would share out the next pulls, after a history."""
 
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -44,14 +43,7 @@ def allocate(rule: Any, data: Data, **columns: Any) -> pd.Series:
     return shares
 
 
-def allocation(
-    rule: Any,
-    data: Data,
-    *,
-    arms: Sequence[Any] | None = None,
-    sheet: str | None = None,
-    **roles: Any,
-) -> "Allocation":
+def allocation(rule: Any, data: Data, arms: Any = None, sheet: str | None = None, **roles: Any) -> "Allocation":
     (label, spec), *others = rules_of(rule).items()
     if others:
         raise InputError(f"allocate takes one rule, and was given {1 + len(others)}.")

@@ -61,9 +61,8 @@ def evaluate(
     if not log.totals.counts.all():
         raise InputError(f"the log never shows arm {log.names[log.totals.counts.argmin()]!r}. Take it out of arms=.")
     limits.at_most("the number of rows to replay (rules x replays x rows)", len(specs) * replays * rows, limits.PULLS)
-    jobs = {
-        label: job_of(rule, payout_of(log.totals, log.features), rows, seed, replays) for label, rule in specs.items()
-    }
+    payout = payout_of(log.totals, log.features)
+    jobs = {label: job_of(rule, payout, rows, seed, replays) for label, rule in specs.items()}
     found, workers = [], min(workers, 1 + limits.RUN_BYTES // (16 * rows))  # each holds two counts for every row
     for done, (label, job) in enumerate(jobs.items()):
         replay, matches = Replay(job, log, "match"), np.zeros(rows, int)

@@ -64,9 +64,7 @@ def fit(
     jobs = {label: job_of(rule, payout_of(log.totals, is_bounded=True), longest, seed) for label, rule in specs.items()}
     for label, job in jobs.items():
         if job.config.tests:
-            raise InputError(
-                f"{label} would never change its arm once it stops, so it cannot be fitted. Leave out until=."
-            )
+            raise InputError(f"{label} keeps to one arm once it stops, so it cannot be fitted. Leave out until=.")
         limits.at_most(f"the number of free parameters of {label}", len(job.config.traits[0]), MOST_FREE)
         for name in {"rule", "subject", *MEASURES} & {trait.name for trait in job.config.traits[0]}:
             raise InputError(f"{label} has a free parameter called {name}, as is a column of the fits. Rename it.")

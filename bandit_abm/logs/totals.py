@@ -42,13 +42,10 @@ def agent_after_totals(job: Job, data: ArmData) -> Any:
     else:
         agents = [agent_after(job, log) for log in both_ways(written_out(data))]
     agents[0].arm, agents[0].reward, agents[1].arm, agents[1].reward = 0, 0.0, len(names) - 1, 1.0
-    if not np.allclose(*(shares_of(agent, PROBE_ROWS) for agent in agents), atol=1e-3):
+    shares = [a.choice_probabilities() if chances.are_exact(type(a)) else chances.estimate(a, 400) for a in agents]
+    if not np.allclose(shares[0], shares[1], atol=1e-3):
         raise refusal
     return agents[0]
-
-
-def shares_of(agent: Any, draws: int) -> np.ndarray:
-    return agent.choice_probabilities() if chances.are_exact(type(agent)) else chances.estimate(agent, draws)
 
 
 def both_ways(log: Log) -> list[Log]:

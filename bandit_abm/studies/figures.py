@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bandit_abm.charts.view import View
+from bandit_abm.charts.view import PULLS, View
+from bandit_abm.experiments.tables import ENDS
 from bandit_abm.experiments.takeover import EVOLVED, evolution_files
 from bandit_abm.metrics import MEASURES
 from bandit_abm.population import ALL
@@ -60,9 +61,7 @@ def draw_sweep(as_heat_maps: bool, write_up: WriteUp) -> Any:
         name, axes = settings[0].population, varied(grid, text)
         rows = summary[(summary["population"] == name) & (summary["group"] == ALL)]
         shape = [len(values) for values in axes.values()]
-        series.append(
-            Series(name, axes, *(rows[metric + end].to_numpy().reshape(shape) for end in ("", "_low", "_high")))
-        )
+        series.append(Series(name, axes, *(rows[metric + end].to_numpy().reshape(shape) for end in ENDS)))
     title, declared = write_up.metric_title, MEASURES[metric]
     measure = Scale(title[0].upper() + title[1:], declared.is_percent, declared.less_is_better, grid.design.runs)
     if as_heat_maps:
@@ -72,14 +71,11 @@ def draw_sweep(as_heat_maps: bool, write_up: WriteUp) -> Any:
 
 def draw_steps(contest: str, place: str, kind: str, write_up: WriteUp) -> Any:
     from bandit_abm.charts.curves import curves_figure
-    from bandit_abm.charts.shares import shares_figure
 
     design, settings = write_up.grid.design, write_up.best if place == "best" else write_up.grid.settings
     result = write_up.comparison([setting for setting in settings if setting.contest == contest])
-    if kind in EVOLVED:
-        return curves_figure(result, View(EVOLVED[kind], design.logx))
-    if kind == "shares":
-        return shares_figure(result, design.logx)
+    if kind != "curves":
+        return curves_figure(result, View(EVOLVED.get(kind, PULLS), design.logx))
     figure = curves_figure(result, design.view)
     if design.curve and design.curve != "share":  # one panel, as wide as the report's tables
         figure.set_size_inches(9, figure.get_figheight() + 0.4)

@@ -50,9 +50,8 @@ class Work:
         bare = {key: job for key, job in wanted.items() if key in jobs or not self.parts[key].estimates}
         # Estimates take two more plays, which a stored part gets without being run again.
         work, stored = pulls + 2 * sum(job.pulls for job in bare.values()), pulls - sum(j.pulls for j in jobs.values())
-        self._do(
-            partial(play, told=self.told), jobs, executor, workers, lambda done: tell((stored + done) * pulls / work)
-        )
+        first = partial(play, told=self.told)
+        self._do(first, jobs, executor, workers, lambda done: tell((stored + done) * pulls / work))
         self._do(estimate, bare, executor, workers, lambda done: tell((pulls + 2 * done) * pulls / work))
 
     def _do(

@@ -76,12 +76,11 @@ class WriteUp:
         comparison = self.comparison(settings)
         if len(settings) == 1:
             return "\n".join(takeover(*next(iter(comparison.outcomes.items()))))
-        if comparison.evolves:
-            alike = design.metric == "fitness"
-            return ("" if alike else f"Going by fitness, not by {self.metric_title}:\n") + comparison.verdict()
+        judge = "fitness" if comparison.evolves else "regret"
         # Over all steps, more reward and less regret are the same thing. Another metric may rank otherwise.
-        alike = design.metric == "regret" or (design.metric.endswith("reward") and design.measure_from == 1)
-        return ("" if alike else f"Going by regret, not by {self.metric_title}:\n") + comparison.verdict()
+        alike = judge == "regret" and design.metric.endswith("reward") and design.measure_from == 1
+        caveat = "" if alike or design.metric == judge else f"Going by {judge}, not by {self.metric_title}:\n"
+        return caveat + comparison.verdict()
 
     def _ranked(self, settings: list[Setting], summary: pd.DataFrame) -> pd.DataFrame:
         """A comparison's table, in the order of the study's metric, which comes first. summary.csv has the rest."""

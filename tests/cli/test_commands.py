@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from bandit_abm import cli, compare
+from bandit_abm import __version__, cli, compare
 
 ROOT = Path(__file__).parents[2]
 SMALL = ["--runs", "5", "--steps", "20"]
@@ -32,13 +32,18 @@ def command(tmp_path, monkeypatch, capsys):
 
 def test_the_main_job(python, tmp_path):
     done = python(str(ROOT / "run.py"))
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0 and all(line.startswith("Compiling for") for line in done.stderr.splitlines())
+    assert len(pd.read_csv(tmp_path / "results/compare-1/estimates.csv")) == 30
     assert "thompson is the best" in done.stdout
     folder = tmp_path / "results" / "compare-1"
     saved = pd.read_csv(folder / "summary.csv")
     pd.testing.assert_frame_equal(saved, compare().summary, rtol=1e-12)
     assert (len(pd.read_csv(folder / "curves.csv")), len(pd.read_csv(folder / "runs.csv"))) == (3000, 6000)
     assert (folder / "figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_version_is_shown(command):
+    assert command("--version") == (0, f"bandit-abm {__version__}\n", "")
 
 
 def test_the_saved_command_repeats_the_job(command, tmp_path):

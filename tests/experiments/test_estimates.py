@@ -129,6 +129,18 @@ def test_what_cannot_be_given_is_refused_before_any_work(monkeypatch, ask, messa
         ask(result)
 
 
+def test_on_equal_arms_the_verdict_counts_false_winners_and_a_step_s_interval_stays_in_the_run():
+    designs = {"peeking": "random(until=peek(every=5))", "never": "random(until=peek(every=999))"}
+    result = compare(designs, 6, 300, arms="gaussian([1, 1])")
+    stopped = result.summary.set_index("population").loc["peeking"]
+    assert result.verdict().splitlines() == [
+        "The arms are equal, so no rule can earn more than another.",
+        f"  peeking stops on a false winner {stopped.stopped:.0%} of the time.",
+        "  never stops on a false winner 0% of the time.",
+    ]
+    assert stopped.stopped_at_low == 1 < stopped.stopped_at
+
+
 def test_shares_of_lone_agents_that_stop_have_exact_intervals():
     populations = {"quick": "random(until=peek(every=50))", "never": "random(until=peek(every=99))", "plain": "ucb"}
     result = compare(populations, 10, 60, arms="gaussian([0, 9])")

@@ -141,6 +141,12 @@ def test_many_pairs_are_each_as_one_alone(monkeypatch):
     assert found["p_a_wins"] == pytest.approx((1 - np.sign(gaps).mean(1)) / 2)
 
 
+def test_sums_that_differ_in_their_last_bits_are_ties():
+    values = np.array([[0.1 + 0.2, 5.0], [7, -1], [0.3, 5 + 1e-14]])
+    found = paired(values, [0, 0], [2, 1])
+    assert (list(found["p_a_wins"]), found["difference"][0], found["range_high"][0]) == ([0.5, 0.5], 0, 0)
+
+
 def test_labelled_rows_are_described_and_count_as_visitors(tmp_path):
     (tmp_path / "rows.csv").write_text("x,kind\n" + "1,a\n2,b\n" * 5)
     printed = repr(

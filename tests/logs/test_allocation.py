@@ -16,7 +16,8 @@ def chance_that_second_is_best(first, second):
 def test_thompson_s_shares_are_each_arm_s_chance_of_being_best_under_the_pooled_or_the_given_prior(capsys):
     pooled = allocate("thompson", TOTALS, **COLUMNS)
     assert "Beta(1, 89.91)" in capsys.readouterr().err
-    assert pooled["new"] == pytest.approx(chance_that_second_is_best((21, 2049.91), (3, 107.91)), abs=0.02)
+    assert pooled["new"] == pytest.approx(chance_that_second_is_best((21, 2049.91), (3, 107.91)), abs=0.01)
+    assert "40,000 choices, so each may be off by 0.5%" in pooled.attrs["report"]
     given = allocate("thompson(prior_alpha=1)", TOTALS, **COLUMNS)
     assert capsys.readouterr().err == ""
     assert given["new"] == pytest.approx(chance_that_second_is_best((21, 1961), (3, 19)), abs=0.005)

@@ -42,6 +42,11 @@ def test_a_rule_that_gives_up_late_in_compiled_code_goes_on_in_python_and_no_row
     assert capsys.readouterr().err.count("runs in Python") == 1
 
 
+def test_a_propensity_too_small_to_invert_takes_all_the_weight():
+    log = pd.DataFrame({"arm": [0, 1, 0], "reward": [1, 5, 2], "p": [0.5, 1e-320, 0.5]})
+    assert evaluate("random", log, propensity="p").summary.reward[0] == 5
+
+
 def test_the_interval_of_clicks_is_wilson_s():
     for clicks in (0, 7):
         wilson = stats.binomtest(clicks, 200).proportion_ci(method="wilson")

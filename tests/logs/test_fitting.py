@@ -73,8 +73,9 @@ def test_parameters_are_recovered_and_the_right_rule_wins(fits):
     assert fits.summary.bic[1] == pytest.approx(2 * 6000 * math.log(2))
 
 
-def test_a_fit_repeats_for_a_seed_whatever_the_workers(fits, people):
-    again = fit({"learner": FREE, "guesser": "random"}, people, subject="AgentID", workers=1)
+def test_a_fit_repeats_for_a_seed_in_other_processes(fits, people, monkeypatch):
+    monkeypatch.setattr(log_crew, "WORTH_PROCESSES", 0)
+    again = fit({"learner": FREE, "guesser": "random"}, people, subject="AgentID", workers=2)
     pd.testing.assert_frame_equal(again.subjects, fits.subjects, check_exact=True)
 
 
@@ -82,8 +83,10 @@ def test_the_fitted_people_can_play(fits):
     model = TestbedModel(population=fits.population("softmax"), network="cycle", rng=0)
     assert [agent.temperature for agent in model.agents] == list(fits.parameters("learner").temperature)
     assert compare(fits.population("learner"), 2, 5).summary.population[0] == "fitted learner"
-    with pytest.raises(InputError, match="say which fitted rule"):
-        fits.population()
+    assert fits.parameters("softmax").equals(fits.parameters("learner"))
+    for ask in (fits.population, lambda: fits.parameters("kalman")):
+        with pytest.raises(InputError, match="say which fitted rule"):
+            ask()
 
 
 def test_a_parameter_on_its_bound_is_named(people):
@@ -102,6 +105,21 @@ def test_the_search_finds_a_narrow_peak_beside_a_broad_hill_and_a_step_with_no_s
     for seed in range(5):
         assert highest(hills, NO_MARKS, seed) == pytest.approx([0.8, 0.7], abs=1e-3)
         assert highest(step, NO_MARKS, seed) == pytest.approx([0.613, 0.3], abs=3e-3)
+
+
+def test_a_likelihood_that_jumps_at_a_round_step_size_is_fitted_there():
+    # Only 0.5 makes a reward of 2 tie with rewards of 4 and 0, so that neither last choice counts as exploring.
+    blocks = [[(0, 2), (1, 4), (1, 0), (last, 0)] for last in (0, 1)] + [[(0, 1), *[(0, 1)] * 60]]
+    data = pd.DataFrame([(b, *row) for b, rows in enumerate(blocks) for row in rows], columns=["b", "arm", "reward"])
+    (found,) = fit("epsilon_greedy(epsilon=uniform(0, 1), step_size=uniform(0.01, 1))", data, block="b").subjects.iloc
+    assert (found.step_size, found.epsilon) == (0.5, pytest.approx(2 * 2 / 64, abs=1e-3))
+
+
+def test_a_climb_along_a_jump_still_finds_the_top():
+    def ledge(x):
+        return 5 * (x[:, 0] == 1) - 100 * (x[:, 1] - 0.37) ** 2
+
+    assert highest(ledge, NO_MARKS, 0) == pytest.approx([1, 0.37], abs=1e-3)
 
 
 def test_an_impossible_choice_gives_no_fit_and_does_not_trap_the_search():
