@@ -50,7 +50,7 @@ def _below_numbered_rows(table: Table, unused: list[str]) -> list[int]:
 
 def _subtotals(values: pd.DataFrame, arms: pd.Series) -> list[int]:
     """The last row of each arm's totals, if in every arm that has several rows it is the sum of the others."""
-    if values.shape[1] < 2:
+    if values.shape[1] < 2 or arms.isna().all():
         return []
     groups = values.groupby(arms, observed=True)
     lasts = values.index[(groups.cumcount(ascending=False) == 0) & (groups.cumcount() >= 2)]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.agents import BanditAgent
+from bandit_abm.agents.thompson import PosteriorAgent
 from bandit_abm.data.log import Log
 from bandit_abm.engine import cache, inspection, scratch, snapshots
 from bandit_abm.engine.crew import BLOCK_BYTES, IN_MESA, PREPARING
@@ -53,12 +54,13 @@ class Replay:
         cls, self.is_compiled, self.kept_bytes = job.config.population.groups[0].spec.cls, compiled, 0
         own = [f for f in fields_of(cls).values() if f.name not in fields_of(BanditAgent)]
         self.numbers = ["t", *(f.name for f in own if f.is_state and f.kind in NUMBERS)]
+        only_draws = issubclass(cls, PosteriorAgent) and not job.config.users_classes  # slowly, and notes nothing
         self.values = job.config.seat.values | {
             "arms": shared(log.arms, np.int64),
             "rewards": shared(log.rewards, float),
             "contexts": shared(log.contexts, float),
             "visitor": None,
-            "must_choose": cls.choose is not BanditAgent.choose,
+            "must_choose": cls.choose is not BanditAgent.choose and not only_draws,
             "matches": np.zeros(0, int),
             "neighbor_arms": np.zeros(0, int),
             "neighbor_rewards": np.zeros(0),

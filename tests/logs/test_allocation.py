@@ -64,6 +64,11 @@ def test_totals_are_refused_for_a_rule_that_depends_on_order(rule):
         allocate(rule, TOTALS, **COLUMNS)
 
 
+def test_totals_whose_arms_are_all_blank_are_refused():
+    with pytest.raises(InputError, match="names no arms"):
+        allocate("thompson", TOTALS.assign(ad=""), **COLUMNS)
+
+
 def test_a_rule_whose_test_has_passed_ships_its_winner(even_log):
     assert list(allocate("random(until=peek)", even_log([0.2, 0.6], 500))) == [0, 1]
     assert list(allocate("random(until=peek)", even_log([0.2, 0.6], 99))) == [0.5, 0.5]

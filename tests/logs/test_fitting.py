@@ -6,7 +6,7 @@ import pytest
 
 from bandit_abm import BanditAgent, InputError, PerArm, Probability, SoftmaxAgent, State, TestbedModel, compare, fit
 from bandit_abm.engine import log_crew
-from bandit_abm.logs.search import highest
+from bandit_abm.logs.search import height_and_slope, highest
 
 FREE = "softmax(temperature=uniform(0.1, 50), step_size=uniform(0.01, 1))"
 NO_MARKS = np.empty((0, 2))
@@ -115,11 +115,9 @@ def test_a_likelihood_that_jumps_at_a_round_step_size_is_fitted_there():
     assert (found.step_size, found.epsilon) == (0.5, pytest.approx(2 * 2 / 64, abs=1e-3))
 
 
-def test_a_climb_along_a_jump_still_finds_the_top():
-    def ledge(x):
-        return 5 * (x[:, 0] == 1) - 100 * (x[:, 1] - 0.37) ** 2
-
-    assert highest(ledge, NO_MARKS, 0) == pytest.approx([1, 0.37], abs=1e-3)
+def test_a_jump_at_a_bound_is_not_taken_for_a_slope():
+    height, slope = height_and_slope(lambda x: 5 * (x[:, 0] == 1) + 3 * x[:, 1], np.array([1, 0.5]))
+    assert (height, *slope) == pytest.approx((6.5, 0, 3))
 
 
 def test_an_impossible_choice_gives_no_fit_and_does_not_trap_the_search():
