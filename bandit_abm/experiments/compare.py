@@ -68,9 +68,8 @@ def plan(
     for name in NOT_HERE.keys() & model_arguments.keys():
         raise InputError(f"compare takes no {name}. {NOT_HERE[name]}")
     if model is TestbedModel:
-        check_argument_names(
-            model_arguments, ("runs", "steps", "seed", "workers", "measure_from", "keep_agents", "model")
-        )
+        own = ("runs", "steps", "seed", "workers", "measure_from", "keep_agents", "model")
+        check_argument_names(model_arguments, own)
     world = parse_world(model_arguments)
     if world.get("horizon") is None:
         world["horizon"] = limits.whole("steps", steps, 1, limits.STEPS)

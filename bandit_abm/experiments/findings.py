@@ -45,9 +45,7 @@ class Findings:
     def __init__(self, jobs: dict[str, Job], outcomes: dict[str, Outcome], workers: int | None = None) -> None:
         self.evolves = any(job.config.evolution for job in jobs.values())
         self.jobs, self.workers = jobs, workers
-        self.outcomes = (
-            {label: tables.with_fitness(each) for label, each in outcomes.items()} if self.evolves else outcomes
-        )
+        self.outcomes = {label: tables.with_fitness(own) if self.evolves else own for label, own in outcomes.items()}
         self.job = next(iter(jobs.values()))  # for what all of them share
         self.ranking = sorted(jobs, key=lambda label: self.losses(label).mean())
         # Those whose regrets can be compared, least first. With collisions, each size has its own best.

@@ -10,7 +10,7 @@ import pandas as pd
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.outcome import Outcome
 from bandit_abm.experiments.statistics import mean_interval, share_interval
-from bandit_abm.metrics import MEASURES, STOPPED_AT, Measure
+from bandit_abm.metrics import MEASURES, Measure
 from bandit_abm.world.traits import as_row
 
 Columns = dict[str, Any]
@@ -21,9 +21,8 @@ def summary(outcome: Outcome) -> Columns:
     columns: Columns = {"group": np.array(outcome.groups, object)}
     for name, values in outcome.runs.items():
         ends = np.array([interval(MEASURES[name], group[~np.isnan(group)]) for group in values.T]).T
-        if MEASURES[name] is STOPPED_AT:
-            ends = ends.clip(1, outcome.steps[-1])
-        columns |= zip((name + end for end in ENDS), ends.clip(0, 1) if MEASURES[name].is_share else ends, strict=True)
+        names = (name + end for end in ENDS)
+        columns |= zip(names, ends.clip(0, 1) if MEASURES[name].is_share else ends, strict=True)
     return columns
 
 

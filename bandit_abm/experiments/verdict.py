@@ -13,7 +13,7 @@ from bandit_abm.experiments.findings import Findings
 from bandit_abm.experiments.reruns import Reruns
 from bandit_abm.experiments.statistics import runs_to_settle
 from bandit_abm.experiments.takeover import takeover
-from bandit_abm.metrics import COLLISION_RATE, FITNESS, MEASURES, SHARE, STOPPING, USUAL
+from bandit_abm.metrics import COLLISION_RATE, FITNESS, MEASURES, SHARE, STOPPED_AT, STOPPING, USUAL
 from bandit_abm.population import ALL
 from bandit_abm.spec import limits
 
@@ -37,6 +37,8 @@ def ranked_table(result: Findings) -> pd.DataFrame:
         }
         for each in shown:
             mean, low, high = (row.get(each.name + end, math.nan) for end in ("", "_low", "_high"))
+            if each is STOPPED_AT:  # whose interval reaches past the run where few have stopped
+                low, high = np.clip([low, high], 1, result.job.steps)
             cells[each.heading] = estimate(mean, low, high, each.is_percent)
             if each is SHARE and whole:  # it is always all of them
                 cells[each.heading] = ""
@@ -134,9 +136,8 @@ def from_runs(result: Findings, best: str, rivals: list[Any]) -> list[str]:
         lines += unsettled(result, best, rivals)
     else:
         beaten = "each of the others" if len(rivals) > 1 else rivals[0].a
-        lines = [
-            f"{best} is the best: it has clearly {'more fitness' if result.evolves else 'less regret'} than {beaten}."
-        ]
+        lead = "more fitness" if result.evolves else "less regret"
+        lines = [f"{best} is the best: it has clearly {lead} than {beaten}."]
     for rival in rivals:
         more = estimate(rival.difference, rival.low, rival.high)
         lines.append(f"  {rival.a}: {more} {worse(result)}, and it wins {rival.p_a_wins:.0%} of the runs.")
@@ -158,10 +159,8 @@ def from_data(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     ]
     for rival in rivals:
         mean, low, high = rounded(rival.difference, rival.range_low, rival.range_high)
-        wins = f"{rival.p_a_wins:.0%}"
-        lines.append(
-            f"  {rival.a}: {low} to {high} {worse(result)} ({mean} on average), and it wins {wins} of the runs."
-        )
+        more = f"{low} to {high} {worse(result)} ({mean} on average)"
+        lines.append(f"  {rival.a}: {more}, and it wins {rival.p_a_wins:.0%} of the runs.")
     return lines
 
 

@@ -45,7 +45,7 @@ def highest(height: Height, marks: np.ndarray, seed: int) -> np.ndarray:
 @lru_cache(maxsize=2)
 def screen(dims: int, seed: int, is_fine: bool) -> tuple[np.ndarray, np.ndarray]:
     """Points that fill the cube evenly, and the nearest ones to each."""
-    points = qmc.Sobol(dims, rng=seed).random_base2(min(max(2 * dims + 2, 5), 11) + (3 if is_fine else 0))
+    points = qmc.Sobol(dims, rng=seed).random_base2(min(2 * dims + 5, 13) if is_fine else min(max(2 * dims + 2, 5), 11))
     points = np.unique(np.clip(1.2 * points - 0.1, 0, 1), axis=0)  # many a maximum lies on a bound
     return points, spatial.KDTree(points).query(points, dims + 2)[1]
 

@@ -138,7 +138,7 @@ def test_on_equal_arms_the_verdict_counts_false_winners_and_a_step_s_interval_st
         f"  peeking stops on a false winner {stopped.stopped:.0%} of the time.",
         "  never stops on a false winner 0% of the time.",
     ]
-    assert stopped.stopped_at_low == 1 < stopped.stopped_at
+    assert stopped.stopped_at_low < 1 and "(1 to " in result.table()["stopped at"][0]
 
 
 def test_shares_of_lone_agents_that_stop_have_exact_intervals():
