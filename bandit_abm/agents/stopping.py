@@ -82,9 +82,7 @@ class SureTest(StoppingTest):
             return False
         self.next_look = t + max(10, t // 20)
         counts, leader = self.sample[COUNTS], self.leader()
-        if counts.min() == 0:
-            return False
-        threshold = math.log(2 * self.trials * counts.sum() * (len(counts) - 1) / self.risk)
+        threshold = math.log(2 * self.trials * max(counts.sum(), 1.0) * (len(counts) - 1) / self.risk)
         for arm in range(len(counts)):  # noqa: SIM110  (all() of a generator does not compile)
             if arm != leader and self.evidence(leader, arm) <= threshold:
                 return False
@@ -93,11 +91,11 @@ class SureTest(StoppingTest):
     def evidence(self, a: int, b: int) -> float:
         """The log-likelihood ratio of two arms' own means to a common one."""
         m, n, p, q = self.sample[COUNTS, a], self.sample[COUNTS, b], self.sample[MEANS, a], self.sample[MEANS, b]
-        if p == q:
+        if p == q or m == 0 or n == 0:
             return 0.0
         if self.gaussian:  # (n + 1) / n² in place of 1 / n lets the same threshold keep its promise
-            variance = self.noise[a] ** 2 * (m + 1) / m**2 + self.noise[b] ** 2 * (n + 1) / n**2
-            return (p - q) ** 2 / (2 * variance) if variance > 0 else math.inf
+            variance = np.square(self.noise[a] / m) * (m + 1) + np.square(self.noise[b] / n) * (n + 1)
+            return np.square(p - q) / (2 * variance) if variance > 0 else math.inf
         return self.trials * ((m + n) * entropy((m * p + n * q) / (m + n)) - m * entropy(p) - n * entropy(q))
 
     @classmethod
