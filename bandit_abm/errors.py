@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Something that the user gave is wrong. The message says what, and what would be right."""
 
 
+class BadAnswerError(InputError, TypeError, IndexError):
+    """A method of a user's returned what the model cannot use. No line of theirs raised, so the message names it."""
+
+
 def printable(text: str) -> str:
     """The text with its control characters spelt out, so that a file can't drive the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

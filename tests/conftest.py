@@ -10,6 +10,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def quiet_compiling(monkeypatch):
+    """Whether a command in this process has to compile depends on the tests before it."""
+    monkeypatch.setattr("bandit_abm.cli.terminal.announce_compiling", None)
+
+
 @pytest.fixture(scope="session")
 def played():
     """Makes a model, or takes one, and steps it."""

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from bandit_abm.agents import chances
 from bandit_abm.agents.player import Player
 from bandit_abm.agents.stopping import StoppingTest
+from bandit_abm.errors import BadAnswerError
 from bandit_abm.spec.fields import IfUsed, PerArm, State, derived
 from bandit_abm.spec.registry import Named
 from bandit_abm.world.arms import Payout
@@ -28,6 +29,16 @@ class Conditions:
     def family(self, rule: str) -> str:
         """The arms' family, for a rule that needs one."""
         return self.arms.family_for(rule)
+
+
+def draw_arm(agent: Any, probabilities: np.ndarray, rng: Generator) -> int:
+    try:
+        return rng.choice(len(agent.values), p=probabilities)
+    except (TypeError, ValueError):
+        raise BadAnswerError(
+            f"{type(agent).__name__}.choice_probabilities must return a chance for each arm, adding up to 1,"
+            f" not {probabilities}."
+        ) from None
 
 
 class BanditAgent(Named, Player, name="agent"):
@@ -58,7 +69,7 @@ class BanditAgent(Named, Player, name="agent"):
 
     def choose(self, rng: Generator) -> int:
         """The arm to pull."""
-        return rng.choice(len(self.values), p=self.choice_probabilities())
+        return draw_arm(self, self.choice_probabilities(), rng)
 
     def choice_probabilities(self) -> np.ndarray:
         """The chance of each arm in its next choice. Unless the rule states them, they are estimated from `choose`."""
@@ -84,7 +95,7 @@ class BanditAgent(Named, Player, name="agent"):
         scores = np.asarray(scores)
         (ties,) = (scores == scores[scores.argmax()]).nonzero()
         if len(ties) == 0:
-            raise ValueError(f"a score is NaN, so no arm is best: {scores}")
+            raise BadAnswerError(f"a score of {type(self).__name__} is NaN, so no arm is best: {scores}")
         return int(ties[0] if len(ties) == 1 else ties[int(rng.random() * len(ties))])
 
     def any_arm(self, rng: Generator) -> int:

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.spec.parts import IMMUTABLE
+
 DRAWS = 4000  # so that an estimate's standard error is under 0.008
 NAME = "choice_probabilities"
 CHOOSING = {"choose", "best", "any_arm"}
@@ -33,7 +35,9 @@ def about_to_choose(agent: Any) -> Any:
     twin = object.__new__(type(agent))
     same = {id(thing): thing for thing in (agent.model, *map(vars(agent).get, NOT_ITS_OWN))}
     for name, value in vars(agent).items():
-        vars(twin)[name] = value.copy() if isinstance(value, np.ndarray) else copy.deepcopy(value, same)
+        if not isinstance(value, IMMUTABLE):
+            value = value.copy() if isinstance(value, np.ndarray) else copy.deepcopy(value, same)
+        vars(twin)[name] = value
     seat = agent.world_seat
     twin.t = max(agent.t, seat.step + 1 - seat.joined, 1)
     return twin

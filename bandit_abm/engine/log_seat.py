@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.errors import BadAnswerError
 from bandit_abm.spec.fields import State
 from bandit_abm.spec.limits import is_integer
 from bandit_abm.world.seat import Seat
@@ -63,7 +64,9 @@ class Reader(Seat):
         self.face(row)
         arm = self.agent.choose(self.rng)
         if not is_integer(arm) or not 0 <= arm < len(self.agent.counts):
-            raise IndexError(f"{type(self.agent).__name__}.choose returned {arm!r}, which is not the number of an arm.")
+            raise BadAnswerError(
+                f"{type(self.agent).__name__}.choose returned {arm!r}, which is not the number of an arm."
+            )
         if (self.shipped_arm if self.stopped_at else arm) != self.arms[row]:
             return False
         self.matches[row] += 1

@@ -14,7 +14,7 @@ from bandit_abm.data.log import as_name, read_log
 from bandit_abm.data.rewards import ArmData, read_arms
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.verdict import aligned
-from bandit_abm.logs.rules import job_of, payout_of, rules_of
+from bandit_abm.logs.rules import job_of, needs_bounds, payout_of, rules_of
 from bandit_abm.logs.totals import agent_after, agent_after_totals
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Drawn
@@ -60,7 +60,9 @@ def allocation(rule: Any, data: Data, arms: Any = None, sheet: str | None = None
         log, totals = None, read_arms(data, sheet, **roles)
         names, notes = list(map(as_name, totals.names)), [totals.source, *totals.notes]
     spec, prior = with_prior(spec, totals)
-    job = job_of(spec, payout_of(totals), min(int(totals.counts.sum()) + 1, limits.STEPS))
+    job = job_of(
+        spec, payout_of(totals, is_bounded=needs_bounds(spec)), min(int(totals.counts.sum()) + 1, limits.STEPS)
+    )
     agent = agent_after(job, log) if log else agent_after_totals(job, totals)
     draws, shares = 0 if chances.are_exact(spec.cls) else chances.DRAWS, agent.choice_probabilities()
     if draws and shares.max() < 1 and len(shares) <= FEW_ARMS:  # otherwise more draws would be idle, or slow

@@ -16,7 +16,7 @@ from bandit_abm.engine.log_replay import Passes, Replay
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.statistics import ALPHA, critical_value
 from bandit_abm.experiments.verdict import aligned, estimate
-from bandit_abm.logs.rules import job_of, payout_of, rules_of, workers_of
+from bandit_abm.logs.rules import job_of, needs_bounds, payout_of, rules_of, workers_of
 from bandit_abm.spec import limits
 
 if TYPE_CHECKING:
@@ -61,8 +61,8 @@ def evaluate(
     if not log.totals.counts.all():
         raise InputError(f"the log never shows arm {log.names[log.totals.counts.argmin()]!r}. Take it out of arms=.")
     limits.at_most("the number of rows to replay (rules x replays x rows)", len(specs) * replays * rows, limits.PULLS)
-    payout = payout_of(log.totals, log.features)
-    jobs = {label: job_of(rule, payout, rows, seed, replays) for label, rule in specs.items()}
+    payouts = {label: payout_of(log.totals, log.features, needs_bounds(rule)) for label, rule in specs.items()}
+    jobs = {label: job_of(rule, payouts[label], rows, seed, replays) for label, rule in specs.items()}
     found, workers = [], min(workers, 1 + limits.RUN_BYTES // (16 * rows))  # each holds two counts for every row
     for done, (label, job) in enumerate(jobs.items()):
         replay, matches = Replay(job, log, "match"), np.zeros(rows, int)

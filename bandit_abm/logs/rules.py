@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.agents import Exp3Agent
 from bandit_abm.config import Config
 from bandit_abm.data.rewards import ArmData
 from bandit_abm.engine.crew import cores
@@ -41,6 +42,10 @@ def rules_of(given: Any) -> dict[str, Spec]:
         for name in users_members(rule.cls)[0].keys() & {"step", "advance"}:
             raise InputError(f"{rule.cls.__name__} overrides {name}, which a log never calls. Use choose and learn.")
     return rules
+
+
+def needs_bounds(rule: Spec) -> bool:
+    return issubclass(rule.cls, Exp3Agent)
 
 
 def payout_of(data: ArmData, features: tuple[str, ...] = (), is_bounded: bool = False) -> Payout:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.errors import InputError
+from bandit_abm.errors import BadAnswerError, InputError
 from bandit_abm.spec.fields import IfUsed, PerArm, State
 from bandit_abm.spec.limits import is_integer
 from bandit_abm.spec.parts import Part
@@ -62,9 +62,9 @@ class World:
         agent.t = self.t + 1 - seat.joined
         arm = agent.choose(seat.rng)
         if not is_integer(arm):
-            raise TypeError(f"{type(agent).__name__}.choose returned {arm!r}, which is not the number of an arm.")
+            raise BadAnswerError(f"{type(agent).__name__}.choose returned {arm!r}, which is not the number of an arm.")
         if not 0 <= arm < len(agent.counts):
-            raise IndexError(
+            raise BadAnswerError(
                 f"{type(agent).__name__}.choose returned {arm}, and the last arm is {len(self.means) - 1}."
             )
         agent.arm = seat.arm = int(arm)
@@ -96,7 +96,9 @@ class World:
             best, worst = float(means.max()), means.min()
             seat.visitor.best_mean = best
             if not self.lowest_reward <= worst <= best <= self.highest_reward:
-                raise ValueError(f"the means {means} are not finite, or are outside their family's range.")
+                raise BadAnswerError(
+                    f"means_given returned {means}, which is not finite, or outside the family's range."
+                )
             self.visits += 1
             self.means[:] += (means - self.means) * (1 / self.visits)
             self.most_regret += (best - worst) / len(self.seats)
@@ -114,7 +116,9 @@ class World:
             reward = float(arms.pay(0 if pays_as_first else seat.arm, self.rewards_rng))
             seat.reward = reward + float(means[0] - means[seat.arm]) if shifts else reward
             if not self.lowest_reward <= reward <= self.highest_reward:
-                raise ValueError(f"the arms paid {reward}, which is not finite, or is outside their family's range.")
+                raise BadAnswerError(
+                    f"the arms paid {reward}, which is not finite, or is outside their family's range."
+                )
             if not self.is_colliding:
                 gap = best_mean - float(means[seat.arm])
                 seat.score(gap == 0, gap)

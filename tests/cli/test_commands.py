@@ -144,3 +144,19 @@ def test_results_are_saved_though_nobody_reads_the_output(tmp_path):
         job.stdout.close()
     assert job.returncode == 0
     assert (tmp_path / "results" / "compare-1" / "summary.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ("def choose(self, rng): return 99", "choose returned 99"),
+        ("def choose(self, rng): return self.best(self.values * float('nan'), rng)", "is NaN"),
+        ("def choice_probabilities(self): return self.values + 1", "adding up to 1"),
+    ],
+)
+def test_a_bad_answer_from_a_users_rule_gets_one_message(command, tmp_path, method, message):
+    (tmp_path / "mine.py").write_text(
+        f"from bandit_abm import BanditAgent\nclass AmissAgent(BanditAgent):\n    {method}"
+    )
+    status, _, errors = command("compare", "amiss", "--agents", "mine.py", *SMALL)
+    assert status == 2 and message in errors and "AmissAgent" in errors and errors.count("\n") == 1

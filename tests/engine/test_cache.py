@@ -79,3 +79,11 @@ def test_the_digest_covers_every_file_of_the_package(tmp_path, monkeypatch):
         file.write_text(file.read_text() + "#")
         digests.add(fingerprint.package_digest.__wrapped__())
     assert len(digests) == len(files) + 1 > 10
+
+
+def test_compiling_is_announced_and_loading_is_not(builds, monkeypatch):
+    lines = []
+    monkeypatch.setattr(cache, "announce", lambda: lines.append("compiling"))
+    assert builds() == 0 and not lines
+    next(cache.folder().iterdir()).unlink()
+    assert builds() == 1 and lines

@@ -101,3 +101,8 @@ def test_a_contextual_rule_is_ahead_only_where_context_matters(even_log):
         return linear.low - plain.high
 
     assert gap([[0.02, 0.06], [0.06, 0.02]]) > 0 > gap([0.02, 0.06])
+
+
+def test_exp3_takes_a_log_of_fractions():
+    log = pd.DataFrame({"arm": [0, 1] * 200, "reward": [0.25, 0.75] * 200})
+    assert 0.5 < evaluate("exp3", log, replays=20).summary.reward[0] < 0.75

@@ -12,6 +12,7 @@ import numpy as np
 from numba import types
 from scipy import special
 
+from bandit_abm.agents.base import draw_arm
 from bandit_abm.engine import symbols
 from bandit_abm.engine.compiler import records
 from bandit_abm.engine.compiler.forms import algebra, arrays, builtins, generator, indexing, reductions
@@ -55,7 +56,7 @@ PYTHON_FORMS = builtins.MATH | {int: builtins.int_, float: builtins.float_, roun
 OTHER_FORMS = {
     getattr(sys.modules["builtins"], name): form
     for name, form in forms_in(builtins, "max_ min_ sum_ any_ all_ sorted_ reversed_").items()
-} | {limits.is_integer: builtins.is_integer}
+} | {limits.is_integer: builtins.is_integer, draw_arm: generator.draw_arm}
 for origin, table in ((NUMPY, NUMPY_FORMS), (PYTHON, PYTHON_FORMS), (EITHER, OTHER_FORMS)):
     for form in table.values():
         vars(form)["origin"] = origin

@@ -126,6 +126,10 @@ def weighted(rng: Any, n: int, p: Any) -> int:
     return (passed / passed[n - 1] <= uniform(rng)).sum()
 
 
+def draw_arm(agent: Any, probabilities: Any, rng: Any) -> int:
+    return weighted(rng, len(agent.values), probabilities)
+
+
 @by_types
 def choice(rng: Any, a: Any, size: Any = None, *, p: Any = None) -> Any:
     if plain(a) != INT:
