@@ -1,3 +1,4 @@
+import gc
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from bandit_abm import TestbedModel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # as the command does: with every library loaded, a collection is slow
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 BUILT_IN = {family: [n for n, c in base.registry.items() if is_builtin(c)] for family, base in FAMILIES.items()}
 FORGETFUL = [name for name in BUILT_IN["agents"] if "window" in parameters_of(BanditAgent.registry[name])]
 RULES = [
-    *BUILT_IN["agents"],
+    *reversed(BUILT_IN["agents"]),  # another process may be compiling them from the front
     *(f"{name}(window=uniform(3, 20))" for name in FORGETFUL),
     *(f"{name}(discount=0.9)" for name in FORGETFUL),
     "epsilon_greedy(epsilon=uniform(0, 1), decay=0.1, initial_value=uniform(0, 2), step_size=0.2)",

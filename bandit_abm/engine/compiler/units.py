@@ -1,6 +1,9 @@
 """Compiles a few functions, with all that they call, into one object file."""
 
+import gc
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -15,7 +18,20 @@ from bandit_abm.engine.compiler.records import Ref
 from bandit_abm.engine.layout import Layout, Uncompilable
 
 
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """numba makes so many objects that looking for garbage among them is a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 @global_compiler_lock
+@without_collecting()
 def build(functions: dict[str, Any], layout: Layout) -> machine.Code:
     """Each function takes the address of an array of pointers to records of `layout`, and their number."""
     pipeline.OTHERS.clear()
