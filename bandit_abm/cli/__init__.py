@@ -36,7 +36,7 @@ def show_version(version: Annotated[bool, typer.Option("--version", help="Show t
 def main(*subcommand: str) -> None:
     """Run the command line, as `subcommand` if one is given."""
     terminal.exit_on_ctrl_c()
-    gc.set_threshold(300_000)  # collecting while libraries load and compile is a tenth of a short job
+    gc.set_threshold(50_000)  # collecting while libraries load and compile is a tenth of a short job
     try:
         app([*subcommand, *sys.argv[1:]], prog_name="bandit-abm")
     except InputError as error:

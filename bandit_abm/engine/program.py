@@ -17,7 +17,7 @@ from bandit_abm.spec.fingerprint import names_in
 from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import is_ours
 
-CACHE_BYTES = 32_768  # the fastest cache, which the agents of the runs under way should fit in
+CACHE_BYTES = 16_384  # the part of the fastest cache that the agents of the runs under way may take
 TAPES = {"arms": "pool", "trials": "tape"}
 ENTRIES = {"neighbor_arms": np.int64, "neighbor_rewards": float, "neighbor_signals": float}
 

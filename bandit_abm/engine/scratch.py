@@ -14,6 +14,7 @@ MEMO = 16 * WIDTH
 MEMO_BITS = 10
 MEMO_WORDS = WIDTH + (2 << MEMO_BITS)
 FIRST_FREE = MEMO + 2 * MEMO_WORDS
+CLEARED = 2**11
 MOST_LENT = 2**21
 WORDS = 2**25 + MOST_LENT  # a quarter of a gigabyte of addresses, of which only the part in use takes memory
 THREAD = threading.local()
@@ -53,7 +54,7 @@ def fresh() -> np.ndarray:
         THREAD.loan = Loan()
     words = THREAD.loan.words
     words[:MEMO] = 0
-    words[BASE] = words[TOP] = words[FIRST_FREE:].ctypes.data
+    start_at(words, FIRST_FREE)
     words[END] = words.ctypes.data + words.nbytes
     return words
 
@@ -63,8 +64,14 @@ def lend(words: np.ndarray, count: int) -> np.ndarray:
     first = (int(words[BASE]) - words.ctypes.data) // 8
     if first + count > MOST_LENT:
         return aligned(count, fill=False)
-    words[BASE] = words[TOP] = words[BASE] + 8 * (count + WIDTH)
+    start_at(words, first + count + WIDTH)
     return words[first : first + count]
+
+
+def start_at(words: np.ndarray, first: int) -> None:
+    """A vector may reach past its array. An old address there would read as a subnormal float, which is slow."""
+    words[BASE] = words[TOP] = words[first:].ctypes.data
+    words[first : first + CLEARED] = 0
 
 
 def kept_bytes(words: np.ndarray) -> int:

@@ -83,9 +83,8 @@ class Sum:
                 parts = list(map(builder.fadd, parts[::2], parts[1::2]))
             builder.store(parts[0], total)
         is_inside = emit.inside(builder, whole, length)
-        for part in transposed(builder, [builder.select(is_inside, self.vector(row, whole), ZEROS) for row in rows])[
-            :-1
-        ]:
+        rests = [builder.select(is_inside, self.vector(row, whole), ZEROS) for row in rows]
+        for part in transposed(builder, rests)[:-1]:
             self.add_to(total, part)
         return builder.load(total)
 
