@@ -25,12 +25,11 @@ class LinearAgent(BanditAgent, abstract=True):
     def before_start(self) -> None:
         self.inverses[:] = np.eye(self.weights.shape[1]) / self.ridge
 
-    def estimates(self) -> np.ndarray:
-        return (self.weights * self.context).sum(-1)
+    def estimates(self, x: np.ndarray) -> np.ndarray:
+        return (self.weights * x).sum(-1)
 
-    def widths(self) -> np.ndarray:
+    def widths(self, x: np.ndarray) -> np.ndarray:
         """sqrt(x' A⁻¹ x). Unlike `@`, these sums keep equal arms tied."""
-        x = self.context
         return np.sqrt(np.abs(((self.inverses * x[:, None]).sum(1) * x).sum(-1)))
 
     def learn(self, arm: int, reward: float) -> None:
@@ -53,7 +52,7 @@ class LinearAgent(BanditAgent, abstract=True):
         return parameters | scale | {"inverses": zeros((k, size, size)), "weights": zeros((k, size))}
 
     def beliefs(self) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
-        means = self.as_rewards(self.estimates())
+        means = self.as_rewards(self.estimates(self.context))
         return "", means, means, means
 
 
@@ -67,13 +66,14 @@ class LinUCBAgent(LinearAgent):
     c: NonNegative = 1
 
     def index(self) -> np.ndarray:
-        return self.estimates() + self.c * self.widths()
+        x = self.context
+        return self.estimates(x) + self.c * self.widths(x)
 
     def choose(self, rng: Generator) -> int:
         return self.best(self.index(), rng)
 
     def beliefs(self) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
-        means = self.as_rewards(self.estimates())
+        means = self.as_rewards(self.estimates(self.context))
         return "upper confidence bound", means, means, self.as_rewards(self.index())
 
 
@@ -87,10 +87,12 @@ class LinThompsonAgent(LinearAgent):
     scale: NonNegative = 1
 
     def choose(self, rng: Generator) -> int:
-        return self.best(self.estimates() + self.scale * self.widths() * rng.standard_normal(len(self.values)), rng)
+        x = self.context
+        return self.best(self.estimates(x) + self.scale * self.widths(x) * rng.standard_normal(len(self.values)), rng)
 
     def beliefs(self) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
-        means, reach = self.as_rewards(self.estimates()), 1.96 * self.unit * self.scale * self.widths()
+        x = self.context
+        means, reach = self.as_rewards(self.estimates(x)), 1.96 * self.unit * self.scale * self.widths(x)
         return "95% of the posterior", means, means - reach, means + reach
 
 
@@ -105,4 +107,4 @@ class LinGreedyAgent(LinearAgent):
     def choose(self, rng: Generator) -> int:
         if rng.random() < self.epsilon:
             return self.any_arm(rng)
-        return self.best(self.estimates(), rng)
+        return self.best(self.estimates(self.context), rng)

@@ -60,14 +60,19 @@ class Sum:
         return self.loops.vector(self.step, rows, start)
 
     def add_rows(self) -> None:
+        """Eight at a time, and then two at a time if so few are left."""
+        builder = self.builder
         if len(self.shape) == 1:
             self.write(self.sums_of([()]), (), WORD(0))
             return
         with (
-            cgutils.loop_nest(self.builder, self.shape[:-2], WORD) as indexes,
-            in_groups(self.builder, self.shape[-2], 1, WIDTH) as group,
+            cgutils.loop_nest(builder, self.shape[:-2], WORD) as indexes,
+            in_groups(builder, self.shape[-2], 1, WIDTH) as group,
+            builder.if_else(builder.icmp_signed("==", group[1], group[2])) as cases,
         ):
-            self.write(self.sums_of([(*indexes, row) for row in group]), indexes, group[0])
+            for case, rows in zip(cases, (group[:2], group), strict=True):
+                with case:
+                    self.write(self.sums_of([(*indexes, row) for row in rows]), indexes, group[0])
 
     def sums_of(self, rows: list[Sequence[Any]]) -> Any:
         """A vector with the sum of each row: of its whole vectors' strands in pairs, and then of the rest in order."""
@@ -128,9 +133,9 @@ def in_groups(builder: Any, stop: Any, stride: int, size: int = 3) -> Iterator[l
 
 
 def transposed(builder: Any, rows: list[Any]) -> list[Any]:
-    """The columns of eight vectors, or of one, whose items then come first in theirs."""
-    if len(rows) == 1:
-        return [emit.shuffled(builder, rows[0], [i] * WIDTH) for i in range(WIDTH)]
+    """The columns of eight vectors, or of one or two, whose items then come first in theirs."""
+    if len(rows) <= 2:
+        return [builder.shuffle_vector(rows[0], rows[-1], ORDER([i, WIDTH + i] * 4)) for i in range(WIDTH)]
     for bit in (1, 2, 4):  # each round swaps this bit of a row's number with that of a column's
         orders = [ORDER([(j & ~bit | own) + WIDTH * bool(j & bit) for j in range(WIDTH)]) for own in (0, bit)]
         rows = [builder.shuffle_vector(rows[i & ~bit], rows[i | bit], orders[bool(i & bit)]) for i in range(WIDTH)]
