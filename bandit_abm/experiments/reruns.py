@@ -23,6 +23,7 @@ from bandit_abm.spec.notation import brief
 if TYPE_CHECKING:
     from bandit_abm.engine.details import Pooled
 
+TRIAL_COLUMNS = 6  # without a context, whose columns lower the limit on rows in proportion
 CURVES_HELD = 10_000  # runs times groups, from which a population's band is taken
 
 
@@ -48,10 +49,11 @@ class Reruns(Findings):
         chosen = range(job.runs) if runs is None else runs
         if isinstance(chosen, str) or not isinstance(chosen, Collection) or len(chosen) == 0:
             raise InputError(f"runs must list the runs' numbers, such as [0, 7] or range(10), not {brief(runs)}.")
-        if (rows := len(chosen) * job.pulls_per_run) > limits.ROWS:
-            most = limits.ROWS // job.pulls_per_run
+        limit = limits.ROWS * TRIAL_COLUMNS // (TRIAL_COLUMNS + len(job.config.payout.features))
+        if (rows := len(chosen) * job.pulls_per_run) > limit:
+            most = limit // job.pulls_per_run
             less = f"Ask for fewer runs, such as runs=range({most})." if most else "Use fewer steps or fewer agents."
-            raise InputError(f"the trials would have {rows:,} rows, past the limit of {limits.ROWS:,}. {less}")
+            raise InputError(f"the trials would have {rows:,} rows, past the limit of {limit:,}. {less}")
         numbers = [limits.whole("run", run, 0, job.runs - 1) for run in chosen]
         return pd.DataFrame(details.trials(job, numbers, self.workers), copy=False)
 

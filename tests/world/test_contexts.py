@@ -172,3 +172,8 @@ def test_calling_a_class_of_arms_says_what_to_write():
 def test_a_column_of_ids_is_no_label():
     with pytest.raises(InputError, match="'name' has 50 values in 50 rows"):
         labelled(pd.DataFrame({"name": [f"n{i}" for i in range(50)], "x": np.arange(50) % 3}), "name")
+
+
+def test_a_wide_context_lowers_the_limit_on_the_rows_of_trials():
+    with pytest.raises(InputError, match=r"1,000,000 rows, past the limit of 592,885. .* runs=range\(592\)"):
+        compare("random", 1, 1000, arms="linear(500)", num_arms=2).trials(runs=[0] * 1000)
