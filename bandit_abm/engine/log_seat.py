@@ -87,9 +87,8 @@ class Reader(Seat):
         if not math.isnan(reward):
             self.total_reward += reward
             self.teach(agent, arm, reward)
-        if agent.stopping_test is not None:  # noqa: SIM102  (apart, so that a rule with no test compiles none)
-            if not self.stopped_at and agent.stopping_test.passes(agent.t):
-                self.stopped_at, self.shipped_arm = agent.t, agent.stopping_test.leader()
+        if agent.stopping_test is not None:
+            self.check_test(agent)
 
     def look(self) -> None:
         """A log has no neighbours."""

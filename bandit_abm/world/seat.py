@@ -111,6 +111,13 @@ class Seat:
         if agent.stopping_test is not None:
             agent.stopping_test.add(arm, reward)
 
+    def check_test(self, agent: Any) -> bool:
+        """End its agent's experiment if the stopping test passes for the first time, and say whether it did."""
+        if self.stopped_at or not agent.stopping_test.passes(agent.t):
+            return False
+        self.stopped_at, self.shipped_arm = agent.t, agent.stopping_test.leader()
+        return True
+
     def fitness(self, t: int) -> float:
         """Its agent's mean reward over its life, less its cost."""
         return self.total_reward / (t - self.joined) - self.cost

@@ -167,8 +167,7 @@ class World:
                     seat.report(agent, sender, other.arm, other.reward)
                 seat.recall(seat, 0)
         if agent.stopping_test is not None:  # noqa: SIM102  (apart, so that a rule with no test compiles none)
-            if not seat.stopped_at and agent.stopping_test.passes(agent.t):
-                seat.stopped_at, seat.shipped_arm = agent.t, agent.stopping_test.leader()
+            if seat.check_test(agent):
                 seat.shipped_best = int(self.means[seat.shipped_arm] == self.means.max())
 
     def move(self) -> None:
