@@ -12,8 +12,8 @@ _EXPORTS = {
         KLUCBAgent LinGreedyAgent LinThompsonAgent LinUCBAgent MOSSAgent RandomAgent SoftmaxAgent ThompsonAgent
         TopTwoAgent UCBAgent UCBTunedAgent""",
     "world": "Arms BernoulliArms BinomialArms ContextualArms Drift GaussianArms LinearArms LogisticArms SegmentsArms",
-    "world.labelled": "labelled",
-    "world.table": "table",
+    "world.arms.labelled": "labelled",
+    "world.arms.table": "table",
     "errors": "InputError",
     "spec.fields": "Each NonNegative PerArm Positive Probability State Uniform",
     "spec.notation": "Spec",

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.agents import BanditAgent, Conditions
-from bandit_abm.agents.stopping import StoppingTest
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.population import ALL, DEFAULT, Group, Population
 from bandit_abm.spec import limits
@@ -18,13 +17,14 @@ from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import is_ours, users_part
 from bandit_abm.world import Arms, Drift, Network, TableArms, streams
-from bandit_abm.world.contacts import Wiring, check_placement, nodes_to_fill, parse_network
-from bandit_abm.world.delays import Mail
-from bandit_abm.world.drift import plan_drift
-from bandit_abm.world.evolution import Evolution, TurnoverEvolution
+from bandit_abm.world.arms.drift import plan_drift
+from bandit_abm.world.arms.table import parse_arms
+from bandit_abm.world.delivery import Mail
+from bandit_abm.world.evolution.traits import Trait, draw_parameters, traits_of
+from bandit_abm.world.evolution.turnover import Evolution, TurnoverEvolution
+from bandit_abm.world.networks.wiring import Wiring, check_placement, nodes_to_fill, parse_network
 from bandit_abm.world.seat import Seat
-from bandit_abm.world.table import parse_arms
-from bandit_abm.world.traits import Trait, draw_parameters, traits_of
+from bandit_abm.world.stopping import StoppingTest
 from bandit_abm.world.world import World
 
 FAMILIES: dict[str, Any] = {

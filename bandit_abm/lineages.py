@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bandit_abm.spec.notation import Spec
-from bandit_abm.world.evolution import TurnoverEvolution
+from bandit_abm.world.evolution.traits import as_parameters, as_row
+from bandit_abm.world.evolution.turnover import TurnoverEvolution
 from bandit_abm.world.seat import Seat
-from bandit_abm.world.traits import as_parameters, as_row
 
 
 class Lineage(NamedTuple):

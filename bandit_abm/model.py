@@ -18,7 +18,7 @@ from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Commons
 from bandit_abm.spec.registry import watched
 from bandit_abm.world import Arms, Drift
-from bandit_abm.world.contacts import Wiring
+from bandit_abm.world.networks.wiring import Wiring
 from bandit_abm.world.open_world import OpenWorld
 from bandit_abm.world.seat import Seat
 from bandit_abm.world.streams import RunStreams

@@ -8,12 +8,12 @@ from numpy.random import Generator
 
 from bandit_abm.agents import chances
 from bandit_abm.agents.player import Player
-from bandit_abm.agents.stopping import StoppingTest
 from bandit_abm.errors import BadAnswerError
 from bandit_abm.spec.fields import IfUsed, PerArm, State, derived
 from bandit_abm.spec.registry import Named
-from bandit_abm.world.arms import Payout
+from bandit_abm.world.arms.base import Payout
 from bandit_abm.world.seat import UNSET, Seat
+from bandit_abm.world.stopping import StoppingTest
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.outcome import Outcome
+from bandit_abm.engine.results.outcome import Outcome
 
 Spread = tuple[np.ndarray, dict[str, np.ndarray]]  # steps, and each curve's two ends by step and group
 

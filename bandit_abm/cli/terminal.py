@@ -53,7 +53,7 @@ def tidy_on_ctrl_c() -> Iterator[None]:
 @contextmanager
 def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
     """Gives a function that takes the share done."""
-    from bandit_abm.engine import cache as units
+    from bandit_abm.engine.compiled import cache as units
 
     units.announce = announce_compiling
     if not sys.stderr.isatty():

@@ -11,7 +11,7 @@ from bandit_abm.spec.fields import Field, is_common, parameters_of
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.registry import is_builtin
 from bandit_abm.world import LabelledArms, SegmentsArms, TableArms
-from bandit_abm.world.networks import EdgesNetwork
+from bandit_abm.world.networks.graphs import EdgesNetwork
 
 NONE = "none"
 COLUMNS = {TableArms: ("arm", "reward", "count", "successes", "trials"), LabelledArms: ("label",)}

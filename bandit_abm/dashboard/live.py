@@ -11,7 +11,7 @@ from bandit_abm.dashboard.decisions import Decision, witnessed
 from bandit_abm.dashboard.history import History
 from bandit_abm.dashboard.visitors import segment_of, segments_of
 from bandit_abm.model import TestbedModel
-from bandit_abm.world.arms import sampled
+from bandit_abm.world.arms.base import sampled
 
 TICK_SECONDS = 0.03  # of stepping between two redraws, so that a high speed never stalls the page
 FEW_AGENTS = 60  # up to here, all agents' beliefs are noted before a step; beyond, only the chosen one's

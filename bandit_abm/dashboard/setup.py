@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, NewType
 from pydantic import Field
 
 from bandit_abm.agents import BanditAgent
-from bandit_abm.agents.stopping import StoppingTest
 from bandit_abm.charts.style import COLORS
 from bandit_abm.config import Config, is_none
 from bandit_abm.dashboard import limits
@@ -21,7 +20,8 @@ from bandit_abm.spec.limits import SEED, whole
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.registry import is_builtin
 from bandit_abm.world import Arms, Drift, Network, SegmentsArms
-from bandit_abm.world.evolution import Evolution
+from bandit_abm.world.evolution.turnover import Evolution
+from bandit_abm.world.stopping import StoppingTest
 
 Seed = NewType("Seed", int)  # a plain int field ends at 2**53
 

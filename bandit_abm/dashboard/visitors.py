@@ -8,8 +8,8 @@ from typing import Any
 from bandit_abm.dashboard.panels.echarts import number
 from bandit_abm.model import TestbedModel
 from bandit_abm.world import LabelledArms, SegmentsArms
-from bandit_abm.world.contexts import NormalContextArms
-from bandit_abm.world.visitors import Visitor
+from bandit_abm.world.arms.contextual import NormalContextArms
+from bandit_abm.world.payment.contexts import Visitor
 
 NAMED = 12  # features
 

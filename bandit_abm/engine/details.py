@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.engine.crew import Progress, play_jobs
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.replays import Arrays, Pile
+from bandit_abm.engine.results.traces import Arrays, Pile
+from bandit_abm.engine.scheduling.scheduler import Progress, play_jobs
 from bandit_abm.world import samples
 
 

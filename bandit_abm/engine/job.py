@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from bandit_abm.config import Config
-from bandit_abm.engine import tape
+from bandit_abm.engine.compiled.kernels import trace
 from bandit_abm.errors import InputError, counted, past_horizon
 from bandit_abm.metrics import CURVES, measured
 from bandit_abm.model import TestbedModel
@@ -76,7 +76,7 @@ class Job:
     @property
     def tape_shape(self) -> tuple[int, int]:
         """Of what is noted of one run's pulls."""
-        width = tape.CONTEXT + len(self.config.payout.features)
+        width = trace.CONTEXT + len(self.config.payout.features)
         shapes = {"arms": (3, self.config.num_arms), "trials": (self.pulls_per_run, width)}
         return shapes.get(self.detail, (0, 0))
 

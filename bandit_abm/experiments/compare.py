@@ -109,7 +109,7 @@ def run(jobs: dict[str, Job], workers: int | None = None, progress: Callable[[fl
     """Carry out what `plan` returned."""
     if workers is not None:
         workers = limits.whole("workers", workers, 1, limits.WORKERS)
-    from bandit_abm.engine.crew import run_jobs  # numba loads only once the input has passed
+    from bandit_abm.engine.scheduling.scheduler import run_jobs  # numba loads only once the input has passed
 
     return Result(jobs, dict(zip(jobs, run_jobs(list(jobs.values()), workers, progress), strict=True)), workers)
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bandit_abm.agents import ExploreThenCommitAgent, RandomAgent
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.outcome import Outcome
+from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.experiments import tables
 from bandit_abm.experiments.statistics import UNSEEN, critical_value, paired
 

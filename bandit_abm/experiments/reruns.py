@@ -10,7 +10,7 @@ import pandas as pd
 
 from bandit_abm.charts.source import Spread
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.outcome import Outcome
+from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments import estimates, tables
 from bandit_abm.experiments.estimates import Price, Progress, refuse, refuse_moved, too_many_rows, why_none

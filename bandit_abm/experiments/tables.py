@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.outcome import Outcome
+from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.experiments.statistics import mean_interval, share_interval
 from bandit_abm.metrics import MEASURES, Measure
-from bandit_abm.world.traits import as_row
+from bandit_abm.world.evolution.traits import as_row
 
 Columns = dict[str, Any]
 ENDS = ("", "_low", "_high")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.outcome import Outcome
+from bandit_abm.engine.results.outcome import Outcome
 
 EVOLVED = {"groups": "share", "traits": "traits"}  # the figures of evolution, and what they plot
 

@@ -19,7 +19,7 @@ from bandit_abm.logs.totals import agent_after, agent_after_totals
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Drawn
 from bandit_abm.spec.notation import Spec
-from bandit_abm.world.table import pooled_prior
+from bandit_abm.world.arms.table import pooled_prior
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

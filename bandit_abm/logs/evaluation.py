@@ -10,9 +10,9 @@ from scipy import special
 
 from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, read_log
-from bandit_abm.engine.crew import Progress, cut
-from bandit_abm.engine.log_crew import spread
-from bandit_abm.engine.log_replay import Passes, Replay
+from bandit_abm.engine.replay.replay import Passes, Replay
+from bandit_abm.engine.scheduling.log_scheduler import spread
+from bandit_abm.engine.scheduling.scheduler import Progress, cut
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.statistics import ALPHA, critical_value
 from bandit_abm.experiments.verdict import aligned, estimate

@@ -10,10 +10,10 @@ import pandas as pd
 from bandit_abm.agents import BanditAgent, chances
 from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, as_name, read_log
-from bandit_abm.engine.crew import Progress
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.log_crew import spread
-from bandit_abm.engine.log_replay import Replay
+from bandit_abm.engine.replay.replay import Replay
+from bandit_abm.engine.scheduling.log_scheduler import spread
+from bandit_abm.engine.scheduling.scheduler import Progress
 from bandit_abm.errors import InputError, counted, suggestion
 from bandit_abm.experiments.verdict import aligned
 from bandit_abm.logs.likelihood import fit_subject
@@ -22,7 +22,7 @@ from bandit_abm.population import Group, Population
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Each
 from bandit_abm.spec.notation import Spec
-from bandit_abm.world.traits import as_parameters
+from bandit_abm.world.evolution.traits import as_parameters
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.log_replay import Passes, Replay
+from bandit_abm.engine.replay.replay import Passes, Replay
 from bandit_abm.errors import InputError
 from bandit_abm.logs.search import GAIN, highest
 from bandit_abm.spec.fields import fields_of

@@ -8,8 +8,8 @@ import numpy as np
 from bandit_abm.agents import Exp3Agent
 from bandit_abm.config import Config
 from bandit_abm.data.rewards import ArmData
-from bandit_abm.engine.crew import cores
 from bandit_abm.engine.job import Job
+from bandit_abm.engine.scheduling.scheduler import cores
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.compare import labelled
 from bandit_abm.spec import limits
@@ -17,8 +17,8 @@ from bandit_abm.spec.fields import Each
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import users_members
-from bandit_abm.world.arms import Arms, Payout
-from bandit_abm.world.table import BORROWED_ROWS
+from bandit_abm.world.arms.base import Arms, Payout
+from bandit_abm.world.arms.table import BORROWED_ROWS
 
 
 class LoggedArms(Arms, name="logged", abstract=True):

@@ -8,7 +8,7 @@ from bandit_abm.agents import chances
 from bandit_abm.data.log import Log
 from bandit_abm.data.rewards import ArmData
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.log_replay import Passes, Replay
+from bandit_abm.engine.replay.replay import Passes, Replay
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 from bandit_abm.spec.fingerprint import fingerprint

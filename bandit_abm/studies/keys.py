@@ -11,7 +11,7 @@ from bandit_abm.model import TestbedModel
 from bandit_abm.spec.fingerprint import fingerprint, package_digest
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.registry import code_digest
-from bandit_abm.world.contacts import adjacency
+from bandit_abm.world.networks.wiring import adjacency
 from bandit_abm.world.open_world import OpenWorld
 
 

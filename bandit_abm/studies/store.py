@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.engine.outcome import Outcome
+from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.export import RECORD, write_durably
 

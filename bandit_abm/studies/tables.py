@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_abm.engine.job import thinned
-from bandit_abm.engine.outcome import Outcome
+from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.errors import InputError
 from bandit_abm.experiments import tables
 from bandit_abm.experiments.estimates import FIGURES

@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.outcome import Outcome
-from bandit_abm.engine.parcels import pack, unpacked
+from bandit_abm.engine.results.outcome import Outcome
+from bandit_abm.engine.scheduling.serializing import pack, unpacked
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.estimates import Progress, estimate
 from bandit_abm.experiments.tables import Columns
@@ -108,7 +108,7 @@ class Work:
 
 def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
     """How many parts run at once on this machine, and the threads of each."""
-    from bandit_abm.engine.crew import cores
+    from bandit_abm.engine.scheduling.scheduler import cores
 
     workers = workers or cores()
     # A user's class may run in Python, and share its globals between threads.
@@ -118,7 +118,7 @@ def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
 
 
 def play(job: Job, threads: int, progress: Progress | None = None, told: set[str] | None = None) -> Outcome:
-    from bandit_abm.engine.crew import run_jobs  # numba loads only where there is work
+    from bandit_abm.engine.scheduling.scheduler import run_jobs  # numba loads only where there is work
 
     return run_jobs([job], threads, progress, told)[0]
 

@@ -2,12 +2,12 @@
 
 # The manual and the page list the arms in this order.
 # isort: off
-from bandit_abm.world.arms import Arms, BernoulliArms, BinomialArms, GaussianArms
-from bandit_abm.world.table import TableArms
-from bandit_abm.world.contexts import ContextualArms, LinearArms, LogisticArms, SegmentsArms
-from bandit_abm.world.labelled import LabelledArms
-from bandit_abm.world.drift import Drift
-from bandit_abm.world.networks import Network
+from bandit_abm.world.arms.base import Arms, BernoulliArms, BinomialArms, GaussianArms
+from bandit_abm.world.arms.table import TableArms
+from bandit_abm.world.arms.contextual import ContextualArms, LinearArms, LogisticArms, SegmentsArms
+from bandit_abm.world.arms.labelled import LabelledArms
+from bandit_abm.world.arms.drift import Drift
+from bandit_abm.world.networks.graphs import Network
 # isort: on
 
 __all__ = [

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from bandit_abm.spec.fields import IfUsed, State
 from bandit_abm.spec.parts import Part, zeros
 from bandit_abm.spec.registry import watched
-from bandit_abm.world.arms import Payout
-from bandit_abm.world.visitors import Visitor
+from bandit_abm.world.arms.base import Payout
+from bandit_abm.world.payment.contexts import Visitor
 
 UNSET: Any = None  # until a world has a use for the field
 # What a newborn's seat takes over. With the last two rows, its neighbours go on seeing the dead agent's pulls.

@@ -12,10 +12,10 @@ from bandit_abm.spec.fields import IfUsed, PerArm, State
 from bandit_abm.spec.limits import is_integer
 from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import watched
-from bandit_abm.world.arms import Arms, Payout
-from bandit_abm.world.collisions import Collisions
-from bandit_abm.world.delays import Mail
-from bandit_abm.world.drift import Drift
+from bandit_abm.world.arms.base import Arms, Payout
+from bandit_abm.world.arms.drift import Drift
+from bandit_abm.world.delivery import Mail
+from bandit_abm.world.payment.collisions import Collisions
 from bandit_abm.world.seat import UNSET, Seat
 
 

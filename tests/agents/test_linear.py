@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from bandit_abm import compare
-from bandit_abm.engine import snapshots
-from bandit_abm.engine.program import Program
-from bandit_abm.engine.runs import Runs
+from bandit_abm.engine.compiled.block import Runs
+from bandit_abm.engine.compiled.program import Program
+from bandit_abm.engine.verify import snapshots
 from bandit_abm.experiments.compare import plan
 
 HISTORY = [

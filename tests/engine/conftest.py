@@ -8,12 +8,13 @@ from numpy.random import Generator
 from scipy import special
 
 from bandit_abm import State
-from bandit_abm.engine import machine, scratch, snapshots
+from bandit_abm.engine.compiled import machine, scratch
+from bandit_abm.engine.compiled.block import UNIT
+from bandit_abm.engine.compiled.kernels.step import each
+from bandit_abm.engine.compiled.layout import Layout, Uncompilable
+from bandit_abm.engine.compiled.memory import Records, Template
 from bandit_abm.engine.compiler import units
-from bandit_abm.engine.kernel import each
-from bandit_abm.engine.layout import Layout, Uncompilable
-from bandit_abm.engine.memory import Records, Template
-from bandit_abm.engine.runs import UNIT
+from bandit_abm.engine.verify import snapshots
 from bandit_abm.spec.parts import Commons, Part
 from bandit_abm.world import streams
 

@@ -6,7 +6,7 @@ import pytest
 
 import bandit_abm
 from bandit_abm import compare
-from bandit_abm.engine import cache
+from bandit_abm.engine.compiled import cache
 from bandit_abm.engine.compiler import units
 from bandit_abm.spec import fingerprint
 

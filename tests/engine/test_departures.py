@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bandit_abm.engine.layout import Uncompilable
+from bandit_abm.engine.compiled.layout import Uncompilable
 
 TIED = [0.1, 0.0, 0.1, 0.0, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.0] * 2
 

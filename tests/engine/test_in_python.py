@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from bandit_abm import BanditAgent, InputError, RandomAgent, TestbedModel, UCBAgent, compare
-from bandit_abm.engine import crew
+from bandit_abm.engine.scheduling import scheduler
 
 
 class PlainModel(TestbedModel):
@@ -85,7 +85,7 @@ class HomesickAgent(BanditAgent):
 
 
 def test_a_long_job_uses_other_processes_and_takes_patches_along(monkeypatch):
-    monkeypatch.setattr(crew, "WORTH_PROCESSES", 0)
+    monkeypatch.setattr(scheduler, "WORTH_PROCESSES", 0)
     monkeypatch.setattr(UCBAgent, "choose", lambda self, rng: self.model.run % 2)
     population = f"homesick(home={os.getpid()}, label='pid') + ucb"
     runs = compare(population, 64, 600, workers=2, arms="gaussian([0, 1], sd=0)").runs

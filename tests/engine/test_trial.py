@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bandit_abm import Arms, BanditAgent, GaussianArms, InputError, TestbedModel, UCBAgent, compare, run_study
-from bandit_abm.engine.compiler import arithmetic
+from bandit_abm.engine.compiler.codegen import arithmetic
 
 LOG = []
 RNG = np.random.default_rng(0)

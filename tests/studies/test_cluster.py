@@ -9,7 +9,7 @@ import distributed
 import pytest
 
 from bandit_abm import BanditAgent, InputError, load_study
-from bandit_abm.engine import parcels
+from bandit_abm.engine.scheduling import serializing
 from bandit_abm.studies import cluster, work
 from bandit_abm.studies.keys import software
 from bandit_abm.studies.run import Study
@@ -94,7 +94,7 @@ def test_any_executor_gives_the_same_tables(assert_same_tables):
 
 
 def test_a_worker_with_other_software_refuses():
-    parcel = parcels.pack(Study({"populations": ["ucb"], "runs": 7}).grid.settings[0].job)
+    parcel = serializing.pack(Study({"populations": ["ucb"], "runs": 7}).grid.settings[0].job)
     assert len(work.play_parcel(parcel, software(), 1).runs["regret"]) == 7
     with pytest.raises(InputError, match=r"numpy is .* on a worker, and 1\.0 here"):
         work.play_parcel(parcel, software() | {"numpy": "1.0"}, 1)

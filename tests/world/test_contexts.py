@@ -5,7 +5,7 @@ from scipy import special
 
 from bandit_abm import BanditAgent, BernoulliArms, Drift, InputError, State, TestbedModel, compare
 from bandit_abm.world import ContextualArms
-from bandit_abm.world.labelled import labelled
+from bandit_abm.world.arms.labelled import labelled
 
 VISITORS = "segments({'phone': {'old': 0.1, 'new': 0.6}, 'desk': {'new': 0.2, 'old': 0.5}}, shares=[0.7, 0.3])"
 FRUIT = "id,weight,colour,constant,fruit\n" + "".join(

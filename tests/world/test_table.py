@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from bandit_abm import TestbedModel, compare, table
-from bandit_abm.world.table import pooled_prior
+from bandit_abm.world.arms.table import pooled_prior
 
 
 def totals(successes, trials):

@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_abm.dashboard.live import Live
 from bandit_abm.errors import counted
-from bandit_abm.world.networks import GivenNetwork
+from bandit_abm.world.networks.graphs import GivenNetwork
 
 # Paul Tol's muted palette, so that an arm's colour is not taken for a group's.
 ARM_COLORS = ("#332288", "#CC6677", "#44AA99", "#DDCC77", "#882255", "#88CCEE", "#117733", "#AA4499", "#999933", "#777")

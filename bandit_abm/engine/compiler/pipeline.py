@@ -13,24 +13,19 @@ from numba.core import compiler, ir, postproc, typed_passes, untyped_passes
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 from numba.core.ir_utils import fixup_var_define_in_scope
 
-from bandit_abm.engine.compiler import bytecode, records, rewrites, vocabulary
+from bandit_abm.engine.compiled.layout import Uncompilable
+from bandit_abm.engine.compiler import records, vocabulary
+from bandit_abm.engine.compiler.analysis import bytecode, rewrites
+from bandit_abm.engine.compiler.analysis.inference import Attribute
+from bandit_abm.engine.compiler.analysis.origins import part
+from bandit_abm.engine.compiler.codegen.lowering import Lower
+from bandit_abm.engine.compiler.codegen.operations import NUMBERS, item_of
 from bandit_abm.engine.compiler.functions import MARKS, Function, refusal
-from bandit_abm.engine.compiler.inference import Attribute
-from bandit_abm.engine.compiler.lowering import Lower
-from bandit_abm.engine.compiler.operations import NUMBERS, item_of
-from bandit_abm.engine.compiler.origins import part
 from bandit_abm.engine.compiler.target import CONTEXT, TYPING
-from bandit_abm.engine.layout import Uncompilable
-from bandit_abm.world.collisions import Collisions
-from bandit_abm.world.delays import Mail
-from bandit_abm.world.samples import add_result
-from bandit_abm.world.seat import Seat
-from bandit_abm.world.visitors import Visitor
-from bandit_abm.world.world import World
 
 ENGINE = Path(__file__).parents[1]
 # Users cannot extend these, and an arm is checked as it is chosen.
-PHASES = [each.__module__ for each in (World, Seat, Mail, Collisions, Visitor, add_result)]
+PHASES = tuple(f"bandit_abm.world.{name}" for name in ("world", "seat", "payment", "delivery", "neighbors", "samples"))
 # What has been compiled, by function and types: the engine's own forms for good, and all else for one unit.
 FORMS: dict[Any, Any] = {}
 OTHERS: dict[Any, Any] = {}
@@ -51,7 +46,7 @@ class Source:
         file, marks = Path(python.__code__.co_filename), vars(python)
         return cls(
             file.is_relative_to(ENGINE),
-            not file.is_relative_to(ENGINE) and python.__module__ not in PHASES,
+            not file.is_relative_to(ENGINE) and not str(python.__module__).startswith(PHASES),
             not file.is_relative_to(ENGINE.parent),
             "rare" in marks,
             "writes" in marks,

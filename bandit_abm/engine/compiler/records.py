@@ -10,15 +10,15 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_getattr_generic, lower_setattr_generic, models, register_model
 
 from bandit_abm.agents import BanditAgent
-from bandit_abm.engine import layout
-from bandit_abm.engine.compiler import allocation, keeping
-from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if, num_arms, read, write
+from bandit_abm.engine.compiled import layout
+from bandit_abm.engine.compiled.layout import Layout, Slot, Uncompilable
+from bandit_abm.engine.compiler.codegen import allocation, keeping
+from bandit_abm.engine.compiler.codegen.emit import BYTES, WORD, fail_if, num_arms, read, write
+from bandit_abm.engine.compiler.codegen.loops import Rows
+from bandit_abm.engine.compiler.codegen.operations import BOOL, NUMBERS, plain
 from bandit_abm.engine.compiler.forms import argmax
 from bandit_abm.engine.compiler.forms.bits import rng_type
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value, refusal
-from bandit_abm.engine.compiler.loops import Rows
-from bandit_abm.engine.compiler.operations import BOOL, NUMBERS, plain
-from bandit_abm.engine.layout import Layout, Slot, Uncompilable
 from bandit_abm.spec.fields import derived, fields_of
 from bandit_abm.spec.registry import ORIGINALS
 

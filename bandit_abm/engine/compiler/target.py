@@ -13,11 +13,11 @@ from numba import types
 from numba.core import callconv, cgutils, codegen, cpu, registry, target_extension
 from numba.core.runtime import rtsys
 
-from bandit_abm.engine import scratch
-from bandit_abm.engine.compiler import allocation
-from bandit_abm.engine.compiler.emit import BYTES, WORD, fail_if, scratch_word
-from bandit_abm.engine.compiler.inference import Typing
-from bandit_abm.engine.layout import Uncompilable
+from bandit_abm.engine.compiled import scratch
+from bandit_abm.engine.compiled.layout import Uncompilable
+from bandit_abm.engine.compiler.analysis.inference import Typing
+from bandit_abm.engine.compiler.codegen import allocation
+from bandit_abm.engine.compiler.codegen.emit import BYTES, WORD, fail_if, scratch_word
 
 NAME = "bandit_abm"
 EXACT = 2**53  # past it, not every integer is a float

@@ -11,11 +11,11 @@ from numba import types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.target_extension import target_override
 
-from bandit_abm.engine import machine
+from bandit_abm.engine.compiled import machine
+from bandit_abm.engine.compiled.layout import Layout, Uncompilable
 from bandit_abm.engine.compiler import pipeline, target
 from bandit_abm.engine.compiler.functions import Function
 from bandit_abm.engine.compiler.records import Ref
-from bandit_abm.engine.layout import Layout, Uncompilable
 
 
 @contextmanager

@@ -13,14 +13,14 @@ from numba import types
 from scipy import special
 
 from bandit_abm.agents.base import draw_arm
-from bandit_abm.engine import symbols
+from bandit_abm.engine.compiled import symbols
+from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler import records
+from bandit_abm.engine.compiler.analysis.origins import EITHER, NUMPY, PYTHON
+from bandit_abm.engine.compiler.codegen.operations import NUMBERS, OPERATORS, Operation, plain
 from bandit_abm.engine.compiler.forms import algebra, arrays, builtins, generator, indexing, reductions
 from bandit_abm.engine.compiler.forms.bits import rng_type
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, refusal
-from bandit_abm.engine.compiler.operations import NUMBERS, OPERATORS, Operation, plain
-from bandit_abm.engine.compiler.origins import EITHER, NUMPY, PYTHON
-from bandit_abm.engine.layout import Uncompilable
 from bandit_abm.spec import limits
 
 

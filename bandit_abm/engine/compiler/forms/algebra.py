@@ -8,11 +8,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.linalg import _umath_linalg as lapack
 
+from bandit_abm.engine.compiler.codegen.keeping import address_of
+from bandit_abm.engine.compiler.codegen.loops import call_loop
+from bandit_abm.engine.compiler.codegen.operations import FLOAT, INT, Operation, dimensions, item_of
 from bandit_abm.engine.compiler.forms.arrays import asarray, flat, floats, new, zeros
 from bandit_abm.engine.compiler.functions import by_types, rare
-from bandit_abm.engine.compiler.keeping import address_of
-from bandit_abm.engine.compiler.loops import call_loop
-from bandit_abm.engine.compiler.operations import FLOAT, INT, Operation, dimensions, item_of
 
 ADD, MATMUL = Operation(np.add), Operation(np.matmul)
 INV, SOLVE_ONE, SOLVE, CHOLESKY, DET, SVD = (

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.engine.compiled.scratch import WIDTH
+from bandit_abm.engine.compiler.codegen.operations import dimensions
 from bandit_abm.engine.compiler.forms.arrays import floats
 from bandit_abm.engine.compiler.forms.vectors import (
     count_bits,
@@ -22,8 +24,6 @@ from bandit_abm.engine.compiler.forms.vectors import (
     vectors_in,
 )
 from bandit_abm.engine.compiler.functions import by_types, refusal
-from bandit_abm.engine.compiler.operations import dimensions
-from bandit_abm.engine.scratch import WIDTH
 
 
 @by_types

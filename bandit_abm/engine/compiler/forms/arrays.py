@@ -7,10 +7,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bandit_abm.engine.compiler import allocation
-from bandit_abm.engine.compiler.emit import WORD, fail_if
+from bandit_abm.engine.compiler.codegen import allocation
+from bandit_abm.engine.compiler.codegen.emit import WORD, fail_if
+from bandit_abm.engine.compiler.codegen.operations import BOOL, FLOAT, INT, NUMBERS, dimensions, item_of, plain
 from bandit_abm.engine.compiler.functions import by_types, refusal, writes
-from bandit_abm.engine.compiler.operations import BOOL, FLOAT, INT, NUMBERS, dimensions, item_of, plain
 
 LONGEST = 2**20  # of an axis of a matrix, so that its size cannot overflow
 

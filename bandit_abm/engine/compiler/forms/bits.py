@@ -12,8 +12,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numba.np.random import generator_core
 
-from bandit_abm.engine.compiler.emit import BYTES, DOUBLE, WORD, read, write
-from bandit_abm.engine.layout import GENERATOR_WORDS
+from bandit_abm.engine.compiled.layout import GENERATOR_WORDS
+from bandit_abm.engine.compiler.codegen.emit import BYTES, DOUBLE, WORD, read, write
 
 
 class Rng(types.Type):

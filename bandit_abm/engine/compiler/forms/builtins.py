@@ -7,12 +7,12 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from bandit_abm.engine.compiler.arithmetic import remembered
-from bandit_abm.engine.compiler.emit import DOUBLE, WORD, call_named
+from bandit_abm.engine.compiled.layout import Uncompilable
+from bandit_abm.engine.compiler.codegen.arithmetic import remembered
+from bandit_abm.engine.compiler.codegen.emit import DOUBLE, WORD, call_named
+from bandit_abm.engine.compiler.codegen.operations import FLOAT, INT, NUMBERS, dimensions, plain
 from bandit_abm.engine.compiler.forms.indexing import stable_order
 from bandit_abm.engine.compiler.functions import by_types
-from bandit_abm.engine.compiler.operations import FLOAT, INT, NUMBERS, dimensions, plain
-from bandit_abm.engine.layout import Uncompilable
 
 IN_C = "exp expm1 log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc cbrt exp2"
 

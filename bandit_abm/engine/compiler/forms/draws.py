@@ -7,10 +7,10 @@ import numpy as np
 from numba.np.random import distributions
 from numba.np.random._constants import ke_double, ki_double, we_double, wi_double
 
+from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler.forms.bits import next_half, next_word, on_stack, put_back, uniform, words_of
 from bandit_abm.engine.compiler.forms.builtins import of_c
 from bandit_abm.engine.compiler.functions import rare
-from bandit_abm.engine.layout import Uncompilable
 
 # The ziggurat's tables, with the sign bit folded into the index: a branch on it could not be predicted.
 WIDTHS = np.concatenate([wi_double, -wi_double])

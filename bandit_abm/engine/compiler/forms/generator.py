@@ -6,12 +6,12 @@ import numpy as np
 from numba import types
 from numba.np.random import distributions as numbas
 
+from bandit_abm.engine.compiler.codegen.operations import INT, dimensions, plain
 from bandit_abm.engine.compiler.forms import draws
 from bandit_abm.engine.compiler.forms.algebra import cholesky, matmul, root_by_svd
 from bandit_abm.engine.compiler.forms.arrays import asarray, flat, floats, full, new
 from bandit_abm.engine.compiler.forms.bits import on_stack, put_back, uniform
 from bandit_abm.engine.compiler.functions import by_types, writes
-from bandit_abm.engine.compiler.operations import INT, dimensions, plain
 
 BAD = "rng was given a parameter outside its range"
 

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from bandit_abm.engine.compiled.layout import Uncompilable
+from bandit_abm.engine.compiled.scratch import WIDTH
+from bandit_abm.engine.compiler.codegen.operations import BOOL, dimensions, item_of
 from bandit_abm.engine.compiler.forms.arrays import dense, flat, full, new, view
 from bandit_abm.engine.compiler.forms.vectors import lowest_bit, truths, vectors_in
 from bandit_abm.engine.compiler.functions import by_types, refusal, writes
-from bandit_abm.engine.compiler.operations import BOOL, dimensions, item_of
-from bandit_abm.engine.layout import Uncompilable
-from bandit_abm.engine.scratch import WIDTH
 
 SHORT = 16  # items, up to which sorting by insertion is quickest
 

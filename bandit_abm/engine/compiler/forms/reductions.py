@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from bandit_abm.engine.compiled.scratch import WIDTH
+from bandit_abm.engine.compiler.codegen.operations import BOOL, FLOAT, dimensions, item_of, plain
 from bandit_abm.engine.compiler.forms import vectors
 from bandit_abm.engine.compiler.forms.algebra import numpys_sum
 from bandit_abm.engine.compiler.forms.argmax import extreme, first_extreme
 from bandit_abm.engine.compiler.forms.arrays import asarray, dense, flat, floats, new, view
 from bandit_abm.engine.compiler.forms.indexing import as_truths, sort
 from bandit_abm.engine.compiler.functions import by_types, rare, refusal
-from bandit_abm.engine.compiler.operations import BOOL, FLOAT, dimensions, item_of, plain
-from bandit_abm.engine.scratch import WIDTH
 
 ONE_BLOCK = 128  # floats, past which NumPy sums each half by itself
 

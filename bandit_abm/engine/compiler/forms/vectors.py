@@ -7,9 +7,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from bandit_abm.engine.compiler import emit
-from bandit_abm.engine.compiler.emit import BIT, DOUBLE, WORD
-from bandit_abm.engine.scratch import WIDTH
+from bandit_abm.engine.compiled.scratch import WIDTH
+from bandit_abm.engine.compiler.codegen import emit
+from bandit_abm.engine.compiler.codegen.emit import BIT, DOUBLE, WORD
 
 VECTOR = ir.VectorType(DOUBLE, WIDTH)
 

@@ -1,0 +1,1 @@
+"""The compiled back end: how runs lie in memory, and the cache of machine code."""

@@ -1,0 +1,1 @@
+"""Reads and rewrites a function, up to its types."""

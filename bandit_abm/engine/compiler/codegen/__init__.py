@@ -1,0 +1,1 @@
+"""Writes LLVM's IR for a function whose types are known."""

@@ -1,0 +1,1 @@
+"""Feeds a rule the rows of a log."""

@@ -1,0 +1,1 @@
+"""Cuts work into pieces, and shares them among threads and processes."""

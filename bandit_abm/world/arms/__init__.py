@@ -1,0 +1,1 @@
+"""The arms: their true means, their rewards, and how the means drift."""

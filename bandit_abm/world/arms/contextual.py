@@ -1,0 +1,173 @@
+"""Arms whose means depend on a context, which each agent gets anew in each step."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from bandit_abm.data.features import MOST_FEATURES
+from bandit_abm.errors import InputError
+from bandit_abm.spec import limits
+from bandit_abm.spec.fields import Count, PerArm, State
+from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.parts import Commons, Part, shared, zeros
+from bandit_abm.world.arms.base import Arms, BernoulliArms, GaussianArms, Payout, check_probabilities, sampled
+
+
+class ContextualArms(Arms, abstract=True):
+    """Subclass it beside `GaussianArms` or `BernoulliArms`, and define `draw_context` and `means_given`.
+
+    While a pull is paid, `means` are those for its context. Drift moves `theta`, if the class has one.
+    """
+
+    means: State[PerArm]
+    feature_names: State[tuple[str, ...]] = ()  # the names of the context's entries, after its 1
+
+    def draw_context(self, rng: Generator) -> np.ndarray:
+        """The context's entries, after its 1."""
+        raise NotImplementedError
+
+    def means_given(self, context: np.ndarray) -> np.ndarray:
+        """Each arm's mean, for the context that has just been drawn."""
+        raise NotImplementedError
+
+    def draw(self, rng: Generator) -> None:
+        """Set what differs from run to run."""
+
+    def drifting_numbers(self) -> np.ndarray:
+        return self.theta.ravel()  # type: ignore[attr-defined]
+
+    def set_means_of_a_pull(self, rng: Generator) -> None:
+        self.means[:] = self.means_given(np.append(1.0, self.draw_context(rng)))
+
+    @classmethod
+    def plan(cls, spec: Spec, num_arms: int | None, mean_reward: float, std_dev: float) -> tuple[Part, Payout]:
+        part, payout = super().plan(spec, num_arms, mean_reward, std_dev)
+        part.values |= cls.shaped_values(spec, payout.num_arms)
+        num_features, num_means = sizes_of(part)
+        if num_means != payout.num_arms:
+            if num_arms is not None:
+                raise InputError(f"{cls.__name__}.means_given gives {num_means} means, and there are {num_arms} arms.")
+            return cls.plan(spec, num_means, mean_reward, std_dev)
+        features = part.values["feature_names"] = part.values["feature_names"] or tuple(
+            map(str, range(1, num_features + 1))
+        )
+        # To a rule that is blind to the context, what the context adds to a reward is noise.
+        noise = np.hypot(payout.noise, cls.spread(part)) if payout.family == "gaussian" else payout.noise
+        return part, replace(payout, features=features, noise=noise)
+
+    @classmethod
+    def starting_values(cls, spec: Spec) -> dict[str, Any]:
+        return spec.parameters | {"family": cls.family, "draws_means": True, "means": None}
+
+    @classmethod
+    def shaped_values(cls, spec: Spec, num_arms: int) -> dict[str, Any]:
+        """The values of the fields whose shape depends on the number of arms."""
+        return {}
+
+    @classmethod
+    def spread(cls, arms: Part) -> float:
+        """The sd of an arm's mean, from context to context."""
+        return float(np.sqrt(sampled(arms)[0].var(1, ddof=1).mean()))
+
+
+def sizes_of(part: Part) -> tuple[int, int]:
+    """The numbers of features and of means that these arms give."""
+    arms, rng, name = part.build(Commons()), np.random.default_rng(0), part.cls.__name__
+    arms.draw(rng)
+    if np.ndim(features := arms.draw_context(rng)) != 1 or len(features) == 0:
+        raise InputError(f"{name}.draw_context must return an array of numbers, not {features!r:.60}.")
+    limits.at_most("the number of features", len(features), MOST_FEATURES)
+    if np.ndim(means := arms.means_given(np.append(1.0, features))) != 1:
+        raise InputError(f"{name}.means_given must return a mean for each arm, not {means!r:.60}.")
+    return len(features), len(means)
+
+
+class NormalContextArms(ContextualArms, abstract=True):
+    dims: Count = 5
+    theta: State[np.ndarray]  # a row for each arm
+
+    def draw(self, rng: Generator) -> None:
+        self.theta[:] = rng.standard_normal(self.theta.shape) / np.sqrt(self.dims + 1)
+
+    def draw_context(self, rng: Generator) -> np.ndarray:
+        return rng.standard_normal(self.dims)
+
+    @classmethod
+    def shaped_values(cls, spec: Spec, num_arms: int) -> dict[str, Any]:
+        return {"theta": zeros((num_arms, 1 + limits.at_most("dims", spec.parameters["dims"], MOST_FEATURES)))}
+
+
+class LinearArms(NormalContextArms, GaussianArms):
+    """Normal rewards around θ·x, where the context x is 1 and then `dims` standard normals.
+
+    Each run draws each arm's θ from Normal(0, 1 / (`dims` + 1)).
+    """
+
+    def means_given(self, context: np.ndarray) -> np.ndarray:
+        return (self.theta * context).sum(-1)
+
+    @classmethod
+    def spread(cls, arms: Part) -> float:
+        return float(np.sqrt(arms.values["dims"] / (arms.values["dims"] + 1)))
+
+
+class LogisticArms(NormalContextArms, BernoulliArms):
+    """Rewards of 1 or 0, with the chance 1 / (1 + exp(-θ·x)). The context and θ are drawn as for `linear`."""
+
+    def means_given(self, context: np.ndarray) -> np.ndarray:
+        return special.expit((self.theta * context).sum(-1))
+
+
+class SegmentsArms(ContextualArms, BernoulliArms):
+    """Kinds of visitor, each with its own `rates` of success, such as {'phone': [0.02, 0.03], 'desk': [0.05, 0.04]}.
+
+    They come in these `shares`, or else equally often. The context has a 0 or 1 for each kind.
+    """
+
+    rates: dict[Any, Any]
+    shares: list[Any] | None = None
+    chances: State[np.ndarray]
+    theta: State[np.ndarray]  # the rates, by arm and segment
+
+    def draw_context(self, rng: Generator) -> np.ndarray:
+        return 1.0 * (np.arange(len(self.chances)) == rng.choice(len(self.chances), p=self.chances))
+
+    def means_given(self, context: np.ndarray) -> np.ndarray:
+        return self.theta[:, context[1:].argmax()]
+
+    @classmethod
+    def starting_values(cls, spec: Spec) -> dict[str, Any]:
+        rates = spec.parameters["rates"]
+        names, theta = table_of_rates(rates)
+        chances = chances_of(spec.parameters["shares"], len(rates))
+        own = {"theta": theta, "chances": shared(chances, float), "names": names, "feature_names": tuple(rates)}
+        return super().starting_values(spec) | own | {"means": theta @ chances, "draws_means": False}
+
+
+def table_of_rates(rates: dict[Any, Any]) -> tuple[tuple[str, ...], np.ndarray]:
+    """The arms' names, if each segment's rates are a dict, and the rates by arm and segment."""
+    example = "such as {'phone': [0.02, 0.03], 'desk': [0.05, 0.04]}"
+    if not rates or not all(isinstance(k, str) and isinstance(v, list | tuple | dict) for k, v in rates.items()):
+        raise InputError(f"segments needs a name and a list of rates for each segment, {example}.")
+    limits.at_most("the number of segments", len(rates), MOST_FEATURES)
+    (first, model), *_ = rates.items()
+    names = tuple(model) if isinstance(model, dict) else ()
+    for segment, own in rates.items():
+        if len(own) != len(model) or set(names) != set(own if isinstance(own, dict) else ()):
+            raise InputError(f"the segments {first!r} and {segment!r} have different arms. Give each the same ones.")
+    rows = [[own[name] for name in names] if names else own for own in rates.values()]
+    theta = np.array([[limits.number("a rate", rate) for rate in row] for row in rows])
+    check_probabilities(theta.ravel())
+    return tuple(map(str, names)), np.ascontiguousarray(theta.T)
+
+
+def chances_of(shares: list[Any] | None, count: int) -> np.ndarray:
+    chances = np.array(
+        [limits.number("a share", share, 0) for share in ([1 / count] * count if shares is None else shares)]
+    )
+    if len(chances) != count or abs(chances.sum() - 1) > 0.011:  # as when thirds are written 0.33
+        raise InputError(f"shares must have a number for each of the {count} segments, and add up to 1, not {shares}.")
+    return chances / chances.sum()

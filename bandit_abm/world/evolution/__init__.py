@@ -1,0 +1,1 @@
+"""Death, selection and birth."""
