@@ -14,6 +14,7 @@ _EXPORTS = {
     "world": "Arms BernoulliArms BinomialArms ContextualArms Drift GaussianArms LinearArms LogisticArms SegmentsArms",
     "world.arms.labelled": "labelled",
     "world.arms.table": "table",
+    "measures.base": "measure",
     "errors": "InputError",
     "spec.fields": "Each NonNegative PerArm Positive Probability State Uniform",
     "spec.notation": "Spec",

@@ -8,23 +8,27 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.agents import BanditAgent, Conditions
-from bandit_abm.errors import InputError, suggestion
-from bandit_abm.population import ALL, DEFAULT, Group, Population
+from bandit_abm.errors import InputError, counted, suggestion
+from bandit_abm.measures.base import Measure, declared_by
+from bandit_abm.measures.builtin import ours
+from bandit_abm.measures.names import by_name, measures_of_world
+from bandit_abm.population import ALL, DEFAULT, Population
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_class
-from bandit_abm.spec.fields import does_watch, fields_of, is_common, own_hints
+from bandit_abm.spec.fields import Each, does_watch, fields_of, is_common, own_hints
 from bandit_abm.spec.notation import Spec, blaming, parse
-from bandit_abm.spec.parts import Part
-from bandit_abm.spec.registry import is_ours, users_part
+from bandit_abm.spec.parts import Part, zeros
+from bandit_abm.spec.registry import is_builtin, users_part
 from bandit_abm.world import Arms, Drift, Network, TableArms, streams
 from bandit_abm.world.arms.drift import plan_drift
 from bandit_abm.world.arms.table import parse_arms
-from bandit_abm.world.delivery import Mail
+from bandit_abm.world.delivery import plan_delivery
 from bandit_abm.world.evolution.traits import Trait, draw_parameters, traits_of
-from bandit_abm.world.evolution.turnover import Evolution, TurnoverEvolution
+from bandit_abm.world.evolution.turnover import Evolution, Lineage, TurnoverEvolution
+from bandit_abm.world.neighbors import NoNeighbors
 from bandit_abm.world.networks.wiring import Wiring, check_placement, nodes_to_fill, parse_network
 from bandit_abm.world.seat import Seat
-from bandit_abm.world.stopping import StoppingTest
+from bandit_abm.world.stopping import NoTest, StoppingTest
 from bandit_abm.world.world import World
 
 FAMILIES: dict[str, Any] = {
@@ -58,6 +62,8 @@ class Config:
         placement: str = "random",
     ) -> None:
         self.population = Population.parse(DEFAULT if population is None else population)
+        if is_none(evolution):  # or a mutant may join them
+            self.population = self.population.without_empty_groups()
         self.network_spec = None if is_none(network) else parse_network(network)
         if num_agents is None and not self.population.has_counts:
             num_agents = nodes_to_fill(self.network_spec, 1 if population is None else self.population.size)
@@ -88,10 +94,8 @@ class Config:
         self.agents = [self.part_of(group.spec) for group in self.population.groups]
         self.evolution_spec = None if is_none(evolution) else parse(Evolution, evolution)
         self.evolution = self._plan_evolution(self.evolution_spec)
-        mail = Part.of(Mail, 0, delay=self.delay, batch=self.batch, size=waiting)
-        self.world = World.plan(self.payout, self.arms, self.drift, self.collisions, mail, self.is_late)
-        num_traits = max(map(len, self.traits)) if self.evolution else None
-        self.seat = Seat.plan(self.payout, waiting, self.is_late, num_traits)
+        self.world, self.seat = self._plan_parts(waiting)
+        self.measures = self._plan_measures()
         limits.at_most("the memory of one run, in bytes,", self.run_bytes, limits.RUN_BYTES)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -142,15 +146,11 @@ class Config:
     @property
     def tests(self) -> list[Part]:
         """Of the groups that have an `until`."""
-        return [part.values["stopping_test"] for part in self.agents if part.values["stopping_test"]]
+        return [test for part in self.agents if (test := part.values["stopping_test"]).cls is not NoTest]
 
     @property
     def num_edges(self) -> int:
         return self.wiring.num_edges if self.wiring else 0
-
-    @property
-    def is_late(self) -> bool:
-        return self.delay > 0 or self.batch > 1
 
     @property
     def agents_meet(self) -> bool:
@@ -165,7 +165,19 @@ class Config:
     @property
     def users_classes(self) -> list[type]:
         parts = [*self.agents, *self.tests, self.arms, self.drift]
-        return list(dict.fromkeys(part.cls for part in parts if not is_ours(part.cls)))
+        return list(dict.fromkeys(part.cls for part in parts if not is_builtin(part.cls)))
+
+    @property
+    def affects_means(self) -> bool:
+        """Whether it is known beforehand that agents' pulls change the arms' means."""
+        return self.arms.values["_crowd"] is not None
+
+    @property
+    def notes(self) -> list[str]:
+        """On what is allowed, but may not be meant."""
+        lonely = [] if self.wiring else [group.spec.cls for group in self.population.groups]
+        names = dict.fromkeys(cls.notation_name for cls in lonely if cls._needs_network)
+        return [f"with no network, {name} has nobody to copy. Add one, such as network='cycle'." for name in names]
 
     @property
     def run_bytes(self) -> int:
@@ -185,12 +197,12 @@ class Config:
                 self._parts[key] = Part.of(rule.cls, self.num_arms, **values)
         return self._parts[key]
 
-    def members(self, seed: int, run: int) -> Iterator[tuple[Group, dict[str, Any]]]:
-        """Each agent's group, and its `uniform` parameters in this run."""
+    def members(self, seed: int, run: int) -> Iterator[tuple[int, dict[str, Any]]]:
+        """The number of each agent's group, and its `uniform` parameters in this run."""
         for g, group in enumerate(self.population.groups):
             drawn = self.drawn_parameters(g, seed, range(run, run + 1))
             for i in range(group.count):
-                yield group, {name: v[0, i] if v.ndim == 3 else v[0, i].item() for name, v in drawn.items()}
+                yield g, {name: v[0, i] if v.ndim == 3 else v[0, i].item() for name, v in drawn.items()}
 
     def drawn_parameters(self, group: int, seed: int, runs: range) -> dict[str, np.ndarray]:
         """The group's `uniform` parameters, each by run and agent, and by arm if it is per arm."""
@@ -208,9 +220,9 @@ class Config:
         own = draw_parameters(missing, self.num_arms, lambda _, shape: rng.random(shape), turn)
         return drawn | {name: value if value.ndim else value.item() for name, value in own.items()}
 
-    def _plan_test(self, rule: Spec) -> Part | None:
+    def _plan_test(self, rule: Spec) -> Part:
         if not is_common(rule.cls, "until") or is_none(rule.parameters["until"]):
-            return None
+            return Part.of(NoTest, 0)
         spec = parse(StoppingTest, rule.parameters["until"])
         with blaming(f"until={spec}"):
             return spec.cls.plan(spec, self.payout)
@@ -222,7 +234,30 @@ class Config:
         for group in self.population.groups:
             if group.cost:
                 raise InputError(f"cost={group.cost:g} has no effect without evolution. Add evolution='turnover'.")
+            for name, value in group.spec.parameters.items():
+                if isinstance(value, Each) and len(value.values) > group.count:
+                    raise InputError(
+                        f"{name}={value} has {len(value.values)} values, for {counted(group.count, 'agent')}."
+                        f" Write {len(value.values)}*{group.spec}, or a population for each value."
+                    )
         return None
+
+    def _plan_parts(self, steps_waiting: int) -> tuple[Part, Part]:
+        """The world with its parts, and a seat with what they keep on it."""
+        payment = self.arms.cls.plan_payment(self.payout, self.collisions)
+        kept = payment.cls.on_each_seat(self.payout) | {"neighbors": Part.of(NoNeighbors, 0)}
+        delivery, outbox = plan_delivery(self.delay, self.batch, steps_waiting, kept.get("context"))
+        if self.evolution:
+            traits = zeros(max(map(len, self.traits)))
+            kept["lineage"] = Part.of(Lineage, 0, traits=traits, heir_traits=traits)
+        world = Part.of(World, 0, arms=self.arms, drift=self.drift, payment=payment, delivery=delivery)
+        return world, Part.of(Seat, 0, **kept, **outbox)
+
+    def _plan_measures(self) -> dict[str, Measure]:
+        own = [each for part in self.agents for each in declared_by(part.cls, "rule")]
+        own += measures_of_world(self.arms.cls, self.drift.cls)
+        traits = [trait.name for traits in self.traits for trait in traits]
+        return by_name([*ours(self.evolution is not None, bool(self.tests)), *own], [*ARGUMENTS, *traits])
 
 
 ARGUMENTS = tuple(inspect.signature(Config).parameters)

@@ -1,7 +1,10 @@
 """The one error that bad input raises, and the wording that messages share."""
 
 import difflib
+import sys
 from collections.abc import Iterable
+
+NOTED: set[str] = set()
 
 
 class InputError(ValueError):
@@ -31,3 +34,15 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def note(text: str) -> None:
+    """Tell the user of something that is no error."""
+    print(f"note: {text}", file=sys.stderr)
+
+
+def note_once(text: str) -> None:
+    """In a process, which may make thousands of models."""
+    if text not in NOTED:
+        NOTED.add(text)
+        note(text)

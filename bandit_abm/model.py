@@ -1,5 +1,6 @@
 """The Mesa model."""
 
+import inspect
 from collections import Counter
 from typing import Any
 
@@ -9,11 +10,16 @@ from mesa.discrete_space import Network
 
 from bandit_abm import collector
 from bandit_abm.agents import BanditAgent
+from bandit_abm.births import Births, NoBirths, Recipe
 from bandit_abm.config import ARGUMENTS, Config
-from bandit_abm.lineages import Lineages
-from bandit_abm.metrics import STOPPING, EvolvingScoreboard, Scoreboard
+from bandit_abm.errors import note_once
+from bandit_abm.measures.base import rules_measures
+from bandit_abm.measures.builtin import STOPPING
+from bandit_abm.measures.names import measures_of_world
+from bandit_abm.measures.scoreboard import Scoreboard
 from bandit_abm.population import check_label
 from bandit_abm.spec import limits
+from bandit_abm.spec.checks import check_model
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Commons
 from bandit_abm.spec.registry import watched
@@ -21,7 +27,8 @@ from bandit_abm.world import Arms, Drift
 from bandit_abm.world.networks.wiring import Wiring
 from bandit_abm.world.open_world import OpenWorld
 from bandit_abm.world.seat import Seat
-from bandit_abm.world.streams import RunStreams
+from bandit_abm.world.stopping import StoppingTest
+from bandit_abm.world.streams import RunStreams, seed_of
 
 
 @watched
@@ -39,7 +46,8 @@ class TestbedModel(mesa.Model):
         drift: how the true means move, such as "random_walk(sd=0.01)".
         delay: the steps that a reward takes to arrive.
         batch: rewards arrive only at multiples of this step.
-        network: who sees whose pulls: a name such as "cycle", or a networkx graph.
+        network: who sees whose pulls: a name such as "cycle", a networkx graph, or a function of `n` and `rng`
+            that makes each run's.
         collisions: what a shared arm pays: "zero", "split" or "lottery".
         evolution: how agents die and are born, such as "turnover(rate=0.02)".
         placement: how agents take the network's nodes: "random", "hubs" or "ordered".
@@ -73,6 +81,7 @@ class TestbedModel(mesa.Model):
         collect_agents: bool = True,
     ) -> None:
         given = locals()
+        check_model(type(self), TestbedModel)
         self.config = config = Config(**{name: given[name] for name in ARGUMENTS})
         self.streams = RunStreams(rng, run, config.num_agents)
         super().__init__(rng=self.streams.for_mesa)
@@ -81,33 +90,37 @@ class TestbedModel(mesa.Model):
 
         self.commons = Commons()
         self.world: OpenWorld = config.world.build(self.commons, OpenWorld, **self.streams.for_world())
-        self.lineages = Lineages(self) if config.evolution else None
-        scoreboard = EvolvingScoreboard(config.trait_names) if self.lineages else Scoreboard()
-        self.world.open(config.last_step, scoreboard, evolves=self.lineages is not None)
-        self.datacollector = collector.make(scoreboard.columns, config.num_agents > 1, collect_agents)
+        self.world.open(config.last_step)
+        self.scoreboard = self._make_scoreboard()
+        self.datacollector = collector.make(collect_agents)
+        self.births = Births(self) if config.evolution else NoBirths()
         self.turns: Counter[str] = Counter()  # how many agents each group has had
+        self.next_recipe: Recipe | None = None  # of the agent that the model is making
 
+        groups = config.population.groups
         players = [
-            group.spec.cls.from_population(self, group.spec, group.label, drawn)
-            for group, drawn in config.members(self.seed, self.run)
+            self.make_agent(Recipe(groups[kind].spec, groups[kind].label, drawn, kind))
+            for kind, drawn in config.members(self.seed, self.run)
         ]
         if config.wiring:
             self.place(players, config.wiring)
         for agent in players:
-            self.world.start(agent, agent.world_seat)
-        if config.wiring:
-            self.world.show(agent.world_seat for agent in players)
+            agent._begin()
+        self.world.show(agent.world_seat for agent in players)
+        collector.add_columns(self.datacollector, self.scoreboard)
+        for text in config.notes:
+            note_once(text)
 
     def step(self) -> None:
         self.agents.do("step")  # everyone chooses
         self.world.pay()
         self.agents.do("advance")  # everyone learns
-        if self.world.has_cells:
-            self.world.show(self.world.seats)
+        self.world.show(self.world.seats)
+        self.scoreboard.read(self.world.t, self.world.seats)
         self.datacollector.collect(self)
-        if self.lineages:
-            self.lineages.turn_over()  # some die, and others are born
+        self.births.turn_over()
         self.world.move()
+        self.commons.check()
         if self.t == self.horizon:
             self.running = False
 
@@ -127,11 +140,22 @@ class TestbedModel(mesa.Model):
     @property
     def measures(self) -> dict[str, float]:
         """The latest step's row of the model's columns."""
-        return self.world.scoreboard.row | self.world.scoreboard.stopping()
+        return self.scoreboard.row
 
     def get_reward(self, arm: int) -> float:
         """A sample of the arm's reward. It leaves the run's own random numbers alone."""
         return float(self.arms.pay(limits.whole("arm", arm, 0, self.num_arms - 1), self.rng))
+
+    def reset_rng(self, rng: Any = None) -> None:
+        """Start every stream of random numbers as a new model would, from this seed or else from the model's own."""
+        made, self.seed = self.streams.agents_made, self.seed if rng is None else seed_of(rng)
+        self.streams = RunStreams(self.seed, self.run, self.config.num_agents)
+        super().reset_rng(self.streams.for_mesa)
+        vars(self.world).update(self.streams.for_world())
+        self.births.reseed()
+        for agent in self.agents.select(agent_type=BanditAgent):
+            self.streams.give_generators(agent.world_seat)
+        self.streams.agents_made = made
 
     def forget_history(self) -> None:
         """Empty the collector, so that a long run's memory stays bounded. It keeps its reporters."""
@@ -143,22 +167,28 @@ class TestbedModel(mesa.Model):
         for agent, node in zip(players, wiring.places(self.seed, range(self.run, self.run + 1))[0], strict=True):
             agent.cell = cells[node]
 
-    def equip(self, agent: BanditAgent, rule: Spec, group: str, drawn: dict[str, Any] | None) -> Seat:
+    def make_agent(self, recipe: Recipe) -> BanditAgent:
+        """It gets the parameters that were written, even if its class's `__init__` does not take them."""
+        cls, self.next_recipe = recipe.rule.cls, recipe
+        taken = inspect.signature(cls.__init__).parameters if cls.__init__ is not BanditAgent.__init__ else ()
+        return cls(self, **{name: value for name, value in (recipe.rule.given | recipe.drawn).items() if name in taken})
+
+    def equip(self, agent: BanditAgent, group: str | None, parameters: dict[str, Any]) -> Seat:
         """Give a new agent its fields, and return its seat. Its own `__init__` calls this."""
-        part, rng = self.config.part_of(rule), self.streams.for_next_agent()
-        self.add_group(group)
-        drawn = self.config.drawn_by(part, rng, drawn or {}, self.turns[group])
-        self.turns[group] += 1
+        if (recipe := self.next_recipe) and recipe.rule.cls is type(agent):
+            rule, self.next_recipe = recipe.rule.with_more(parameters) if parameters else recipe.rule, None
+        else:
+            rule = Spec(type(agent), **parameters)
+            recipe = Recipe(rule, group or rule.text, {})
+        part, label = self.config.part_of(rule), recipe.label
+        seat = self.config.seat.build(self.commons, agent=agent, group=label, place=self.streams.agents_made)
+        self.streams.agents_made += 1
+        self.streams.give_generators(seat)
+        drawn = self.config.drawn_by(part, seat.rng, recipe.drawn, self.turns[label])
+        self.turns[label] += 1
         part.fill(agent, self.commons, **drawn)
-        seat = self.config.seat.build(self.commons, agent=agent, group=group, rng=rng, place=self.streams.agents_made)
-        seat.until = agent.until
-        if seat.visitor:
-            seat.visitor.rng = self.streams.for_its_visitors()
-        if agent.stopping_test:
-            self.world.scoreboard.stops = True
-            collector.add_columns(self.datacollector, (each.name for each in STOPPING), collector.of_stopping)
-        if self.lineages:
-            self.lineages.enrol(seat, rule, drawn)
+        self.count_in(agent, label)
+        self.births.enrol(seat, recipe._replace(rule=rule, drawn=drawn))
         return seat
 
     def register_agent(self, agent: mesa.Agent) -> None:
@@ -166,8 +196,19 @@ class TestbedModel(mesa.Model):
         if not isinstance(agent, BanditAgent):
             collector.allow_any_agent(self.datacollector)
 
-    def add_group(self, label: str) -> None:
-        if label not in self.world.scoreboard.groups:
-            collector.add_columns(self.datacollector, self.world.scoreboard.add_group(check_label(label)))
-        if self.streams.agents_made == 2:
-            collector.add_society(self.datacollector)
+    def count_in(self, agent: BanditAgent, label: str) -> None:
+        """Give the collector the columns that an agent brings: its group's, its measures', and a society's."""
+        cls: type = type(agent)
+        board, stops = self.scoreboard, isinstance(agent.stopping_test, StoppingTest)
+        measures = [*rules_measures(cls).values(), *(STOPPING if stops else ())]
+        is_new = check_label(label) not in board.members or any(board.measures.get(m.name) != m for m in measures)
+        if is_new or (self.streams.agents_made > 1 and not board.is_society):
+            board.is_society |= self.streams.agents_made > 1
+            board.add(measures, [label])
+            collector.add_columns(self.datacollector, board)
+
+    def _make_scoreboard(self) -> Scoreboard:
+        config, holders = self.config, (self.arms, self.drift, self)
+        of_world = {each.name: holder for holder in holders for each in measures_of_world(type(holder))}
+        measures = [*config.measures.values(), *measures_of_world(*map(type, holders))]
+        return Scoreboard(measures, of_world, config.spans, config.evolution is not None, config.num_agents > 1)

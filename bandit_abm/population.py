@@ -9,12 +9,12 @@ from typing import Any
 
 from bandit_abm.agents import BanditAgent
 from bandit_abm.errors import InputError
+from bandit_abm.measures.names import ALL
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import parameters_of
 from bandit_abm.spec.notation import Spec, brief, parse, read_call, read_value, syntax_tree
 
 DEFAULT = "epsilon_greedy + ucb + thompson"
-ALL = "all"
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Group:
 
     def __post_init__(self) -> None:
         self.spec = parse(BanditAgent, self.spec)
-        self.count = limits.whole(f"the count of {self.spec}", self.count, 1, limits.AGENTS)
+        self.count = limits.whole(f"the count of {self.spec}", self.count, 0, limits.AGENTS)
         self.cost = limits.number("cost", self.cost)
         if self.cost and "cost" in parameters_of(self.spec.cls):
             raise InputError(f"{self.spec} has a parameter called cost, so its group cannot have one. Rename it.")
@@ -63,7 +63,11 @@ class Population:
         check_labels((group.label for group in groups), "groups", "Give one a label='...'.")
         self.groups = tuple(groups)
         self.size = limits.at_most("the number of agents", sum(g.count for g in groups), limits.AGENTS)
-        self.has_counts = has_counts or self.size > len(groups)  # without any, it fills a given network
+        if self.size == 0:
+            raise InputError(f"the population {brief(text or ' + '.join(map(str, groups)))} has no agents.")
+        self.has_counts = has_counts or any(
+            group.count != 1 for group in groups
+        )  # without any, it fills a given network
         self.text = text or " + ".join(map(str, groups))
 
     @classmethod
@@ -94,11 +98,15 @@ class Population:
         lucky = sorted(range(len(counts)), key=lambda i: -remainders[i])[: total - sum(counts)]
         groups = []
         for i, group in enumerate(self.groups):
-            if count := counts[i] + (i in lucky):
+            if (count := counts[i] + (i in lucky)) or group.count == 0:
                 groups.append(replace(group, count=count))
             elif not may_drop:
                 raise InputError(f"num_agents={total} leaves nobody in the group {group.label!r}.")
         return Population(groups)
+
+    def without_empty_groups(self) -> "Population":
+        groups = [group for group in self.groups if group.count]
+        return self if len(groups) == len(self.groups) else Population(groups, self.text, self.has_counts)
 
     def __str__(self) -> str:
         return self.text

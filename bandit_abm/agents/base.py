@@ -1,7 +1,7 @@
 """What every rule has, and the methods that it may override."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -9,11 +9,11 @@ from numpy.random import Generator
 from bandit_abm.agents import chances
 from bandit_abm.agents.player import Player
 from bandit_abm.errors import BadAnswerError
-from bandit_abm.spec.fields import IfUsed, PerArm, State, derived
+from bandit_abm.spec.fields import PerArm, State, derived
 from bandit_abm.spec.registry import Named
-from bandit_abm.world.arms.base import Payout
-from bandit_abm.world.seat import UNSET, Seat
-from bandit_abm.world.stopping import StoppingTest
+from bandit_abm.world.arms.payout import Payout
+from bandit_abm.world.seat import Seat
+from bandit_abm.world.stopping import NoTest, StoppingTest
 
 
 @dataclass
@@ -55,10 +55,11 @@ class BanditAgent(Named, Player, name="agent"):
     counts: State[PerArm]  # N: the results received, neighbours' included
     neighbor_counts: State[PerArm]  # how many neighbours pulled each arm last step
     world_seat: State[Seat]
-    signal: State[float]  # for its neighbours to see
+    signal: State[float]  # for its neighbours to see. A subclass may declare it as an array
     watches: bool = True  # whether it learns from its neighbours' results
     until: str | None = None  # the test that ends its experiment, such as "sure(risk=0.01)"
-    stopping_test: IfUsed[StoppingTest] = UNSET
+    stopping_test: State[StoppingTest | NoTest]
+    _needs_network: ClassVar[bool] = False  # or it has nobody to go by
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         chances.keep_true(cls)
@@ -108,30 +109,27 @@ class BanditAgent(Named, Player, name="agent"):
     @derived
     def context(self) -> np.ndarray:
         """1, and then this step's features. During `learn` and `observe`, those of the pull that is being learnt."""
-        return self.world_seat.context()
+        return self.world_seat.context_in_view()
 
     @derived
     def neighbor_arms(self) -> np.ndarray:
         """Each neighbour's `arm` when the last step ended, or -1 if it had not pulled yet."""
-        self.world_seat.look()
-        return self.world_seat.neighbor_arms
+        return self.world_seat.neighbors.arms(self)
 
     @derived
     def neighbor_rewards(self) -> np.ndarray:
         """Each neighbour's `reward` when the last step ended."""
-        self.world_seat.look()
-        return self.world_seat.neighbor_rewards
+        return self.world_seat.neighbors.rewards(self)
 
     @derived
     def neighbor_signals(self) -> np.ndarray:
-        """Each neighbour's `signal` when the last step ended."""
-        self.world_seat.look()
-        return self.world_seat.neighbor_signals
+        """Each neighbour's `signal` when the last step ended. If those are arrays, it has a row for each."""
+        return self.world_seat.neighbors.signals(self)
 
     @derived
     def sender(self) -> int:
         """During `observe`, which of the neighbours' entries the result is from."""
-        return self.world_seat.sender
+        return self.world_seat.neighbors.sender
 
     def beliefs(self) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
         """For display: what its uncertainty means, and each arm's estimate, lower end and upper end."""

@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import sys
 from functools import wraps
 from typing import Any
 
@@ -13,13 +12,13 @@ from bandit_abm.spec.parts import IMMUTABLE
 DRAWS = 4000  # so that an estimate's standard error is under 0.008
 NAME = "choice_probabilities"
 CHOOSING = {"choose", "best", "any_arm"}
-NOT_ITS_OWN = ("model", "world_seat", "_mesa_cell")
+NOT_ITS_OWN = ("model", "world_seat", "stopping_test", "_mesa_cell", "_last_cell")
 
 
 def estimate(agent: Any, draws: int = DRAWS) -> np.ndarray:
     """The share of the choices that each arm gets, from copies of the agent."""
-    if agent.world_seat.stopped_at:
-        return 1.0 * (np.arange(len(agent.values)) == agent.world_seat.shipped_arm)
+    if agent.stopping_test.stopped_at:
+        return 1.0 * (np.arange(len(agent.values)) == agent.stopping_test.shipped_arm)
     rng, model = np.random.default_rng(0), agent.model
     states = model.rng.bit_generator.state, model.random.getstate()  # a rule may draw from these too
     try:
@@ -32,36 +31,38 @@ def estimate(agent: Any, draws: int = DRAWS) -> np.ndarray:
 
 def about_to_choose(agent: Any) -> Any:
     """A copy, with the `t` of its next choice."""
-    twin = object.__new__(type(agent))
+    twin: Any = object.__new__(type(agent))
     same = {id(thing): thing for thing in (agent.model, *map(vars(agent).get, NOT_ITS_OWN))}
     for name, value in vars(agent).items():
         if not isinstance(value, IMMUTABLE):
             value = value.copy() if isinstance(value, np.ndarray) else copy.deepcopy(value, same)
         vars(twin)[name] = value
     seat = agent.world_seat
-    twin.t = max(agent.t, seat.step + 1 - seat.joined, 1)
+    twin.t, twin._is_acting = max(agent.t, seat.step + 1 - seat.joined, 1), True
     return twin
 
 
-def keep_true(cls: type) -> None:
-    """Make a class's stated probabilities give way to an estimate, wherever a subclass chooses otherwise."""
-    stated = vars(cls).get(NAME)
-    if not inspect.isfunction(stated) or stated.__code__.co_argcount != 1:
-        return
+def keep_true(cls: Any) -> None:
+    """A rule that is acting gets its own formula from `choice_probabilities`, and an onlooker gets the truth."""
+    stated, choose = vars(cls).get(NAME), vars(cls).get("choose")
+    if inspect.isfunction(stated) and stated.__code__.co_argcount == 1:
 
-    @wraps(stated)
-    def choice_probabilities(agent: Any) -> np.ndarray:
-        caller = sys._getframe(1)
-        if caller.f_code.co_argcount and caller.f_code.co_varnames[0] == "self" and caller.f_locals["self"] is agent:
-            return stated(agent)  # the rule is using its own formula
-        return (
-            stated(about_to_choose(agent))
-            if are_exact(type(agent)) and not agent.world_seat.stopped_at
-            else estimate(agent)
-        )
+        def for_anyone(agent: Any) -> np.ndarray:
+            if agent._is_acting:
+                return stated(agent)
+            is_true = are_exact(type(agent)) and not agent.stopping_test.stopped_at
+            return stated(about_to_choose(agent)) if is_true else estimate(agent)
 
-    choice_probabilities.stated = stated  # type: ignore[attr-defined]
-    setattr(cls, NAME, choice_probabilities)
+        setattr(cls, NAME, standing_for(stated, for_anyone))
+    elif inspect.isfunction(choose) and hasattr(getattr(cls, NAME), "stated"):
+        # It chooses otherwise than its parent's formula says, and may build on that, even when it is called by hand.
+        cls.choose = standing_for(choose, lambda agent, rng: agent._as_itself(choose, agent, rng))
+
+
+def standing_for(stated: Any, wrapper: Any) -> Any:
+    """Compiled code is always acting, so it calls what was stated."""
+    wrapper.stated = stated
+    return wraps(stated)(wrapper)
 
 
 def are_exact(cls: type) -> bool:

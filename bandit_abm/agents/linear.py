@@ -6,14 +6,15 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.agents.base import BanditAgent, Conditions
-from bandit_abm.spec.fields import NonNegative, Positive, Probability, State
-from bandit_abm.spec.parts import zeros
+from bandit_abm.spec.fields import UNSET, IfUsed, NonNegative, Positive, Probability, State
+from bandit_abm.spec.parts import shared, zeros
 
 
 class LinearAgent(BanditAgent, abstract=True):
     """A ridge regression for each arm: A = `ridge` I + sum of x x', and its weights are A⁻¹ times the sum of r x.
 
     Rewards are measured from the arms' overall mean, in units of their noise, so that the defaults suit any arms.
+    A user's features are standardised, by a sample of contexts.
     """
 
     ridge: Positive = 1
@@ -21,21 +22,29 @@ class LinearAgent(BanditAgent, abstract=True):
     weights: State[np.ndarray]
     centre: State[float]
     unit: State[float]
+    _scales: IfUsed[np.ndarray] = UNSET  # the context's means, and its sds
 
     def before_start(self) -> None:
         self.inverses[:] = np.eye(self.weights.shape[1]) / self.ridge
 
-    def estimates(self, x: np.ndarray) -> np.ndarray:
+    def _standardised(self, context: np.ndarray) -> np.ndarray:
+        if self._scales is not None:
+            return (context - self._scales[0]) / self._scales[1]
+        return context
+
+    def estimates(self, context: np.ndarray) -> np.ndarray:
+        x = self._standardised(context)
         return (self.weights * x).sum(-1)
 
-    def widths(self, x: np.ndarray) -> np.ndarray:
-        """sqrt(x' A⁻¹ x). Unlike `@`, these sums keep equal arms tied."""
+    def widths(self, context: np.ndarray) -> np.ndarray:
+        """sqrt(x' A⁻¹ x). Unlike `@`, these sums keep equal arms tied. Rounding can take the square below 0."""
+        x = self._standardised(context)
         return np.sqrt(np.abs(((self.inverses * x[:, None]).sum(1) * x).sum(-1)))
 
     def learn(self, arm: int, reward: float) -> None:
         """By Sherman and Morrison's formula."""
         super().learn(arm, reward)
-        x = self.context
+        x = self._standardised(self.context)
         gain = (self.inverses[arm] * x[:, None]).sum(0)
         doubt = 1 + abs((gain * x).sum())
         surprise = (reward - self.centre) / self.unit - (self.weights[arm] * x).sum()
@@ -48,7 +57,10 @@ class LinearAgent(BanditAgent, abstract=True):
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
         k, size = conditions.arms.num_arms, 1 + len(conditions.arms.features)
-        scale = dict(zip(("centre", "unit"), conditions.arms.scale(), strict=True))
+        scale: dict[str, Any] = dict(zip(("centre", "unit"), conditions.arms.scale(), strict=True))
+        if conditions.arms.feature_scales:
+            means, sds = conditions.arms.feature_scales()
+            scale["_scales"] = shared([[0, *means], [1, *sds]], float)
         return parameters | scale | {"inverses": zeros((k, size, size)), "weights": zeros((k, size))}
 
     def beliefs(self) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:

@@ -1,14 +1,15 @@
 """A rule's life as a Mesa agent: joining a model, its two phases of a step, and whom it sees."""
 
-import inspect
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from mesa.discrete_space import CellAgent
 
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import derived, does_watch, is_common
-from bandit_abm.spec.notation import Spec
+from bandit_abm.spec.fields import derived, is_common
+from bandit_abm.spec.parts import Commons, Part
 from bandit_abm.spec.registry import watched
+from bandit_abm.world.neighbors import GridNeighbors
 from bandit_abm.world.seat import Seat
 
 
@@ -17,53 +18,56 @@ class Player(CellAgent):
     """`UCBAgent(model, c=0.5)` plays from the model's next step. Its group is its text, unless one is given."""
 
     if TYPE_CHECKING:  # BanditAgent declares them
-        arm: int
-        watches: bool
         until: Any
+        stopping_test: Any
+
+    _is_acting = False  # whether the model is calling its rule. Anyone else who calls is an onlooker
 
     def __init__(self, model: Any, group: str | None = None, **parameters: Any) -> None:
-        rule, label, drawn = self.__dict__.pop("_written", (None, None, None))
-        if rule is None:
-            rule = Spec(type(self), **parameters)
-        elif parameters:
-            rule = rule.with_more(parameters)
-        self.world_seat: Seat = model.equip(self, rule, label or group or rule.text, drawn)
+        is_by_hand = model.next_recipe is None
+        self.world_seat: Seat = model.equip(self, group, parameters)
+        self._until = self.until
         super().__init__(model)
-        if drawn is None and type(self).__init__ is Player.__init__:  # or its own __init__ has yet to finish
-            model.world.start(self, self.world_seat)
+        if is_by_hand and type(self).__init__ is Player.__init__:  # or its own __init__ has yet to finish
+            self._begin()
 
-    @classmethod
-    def from_population(cls, model: Any, rule: Spec, label: str, drawn: dict[str, Any]) -> Self:
-        """An agent with the parameters that were written, even if its class's `__init__` does not take them."""
-        agent = cls.__new__(cls)
-        agent.__dict__["_written"] = rule, label, drawn
-        taken = inspect.signature(cls.__init__).parameters if cls.__init__ is not Player.__init__ else ()
-        cls.__init__(agent, model, **{name: value for name, value in (rule.given | drawn).items() if name in taken})
-        return agent
+    def _as_itself(self, call: Callable[..., Any], *arguments: Any) -> Any:
+        was_acting, self._is_acting = self._is_acting, True
+        try:
+            return call(*arguments)
+        finally:
+            self._is_acting = was_acting
+
+    def _begin(self) -> None:
+        self._as_itself(self.model.world.start, self, self.world_seat)
 
     def step(self) -> None:
+        """Choose. The choice waits on its seat, and becomes its `arm` once all have chosen."""
         world, seat = self.model.world, self.world_seat
         if seat.step < 0:
             seat.joined = world.t
             if not seat.started:
-                world.start(self, seat)
-        if self.until is not seat.until and is_common(type(self), "until"):  # type: ignore[arg-type]
+                self._begin()
+        if self.until is not self._until and is_common(type(self), "until"):  # type: ignore[arg-type]
             raise InputError("until cannot change, since a test needs all the results. Give it to a new agent.")
-        last_arm = self.arm
         world.greet(seat)
-        world.ask(self, seat)
-        self.arm, world.chosen[seat] = last_arm, None  # neighbours go on seeing its last arm, until all have chosen
+        self._as_itself(world.ask, self, seat)
+        world.pending[seat] = None
 
     def advance(self) -> None:
+        """Learn."""
         world, seat = self.model.world, self.world_seat
-        if seat.step != world.t:  # it joined after the others had chosen
-            return
-        if self.cell is None:
-            world.inform(self, seat, ())
-        else:
-            seat.has_looked, world.has_cells = False, True
-            seat.watches = does_watch(type(self), self.watches)
-            world.inform(self, seat, self.seats_in_sight(world.t))
+        if seat.step == world.t:  # or it joined after the others had chosen
+            self._as_itself(world.inform, self, seat)
+
+    @CellAgent.cell.setter  # type: ignore[attr-defined]
+    def cell(self, cell: Any) -> None:
+        CellAgent.cell.fset(self, cell)  # type: ignore[attr-defined]
+        if cell is not None:
+            self._last_cell = cell
+            if not isinstance(self.world_seat.neighbors, GridNeighbors):
+                self.world_seat.neighbors = Part.of(GridNeighbors, 0).build(Commons())
+                self.world_seat.neighbors.show(self)
 
     def seats_in_sight(self, since: int) -> list[Seat]:
         """Those of the agents on connected cells whose last step is at least `since`. The grid is read as it is now."""
@@ -85,10 +89,9 @@ class Player(CellAgent):
     def group(self, label: str) -> None:
         if not isinstance(label, str):
             raise InputError(f"a group's label must be text, not {label!r}.")
-        self.model.add_group(label)
+        self.model.count_in(self, label)
         self.world_seat.group = label
-        if self.model.lineages:
-            self.model.lineages.relabel(self.world_seat)
+        self.model.births.relabel(self.world_seat)
 
     @derived
     def optimal(self) -> float:
@@ -102,7 +105,7 @@ class Player(CellAgent):
     @derived
     def stopped_at(self) -> int | None:
         """The step at whose end its `until` test passed, or None."""
-        return self.world_seat.stopped_at or None
+        return self.stopping_test.stopped_at or None
 
     @derived
     def total_reward(self) -> float:

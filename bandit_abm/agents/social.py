@@ -16,6 +16,8 @@ class ConformistAgent(SoftmaxAgent):
     Source: Toyokawa, Whalen and Laland (2019).
     """
 
+    _needs_network = True
+
     copy_rate: Probability = 0.3
     conformity: float = 1
     temperature: Positive = 0.1
@@ -37,6 +39,8 @@ class CopierAgent(BanditAgent):
     Rule: the last arm of one neighbour, drawn in proportion to exp(`success_bias` times its reward). Any arm with
     probability `curiosity`, or when no neighbour has pulled yet.
     """
+
+    _needs_network = True
 
     success_bias: float = 0
     curiosity: Probability = 0

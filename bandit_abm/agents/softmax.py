@@ -6,8 +6,11 @@ import numpy as np
 
 from bandit_abm.agents.base import BanditAgent, Conditions
 from bandit_abm.agents.greedy import AveragingAgent
+from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import NonNegative, PerArm, Positive, Rate, State
-from bandit_abm.spec.registry import users_members
+from bandit_abm.spec.registry import users_members, users_part
+
+CHOOSING = {"choose", "choice_probabilities"}
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -41,8 +44,15 @@ class SoftmaxAgent(AveragingAgent):
 
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
-        # A subclass that both defines and reads the name has its own use for it, which must not count twice.
-        return parameters | {"applies_own_stickiness": all("stickiness" in names for names in users_members(cls))}
+        # A subclass that defines the name beside its own way to choose applies it, and it must not count twice.
+        is_own = any("stickiness" in vars(owner) and vars(owner).keys() & CHOOSING for owner in users_part(cls))
+        members, mentioned = users_members(cls)
+        if "stickiness" in members and is_own != ("stickiness" in mentioned):
+            raise InputError(
+                f"{cls.__name__} defines stickiness, and it is unclear whether softmax should apply it. If it is your"
+                " own, rename it. If it is a new default, set it in a parent class that has no methods."
+            )
+        return parameters | {"applies_own_stickiness": is_own}
 
 
 class KalmanAgent(BanditAgent):

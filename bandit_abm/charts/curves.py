@@ -15,7 +15,7 @@ from bandit_abm.charts.style import caption, legend, line_style, showable, step_
 from bandit_abm.charts.view import PULLS, TRAITS, View, lai_robbins
 from bandit_abm.config import Config
 from bandit_abm.errors import InputError
-from bandit_abm.metrics import COLLISION_RATE, CONSENSUS, CURVES
+from bandit_abm.measures.builtin import COLLISION_RATE, CONSENSUS
 
 MOST_LINES_WITH_GROUPS = 8
 MOST_POINTS = 2000
@@ -29,7 +29,7 @@ PANELLED: dict[str | None, Any] = {
 
 
 def plot_curves(result: Source, view: View, ax: Any) -> Figure:
-    view.check([job.config for job in result.jobs.values()])
+    view.check([job.config for job in result.jobs.values()], result.measures)
     if ax is not None:
         if view.metric in PANELLED:
             draw_on(ax, result, view)
@@ -57,9 +57,9 @@ def curves_figure(result: Source, view: View | None = None, figure: Any = None, 
     metrics = [metric] if metric else usual_metrics(result, society)
     labels = labels_of(result, view)
     width, letters = (6.4, 70) if metric else (4.0 * len(metrics), 140)
-    longest = min(max(map(len, labels)), 60)
+    longest = min(max(map(len, labels), default=1), 60)
     columns = max(1, min(len(labels), letters // (longest + 8)))
-    legend_lines = math.ceil(len(labels) / columns) * min(4, math.ceil(max(map(len, labels)) / 60))
+    legend_lines = math.ceil(len(labels) / columns) * min(4, math.ceil(max(map(len, labels), default=1) / 60))
     figure = figure or Figure()
     figure.set(size_inches=(width, 3.7 + 0.22 * legend_lines), layout_engine="constrained")
     handles: list[Any] = []
@@ -74,7 +74,14 @@ def curves_figure(result: Source, view: View | None = None, figure: Any = None, 
 
 
 def labels_of(result: Source, view: View) -> list[str]:
-    return [*lines_of(result), BOUND] if view.bound else list(lines_of(result))
+    names = [name for name, line in lines_of(result).items() if has_line(result, view.metric, *line)]
+    return [*names, BOUND] if view.bound else names
+
+
+def has_line(result: Source, metric: str | None, label: str, group: int) -> bool:
+    """A user's measure may belong to some groups only."""
+    is_users = metric in result.measures and result.measures[metric].is_users
+    return not is_users or not np.isnan(result.band(label, group, str(metric))[0]).all()
 
 
 def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
@@ -83,6 +90,8 @@ def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
     handles, settled, rows = [], [], drawn_rows(result.job.kept_steps, logx)
     steps = result.job.kept_steps[rows]
     for i, (name, (label, group)) in enumerate(lines_of(result).items()):
+        if not has_line(result, metric, label, group):
+            continue
         # For the user's own ax.legend(), which would hide a name that starts with _, and read $...$ as TeX.
         style = line_style(i) | {"label": (f" {name}" if name.startswith("_") else name).replace("$", r"\$")}
         band = result.band(label, group, metric)[:, rows]
@@ -95,16 +104,16 @@ def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
             ax.fill_between(at, *ends, color=style["color"], alpha=0.2, linewidth=0)
         settled += [end[at >= at[-1] / 20] for end in ends]
     if view.logy:
-        means = np.concatenate([line.get_ydata() for line in handles])
+        means = np.concatenate([[], *(line.get_ydata() for line in handles)])
         ax.set_yscale("log" if (means > 0).any() and not (means < 0).any() else "symlog")
     if view.bound:
         handles += ax.plot(steps, lai_robbins(result.job.config) * np.log(steps), "--", color="#555555", label=BOUND)
     tidy(ax)
-    ax.set_ylabel(CURVES[metric].title)
+    ax.set_ylabel(result.measures[metric].title)
     step_axis(ax, logx)
     if view.logy:
         return handles
-    if CURVES[metric].is_share:
+    if result.measures[metric].is_share:
         ax.set_ylim(-0.01, 1.01)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     elif metric == "average_reward" and not logx and readable_reward(result) == metric:
@@ -112,7 +121,7 @@ def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
         low, high = np.nanmin(settled), np.nanmax(settled)
         if high > low:
             ax.set_ylim(low - (high - low) / 5, high + (high - low) / 10)
-    if metric.endswith("reward") and result.job.config.payout.family == "bernoulli":
+    if metric in ("reward", "average_reward") and result.job.config.payout.family == "bernoulli":
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     return handles
 
@@ -144,14 +153,18 @@ def lines_of(result: Source) -> dict[str, tuple[str, int]]:
 
 
 def usual_metrics(result: Source, society: bool) -> list[str]:
-    """Reward, optimal pulls and regret. With `society`, also how often agents that meet collide, or else agree."""
+    """Reward, optimal pulls and regret, after any other metric that ranks.
+
+    With `society`, also how often agents that meet collide, or else agree.
+    """
     plan = result.job.config
     is_society = society and plan.agents_meet and any(CONSENSUS.name in own.curves for own in result.outcomes.values())
     of_society = COLLISION_RATE if plan.collisions else CONSENSUS
     usual = [readable_reward(result), "optimal", "regret"]
     if evolution.evolving(result):  # fitness is what counts then
         usual = ["fitness", *usual[:2]]
-    return [*usual, of_society.name] if is_society else usual
+    ranks = [result.metric.name] if result.metric.is_users or (result.metric.title and result.metric.of_society) else []
+    return list(dict.fromkeys([*ranks, *usual, *[of_society.name] * is_society]))
 
 
 def readable_reward(result: Source) -> str:

@@ -23,7 +23,7 @@ def heat_maps_figure(series: list[Series], measure: Scale) -> Figure:
     cells = [mean for *_, means in shown for mean in means[~np.isnan(means)]]  # where none stopped, there is a gap
     low, high = min(cells, default=0), max(cells, default=0)
     figure, places = panel_figure(len(shown), (8.0, 4.4) if len(shown) == 1 else (4.2, 3.9))
-    colors = "viridis_r" if measure.less_is_better else "viridis"
+    colors = "viridis_r" if measure.lower_is_better else "viridis"
     for (title, axes, means), ax in zip(shown, places, strict=True):
         image = ax.imshow(means, cmap=colors, vmin=low, vmax=high, aspect="auto", origin="lower", interpolation="none")
         for axis, (name, values) in zip((ax.yaxis, ax.xaxis), axes.items(), strict=True):

@@ -31,7 +31,7 @@ class Series:
 class Scale:
     title: str
     is_share: bool
-    less_is_better: bool
+    lower_is_better: bool
     runs: int
 
 

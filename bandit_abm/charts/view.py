@@ -1,6 +1,6 @@
 """What a figure is asked to show. It is checked before any work, and needs no matplotlib."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,10 @@ import numpy as np
 from bandit_abm.agents.family import bernoulli_kl
 from bandit_abm.config import Config
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.metrics import CURVES
+from bandit_abm.measures.base import Measure
 
 TRAITS, PULLS = "traits", "pulls"
-METRICS, BANDS = (*CURVES, TRAITS, PULLS), ("mean", "runs")
+BANDS = ("mean", "runs")
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,10 @@ class View:
     band: str = "mean"
     bound: bool = False
 
-    def check(self, plans: Collection[Config]) -> None:
+    def check(self, plans: Collection[Config], measures: Mapping[str, Measure]) -> None:
+        metrics = [*(name for name, each in measures.items() if each.title), TRAITS, PULLS]
         metric, evolving = self.metric, [plan for plan in plans if plan.evolution]
-        for name, value, choices in (("metric", metric or "regret", METRICS), ("band", self.band, BANDS)):
+        for name, value, choices in (("metric", metric or "regret", metrics), ("band", self.band, BANDS)):
             if value not in choices:
                 raise InputError(f"unknown {name} {value!r}.{suggestion(str(value), choices)}")
         if metric in ("fitness", "share", TRAITS) and not evolving:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 TABLES = ("summary.csv", "curves.csv", "runs.csv", "pulls.csv", "differences.csv")
 LATER = ("verdict.txt", "gains.csv", "estimates.csv", "arms.csv")
-OUTPUTS = ("figure", "estimates", "plot", "logx", "logy", "band", "bound")
+OUTPUTS = ("rank_by", "figure", "estimates", "plot", "logx", "logy", "band", "bound")
 QUICK_PULLS, QUICK_ROWS = 10_000_000, 200_000  # so few are played twice more, and saved, in about a second
 
 
@@ -28,6 +28,7 @@ def compare(
     steps: int = 1000,
     seed: Annotated[int, Option("--seed", "--rng")] = 0,
     measure_from: Annotated[int | None, Option(help="The first step in the means of reward and optimal.")] = None,
+    rank_by: Annotated[str | None, Option(help="The metric of the ranking, such as reward or your measure.")] = None,
     keep_agents: Annotated[bool, Option("--keep-agents", help="Save a row for each run and agent.")] = False,
     estimates: Annotated[bool, Option("--estimates", help="Save estimates.csv and arms.csv, however slow.")] = False,
     plot: Annotated[str | None, Option(help="The figure's one metric, such as regret or pulls.")] = None,
@@ -51,9 +52,10 @@ def compare(
 def carry_out(populations: list[str], settings: dict[str, Any], outputs: dict[str, Any], how: dict[str, Any]) -> None:
     from bandit_abm.charts.view import View
     from bandit_abm.experiments import repeat
-    from bandit_abm.experiments.compare import TEXTBOOK, plan, run
+    from bandit_abm.experiments.compare import TEXTBOOK, check_ranking, plan, run
     from bandit_abm.experiments.estimates import refuse, why_none
     from bandit_abm.experiments.export import OutputFolder
+    from bandit_abm.experiments.ranking import measures_of
     from bandit_abm.experiments.reading import what_was_read
     from bandit_abm.experiments.takeover import evolution_files
 
@@ -63,7 +65,8 @@ def carry_out(populations: list[str], settings: dict[str, Any], outputs: dict[st
     populations = populations or list(TEXTBOOK)
     jobs = plan(populations, **settings)
     view = View(outputs["plot"], outputs["logx"], outputs["logy"], outputs["band"] or "mean", outputs["bound"])
-    view.check([job.config for job in jobs.values()])
+    view.check([job.config for job in jobs.values()], measures_of(jobs.values()))
+    check_ranking(jobs, outputs["rank_by"])
     if outputs["estimates"]:
         refuse(why_none(jobs.values()))
     kind = outputs["figure"] or "png"
@@ -75,7 +78,7 @@ def carry_out(populations: list[str], settings: dict[str, Any], outputs: dict[st
     for text in what_was_read([job.config]):
         terminal.say(f"{text}\n")
     with terminal.progress_bar("Running") as progress:
-        result = run(jobs, how["workers"], progress)
+        result = run(jobs, how["workers"], progress, outputs["rank_by"])
 
     intervals = " Brackets are 95% intervals." if job.runs > 1 else ""
     terminal.say(f"{job.describe()}.{intervals}\n")
@@ -94,7 +97,13 @@ def carry_out(populations: list[str], settings: dict[str, Any], outputs: dict[st
         more.append("gains.csv")
     files |= {name: file_of(result, name) for name in ["verdict.txt", *more]}
     command = repeat.command("compare", populations, settings | outputs | {"agents": agents})
-    record = {"command": command, "populations": populations, **settings, "versions": repeat.versions()}
+    record = {
+        "command": command,
+        "populations": populations,
+        **settings,
+        "rank_by": result.metric.name,
+        "versions": repeat.versions(),
+    }
     terminal.save(folder, files, record)
     if note:
         terminal.say(note)

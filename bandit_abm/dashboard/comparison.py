@@ -14,7 +14,7 @@ from bandit_abm.dashboard.report import report
 from bandit_abm.dashboard.tasks import Task
 from bandit_abm.dashboard.watch import Watch, run_totals
 from bandit_abm.errors import InputError
-from bandit_abm.experiments.compare import plan, run
+from bandit_abm.experiments.compare import check_ranking, plan, run
 from bandit_abm.experiments.estimates import why_none
 from bandit_abm.experiments.findings import priced
 from bandit_abm.experiments.result import Result
@@ -31,18 +31,21 @@ class Comparison(Task):
             # The command is given the same texts, so it names them alike.
             texts = [each.text for each in populations(question, arguments)]
             self.jobs = plan(texts, **size, **self.world)
+            self.rank_by = (question.value("rank_by") or "").strip() or None
+            check_ranking(self.jobs, self.rank_by)
             limits.check_jobs(self.jobs.values())
             wanted = list(priced(self.jobs).values())
             self.priced = [] if why_none(wanted) or size["runs"] == 1 else wanted  # one run has no verdict
             limits.check_reruns(self.priced)
-        self.command = command("compare", texts, size | self.world, agents)
+        settings = size | self.world | ({"rank_by": self.rank_by} if self.rank_by else {})
+        self.command = command("compare", texts, settings, agents)
         self.key = " ".join([self.command, *digests])
-        self.settings = {name: str(value) for name, value in (size | self.world).items()}
+        self.settings = {name: str(value) for name, value in settings.items()}
         self.result: Result | None = None
         self.report: dict[str, Any] | None = None
 
     def replay(self, label: str, which: str) -> Watch:
-        """`which` is "best", "median" or "worst" by final regret (or fitness, with evolution), or a run's number."""
+        """`which` is "best", "median" or "worst" by the ranking's metric, or a run's number."""
         assert self.result is not None
         job, ranked = self.jobs[label], np.argsort(self.result.losses(label), kind="stable").tolist()
         picks = {"best": ranked[0], "median": ranked[len(ranked) // 2], "worst": ranked[-1]}
@@ -61,7 +64,7 @@ class Comparison(Task):
 
     def work(self) -> None:
         first = len(self.jobs) / (len(self.jobs) + 2 * len(self.priced))  # of the work; a price takes two more plays
-        self.result = run(self.jobs, progress=lambda share: self.progress(first * share))
+        self.result = run(self.jobs, progress=lambda share: self.progress(first * share), rank_by=self.rank_by)
         if self.priced:
             self.note = "Playing the runs again, to see what the usual test would conclude from them."
             with suppress(InputError):  # the verdict says why there is no price

@@ -17,7 +17,7 @@ class Decision:
     """Made just before the choice. With `estimate`, it has the chances even if the rule does not state them."""
 
     def __init__(self, agent: Any, estimate: bool = False) -> None:
-        self.agent, self.had_stopped = agent, bool(agent.world_seat.stopped_at)
+        self.agent, self.had_stopped = agent, bool(agent.stopping_test.stopped_at)
         self.meaning, *numbers = agent.beliefs()
         self.estimates, self.lows, self.highs = (np.array(each, float) for each in numbers)
         self.untried = agent.counts == 0
@@ -50,7 +50,7 @@ class Decision:
     def witness(self, choose: Callable[[], None]) -> None:
         """Note the calls of `any_arm` and `best`, unless the rule uses those names for something of its own."""
         with ExitStack() as stack:
-            stack.enter_context(replaced(self.agent.world_seat, "context", self._context))
+            stack.enter_context(replaced(self.agent.world_seat, "context_in_view", self._context))
             for name in HELPERS:
                 if name not in vars(self.agent) and callable(getattr(type(self.agent), name)):
                     stack.enter_context(replaced(self.agent, name, self._noting(name)))
@@ -58,7 +58,7 @@ class Decision:
 
     def _context(self) -> np.ndarray:
         self.read_context, seat = True, self.agent.world_seat
-        return type(seat).context(seat)
+        return type(seat).context_in_view(seat)
 
     def _noting(self, name: str) -> Callable[..., int]:
         helper = getattr(self.agent, name)
@@ -73,16 +73,18 @@ class Decision:
 
 @contextmanager
 def witnessed(world: Any, noted: Container[int], estimated: int | None) -> Iterator[dict[int, Decision]]:
-    """The step's decisions, by seat. Each begins when its agent is asked, since only then has it a context."""
-    decisions, ask = {}, world.ask
+    """The step's decisions, by seat. Each begins when its agent is greeted, since only then has it a context."""
+    decisions, greet, ask = {}, world.greet, world.ask
+
+    def greeted(seat: Any) -> None:
+        greet(seat)
+        if seat.place in noted:
+            decisions[seat.place] = Decision(seat.agent, estimate=seat.place == estimated)
 
     def asked(agent: Any, seat: Any) -> None:
-        if (i := seat.place - 1) not in noted:
-            return ask(agent, seat)
-        decisions[i] = Decision(agent, estimate=i == estimated)
-        return decisions[i].witness(lambda: ask(agent, seat))
+        decisions[seat.place].witness(lambda: ask(agent, seat)) if seat.place in noted else ask(agent, seat)
 
-    with replaced(world, "ask", asked):
+    with replaced(world, "greet", greeted), replaced(world, "ask", asked):
         yield decisions
 
 

@@ -67,8 +67,8 @@ class Live:
 
     def _step(self) -> None:
         self.model.step()
-        if self.model.lineages:
+        if self.model.config.evolution:
             self.agents = [seat.agent for seat in self.model.world.seats]
-            self.group_of = [seat.kind for seat in self.model.world.seats]
+            self.group_of = [seat.lineage.kind for seat in self.model.world.seats]
         for group, agent in zip(self.group_of, self.agents, strict=True):
             self.pulls[segment_of(agent.world_seat.visitor) if self.segments else 0][group][agent.arm] += 1

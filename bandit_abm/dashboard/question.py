@@ -1,5 +1,6 @@
 """What Compare is asked: how many runs and steps, and which populations play."""
 
+import math
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ from bandit_abm.dashboard import limits, typed
 from bandit_abm.dashboard.inputs import Inputs
 from bandit_abm.errors import InputError
 from bandit_abm.population import Group, Population, check_labels
+from bandit_abm.spec.fields import Each
 from bandit_abm.spec.limits import at_most
 from bandit_abm.spec.notation import blaming, syntax_tree
 
@@ -19,6 +21,7 @@ class Question:
     steps: Annotated[int, Field(ge=1, le=limits.STEPS)] = 1000
     alone: bool = True
     together: bool = False
+    rank_by: str | None = None
     others: str | None = None  # populations in the notation, one on each line
 
 
@@ -29,7 +32,8 @@ def populations(question: Inputs, arguments: dict[str, Any]) -> list[Population]
         # Where agents meet, only populations of one size compare fairly. Elsewhere one agent tells as much as many.
         social = bool({"network", "evolution"} & arguments.keys()) or not is_none(arguments.get("collisions"))
         chosen += [
-            Population([Group(g.spec, everyone.size if social else 1, g.label, g.cost)]) for g in everyone.groups
+            Population([Group(g.spec, everyone.size if social else fewest(g), g.label, g.cost)])
+            for g in everyone.groups
         ]
     if question.value("together"):
         # A population of one group takes that group's label, which the lone agent has too.
@@ -44,6 +48,11 @@ def populations(question: Inputs, arguments: dict[str, Any]) -> list[Population]
     if not chosen:
         raise InputError("there is nothing to compare. Tick a box, or write a population.")
     return chosen
+
+
+def fewest(group: Group) -> int:
+    """The agents that it takes to give each of a list's values its share."""
+    return math.lcm(*(len(value.values) for value in group.spec.parameters.values() if isinstance(value, Each)))
 
 
 def read_line(line: str) -> Population:

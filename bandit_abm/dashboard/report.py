@@ -23,6 +23,8 @@ def report(result: Result) -> Report:
     }
     # As in the table, a group follows its population, whose name may be too long to repeat.
     names = [f"└ {result.outcomes[label].groups[group]}" if group else label for label, group in lines.values()]
+    notes = [f"note: {note}" for job in result.jobs.values() for note in job.notes]
+    notes += [outcome.note for outcome in result.outcomes.values()]
     return {
         "caption": result.job.describe() + (". Bands and brackets are 95% intervals." if result.job.runs > 1 else "."),
         "legend": echarts.legend(names),
@@ -37,7 +39,7 @@ def report(result: Result) -> Report:
             for cells, row in zip(table.to_numpy().tolist(), result.summary.itertuples(), strict=True)
         ],
         "verdict": alone(result) if len(result.jobs) == 1 else [line for line in result.verdict().splitlines() if line],
-        "notes": list(dict.fromkeys(outcome.note for outcome in result.outcomes.values() if outcome.note)),
+        "notes": list(dict.fromkeys(filter(None, notes))),
         "downloads": downloads(result),
     }
 

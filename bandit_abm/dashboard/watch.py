@@ -58,7 +58,7 @@ class Watch:
             "error": live.error,
             "chosen": live.chosen,
             "pulled": [int(agent.arm) for agent in live.agents],
-            "groups": live.group_of if live.model.lineages else None,
+            "groups": live.group_of if live.model.config.evolution else None,
             "born": live.born,
             "totals": self.totals(),
             "rows": [top, *live_curves(live)],

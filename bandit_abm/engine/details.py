@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.results.traces import Arrays, Pile
-from bandit_abm.engine.scheduling.scheduler import Progress, play_jobs
+from bandit_abm.engine.results.merging import joined
+from bandit_abm.engine.results.tallies import Arrays
+from bandit_abm.engine.runs import Runs
+from bandit_abm.engine.scheduling import scheduler
+from bandit_abm.engine.scheduling.scheduler import Progress
 from bandit_abm.world import samples
 
 
@@ -48,7 +51,7 @@ def curves(
     """For each job, some of its steps, and each curve of its first runs there, by run, step and group."""
     again = [replace(job, detail="curves", chosen=range(min(runs, job.runs))) for job in jobs]
     return [
-        (job.kept_steps, dict(zip(job.curves, arrays["curves"].transpose(3, 0, 2, 1), strict=True)))
+        (job.kept_steps, {name: values.swapaxes(1, 2) for name, values in arrays.items()})
         for job, arrays in zip(again, replayed(again, workers, progress), strict=True)
     ]
 
@@ -57,4 +60,7 @@ def replayed(jobs: Sequence[Job], workers: int | None, progress: Progress | None
     def keep_quiet(note: Any) -> None:
         """The comparison has said which classes run in Python."""
 
-    return [pile.whole() for pile, _ in play_jobs(jobs, Pile, workers, progress, keep_quiet)]
+    return [
+        joined(pile.results, 0)
+        for pile in scheduler.run([*map(Runs, jobs)], scheduler.Pile, workers, progress, keep_quiet)
+    ]

@@ -8,12 +8,19 @@ from typing import Any, Literal
 import numpy as np
 
 from bandit_abm.config import Config
-from bandit_abm.engine.compiled.kernels import trace
-from bandit_abm.errors import InputError, counted, past_horizon
-from bandit_abm.metrics import CURVES, measured
+from bandit_abm.engine.compiled.kernels.state import PULL
+from bandit_abm.errors import NOTED, InputError, counted, past_horizon
+from bandit_abm.measures.base import Measure, declared_by
 from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
+from bandit_abm.spec.parts import Commons, Part
+from bandit_abm.spec.registry import patches
+from bandit_abm.world.neighbors import GridNeighbors
+from bandit_abm.world.open_world import OpenWorld
+from bandit_abm.world.payment.levelled import levelled
+from bandit_abm.world.seat import CONTEXT
 
+Report = Callable[[int], None]  # told of the work done; it may raise to stop it
 KEPT_STEPS = {"": 10_000, "curves": 300}  # of the mean over runs, and of each run
 KEPT_PULL_ROWS = 100_000  # steps times arms, for each group
 
@@ -44,9 +51,11 @@ class Job:
             raise InputError(f"measure_from is {self.measure_from}, after the last step, {self.steps}.")
 
     def make_model(self, run: int, **more: Any) -> TestbedModel:
+        NOTED.update(self.notes)  # whoever plays the job gives them
         make = self.model or partial(TestbedModel, **self.config.arguments)
         model = make(rng=self.seed, run=run, **more)
-        model.world.is_level = self.is_level
+        if self.is_level:
+            model.world.payment = self.world.values["payment"].build(Commons())
         return model
 
     def step(self, model: TestbedModel, t: int) -> None:
@@ -54,6 +63,36 @@ class Job:
         if not model.running and t <= (model.horizon or t):
             raise InputError(f"{type(model).__name__} stopped after step {t - 1:,}, and each run needs {self.steps:,}.")
         model.step()
+        if model.measures.get("step") != t:
+            raise InputError(
+                f"{type(model).__name__}.step must call super().step() once, and in step {t:,} it did not."
+            )
+
+    @property
+    def world(self) -> Part:
+        world = self.config.world
+        return (
+            Part(world.cls, world.values | {"payment": levelled(world.values["payment"])}) if self.is_level else world
+        )
+
+    @property
+    def patch(self) -> str:
+        """The first member of our classes that it would use, and that has been replaced. Such a job stays in Python."""
+        config = self.config
+        parts = filter(None, [self.world, config.seat, config.evolution, *config.agents])
+        classes = {TestbedModel, OpenWorld, GridNeighbors, *(cls for part in parts for cls in part.classes())}
+        return min((f"{owner.__name__}.{name}" for cls in classes for owner, name, _ in patches(cls)), default="")
+
+    @property
+    def notes(self) -> list[str]:
+        """A subclass of the model has given its own."""
+        return [] if self.model else self.config.notes
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        """Those that are known beforehand. In a subclass of the model, a newcomer may bring more."""
+        of_model = declared_by(getattr(self.model, "func", TestbedModel), "world")
+        return self.config.measures | {each.name: each for each in of_model}
 
     def describe(self) -> str:
         plan = self.config
@@ -74,9 +113,9 @@ class Job:
         return range(self.runs) if self.chosen is None else self.chosen
 
     @property
-    def tape_shape(self) -> tuple[int, int]:
+    def trace_shape(self) -> tuple[int, int]:
         """Of what is noted of one run's pulls."""
-        width = trace.CONTEXT + len(self.config.payout.features)
+        width = PULL + CONTEXT + 1 + len(self.config.payout.features)
         shapes = {"arms": (3, self.config.num_arms), "trials": (self.pulls_per_run, width)}
         return shapes.get(self.detail, (0, 0))
 
@@ -95,13 +134,9 @@ class Job:
         return max(groups * per_group, traits, self.runs * self.config.num_agents * self.keep_agents)
 
     @cached_property
-    def curves(self) -> list[str]:
-        return measured(CURVES, self.config.evolution is not None)
-
-    @cached_property
     def kept_steps(self) -> np.ndarray:
         """The steps that curves hold."""
-        return np.array([self.steps]) if self.tape_shape[0] else thinned(self.steps, KEPT_STEPS[self.detail]) + 1
+        return np.array([self.steps]) if self.trace_shape[0] else thinned(self.steps, KEPT_STEPS[self.detail]) + 1
 
     @cached_property
     def pull_steps(self) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any
 from bandit_abm.config import ARGUMENTS, Config, check_argument_names, parse_world
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
+from bandit_abm.experiments.ranking import check_metric, check_one_best, measures_of
 from bandit_abm.experiments.result import Result
 from bandit_abm.model import TestbedModel
 from bandit_abm.population import Population, check_labels
@@ -31,6 +32,7 @@ def compare(
     workers: int | None = None,
     *,
     measure_from: int = 1,
+    rank_by: str | None = None,
     keep_agents: bool = False,
     progress: Callable[[float], None] | None = None,
     model: type[TestbedModel] = TestbedModel,
@@ -45,13 +47,14 @@ def compare(
         seed: the same seed gives the same numbers, whatever `workers` is.
         workers: threads, or processes for what runs in Python. By default, one for each core.
         measure_from: the first step that counts in the means of `reward` and `optimal`.
+        rank_by: the metric that the table, the verdict and `differences()` go by.
         keep_agents: keep a row for each run and agent, in `result.agents`.
         progress: called several times a second with the share done. If it raises, the work stops.
         model: a subclass of `TestbedModel` to play instead. It runs in Python.
         model_arguments: any other argument of `TestbedModel`, such as `arms`.
     """
     jobs = plan(populations, runs, steps, seed, measure_from, keep_agents, model, **model_arguments)
-    return run(jobs, workers, progress)
+    return run(jobs, workers, progress, rank_by)
 
 
 def plan(
@@ -68,7 +71,7 @@ def plan(
     for name in NOT_HERE.keys() & model_arguments.keys():
         raise InputError(f"compare takes no {name}. {NOT_HERE[name]}")
     if model is TestbedModel:
-        own = ("runs", "steps", "seed", "workers", "measure_from", "keep_agents", "model")
+        own = ("runs", "steps", "seed", "workers", "measure_from", "rank_by", "keep_agents", "model")
         check_argument_names(model_arguments, own)
     world = parse_world(model_arguments)
     if world.get("horizon") is None:
@@ -98,20 +101,35 @@ def subclassed(model: Any, arguments: dict[str, Any]) -> tuple[Config, Callable[
         if unknown[1] not in (*ARGUMENTS, "rng", "run", "collect_agents"):
             check_argument_names([unknown[1]], tuple(inspect.signature(model).parameters))
         raise InputError(f"{model.__name__} does not take {unknown[1]}. {remedy}") from None
-    if (sample.seed, sample.run) != (1, 2) or sample.config.spans.keys() != {
-        g.label for g in arguments["population"].groups
-    }:
+    labels = {group.label for group in arguments["population"].groups if group.count or sample.config.evolution}
+    if (sample.seed, sample.run) != (1, 2) or sample.config.spans.keys() != labels:
         raise InputError(f"{model.__name__} does not pass on population, rng and run. {remedy}")
     return sample.config, partial(model, **arguments)
 
 
-def run(jobs: dict[str, Job], workers: int | None = None, progress: Callable[[float], None] | None = None) -> Result:
+def run(
+    jobs: dict[str, Job],
+    workers: int | None = None,
+    progress: Callable[[float], None] | None = None,
+    rank_by: str | None = None,
+) -> Result:
     """Carry out what `plan` returned."""
+    check_ranking(jobs, rank_by)
     if workers is not None:
         workers = limits.whole("workers", workers, 1, limits.WORKERS)
-    from bandit_abm.engine.scheduling.scheduler import run_jobs  # numba loads only once the input has passed
+    from bandit_abm.engine.runs import run_jobs  # numba loads only once the input has passed
 
-    return Result(jobs, dict(zip(jobs, run_jobs(list(jobs.values()), workers, progress), strict=True)), workers)
+    return Result(
+        jobs, dict(zip(jobs, run_jobs(list(jobs.values()), workers, progress), strict=True)), workers, rank_by
+    )
+
+
+def check_ranking(jobs: dict[str, Job], rank_by: str | None) -> None:
+    measures_of(jobs.values())
+    if rank_by is not None:
+        check_metric(rank_by, jobs.values())
+    if rank_by == "regret":
+        check_one_best(jobs.values(), "Leave rank_by out.")
 
 
 def labelled(populations: Any) -> dict[str, Population]:

@@ -12,14 +12,11 @@ from bandit_abm.agents import ExploreThenCommitAgent, RandomAgent
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.experiments import tables
-from bandit_abm.experiments.statistics import UNSEEN, critical_value, paired
+from bandit_abm.experiments.ranking import league_of, measures_of, met_other_means
+from bandit_abm.experiments.statistics import UNSEEN, critical_value, known, mean_interval, paired
+from bandit_abm.measures.builtin import FITNESS, REGRET, REWARD, TOTAL_REWARD
 
 AB_TESTS = {RandomAgent, ExploreThenCommitAgent}
-
-
-def league_of(job: Job) -> int:
-    """Equal for jobs whose regret is measured from the same best."""
-    return job.config.num_agents if job.config.collisions else 0
 
 
 def ab_tests(jobs: dict[str, Job]) -> list[str]:
@@ -37,23 +34,33 @@ def priced(jobs: dict[str, Job]) -> dict[str, Job]:
 
 
 class Findings:
-    """Tables are made when first asked for, with the populations ranked by final regret where that is fair.
+    """Tables are made when first asked for, with the populations ranked by `rank_by`.
 
-    With evolution, they are ranked by fitness.
+    By default that is fitness with evolution, reward where agents can affect the means, and otherwise final regret.
     """
 
-    def __init__(self, jobs: dict[str, Job], outcomes: dict[str, Outcome], workers: int | None = None) -> None:
-        self.evolves = any(job.config.evolution for job in jobs.values())
-        self.jobs, self.workers = jobs, workers
-        self.outcomes = {label: tables.with_fitness(own) if self.evolves else own for label, own in outcomes.items()}
+    def __init__(
+        self, jobs: dict[str, Job], outcomes: dict[str, Outcome], workers: int | None = None, rank_by: str | None = None
+    ) -> None:
+        self.jobs, self.workers, self.measures = jobs, workers, measures_of(outcomes.values())
         self.job = next(iter(jobs.values()))  # for what all of them share
-        self.ranking = sorted(jobs, key=lambda label: self.losses(label).mean())
-        # Those whose regrets can be compared, least first. With collisions, each size has its own best.
+        self.evolves = any(job.config.evolution for job in jobs.values())
+        self.affects_means = self.job.config.affects_means or met_other_means((jobs[k], outcomes[k]) for k in jobs)
+        default = FITNESS if self.evolves else REWARD if self.affects_means else REGRET
+        self.metric = self.measures[rank_by] if rank_by else default
+        measured_steps, derived = self.job.steps + 1 - self.job.measure_from, {self.metric.name, default.name}
+        self.outcomes = {label: tables.with_derived(own, derived, measured_steps) for label, own in outcomes.items()}
+        mean_losses = {label: mean_interval(known(self.losses(label)))[0] for label in jobs}
+        self.unranked = [label for label in jobs if np.isnan(mean_losses[label])]  # they have no value of the metric
+        self.ranking = sorted((label for label in jobs if label not in self.unranked), key=mean_losses.__getitem__)
+        # Those that can be compared, best first. With collisions, each size has its own best to measure regret from.
         self.leagues: dict[int, list[str]] = {}
         for label in self.ranking:
-            self.leagues.setdefault(0 if self.evolves else league_of(jobs[label]), []).append(label)
+            is_split = self.metric is REGRET and not self.evolves
+            self.leagues.setdefault(league_of(jobs[label]) if is_split else 0, []).append(label)
         if len(self.leagues) > 1:
             self.ranking = sorted(jobs, key=lambda label: -outcomes[label].runs["reward"][:, 0].mean())
+        self.ranking += self.unranked
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -88,12 +95,9 @@ class Findings:
         return tables.stacked((label, tables.agents(self.jobs[label], self.outcomes[label])) for label in self.ranking)
 
     def differences(self) -> pd.DataFrame:
-        """Final regret of a minus b, paired by run. The intervals of all pairs hold together 95% of the time.
-
-        With evolution, it is the fitness of a minus b.
-        """
+        """The ranking's metric of a minus b, paired by run. All pairs' intervals hold together 95% of the time."""
         table = self.paired(self.losses, [pair for each in self.leagues.values() for pair in combinations(each, 2)])
-        if self.evolves:
+        if not self.metric.lower_is_better:
             ends = ["difference", "low", "high", "range_low", "range_high"]
             table[ends] = -table[["difference", "high", "low", "range_high", "range_low"]].to_numpy()
         return table
@@ -103,9 +107,10 @@ class Findings:
         league = {label: league_of(self.jobs[label]) for label in self.ranking}
         pairs = [(a, b) for b in ab_tests(self.jobs) for a in league if a != b and league[a] == league[b]]
         trials = self.job.config.payout.trials
-        gain = self.paired(lambda label: -trials * self.regrets(label), pairs)
-        # Regret gives the mean with less noise, but its range would leave out the luck of the rewards.
-        earned = self.paired(lambda label: trials * self.earnings(label), pairs)
+        gain = earned = self.paired(lambda label: trials * self.earnings(label), pairs)
+        if self.metric is REGRET and not self.affects_means:
+            # Regret gives the mean with less noise, but its range would leave out the luck of the rewards.
+            gain = self.paired(lambda label: -trials * self.regrets(label), pairs)
         table = gain[["a", "b", "difference", "low", "high"]].join(earned[["range_low", "range_high"]])
         table["ended_on_best"] = table["a"].map({label: self.ended_on_best(label) for label in self.jobs})
         return table.rename(columns={"a": "population", "b": "baseline", "difference": "gain"})
@@ -124,7 +129,9 @@ class Findings:
 
     def losses(self, label: str) -> np.ndarray:
         """What a population is judged by in each run, where less is better."""
-        return -self.outcomes[label].runs["fitness"][:, 0] if self.evolves else self.regrets(label)
+        name, runs = self.metric.name, self.outcomes[label].runs
+        values = 1.0 * runs[name][:, 0] if name in runs else np.full(self.job.runs, tables.stand_in(name))
+        return values if self.metric.lower_is_better else -values
 
     def earnings(self, label: str) -> np.ndarray:
         """What one of a population's agents earned on average, in each whole run."""
@@ -133,9 +140,13 @@ class Findings:
 
     def margin(self, label: str) -> float:
         """The most that bad runs, too rare to have come up, could add to a population's mean loss."""
-        most = self.outcomes[label].most_regret
-        most = self.regrets(label).max() if most is None else most
-        return UNSEEN / self.job.runs * (most / self.job.steps if self.evolves else most)
+        most, steps = self.outcomes[label].most_regret, self.job.steps
+        shares_of_most = {REWARD: 1 / steps, FITNESS: 1 / steps, TOTAL_REWARD: 1 - (self.job.measure_from - 1) / steps}
+        if most is not None and (self.metric is REGRET or (self.metric in shares_of_most and not self.affects_means)):
+            span = most * shares_of_most.get(self.metric, 1)
+        else:
+            span = 1 if self.metric.is_share else np.ptp(known(np.concatenate(list(map(self.losses, self.jobs)))))
+        return UNSEEN / len(known(self.losses(label))) * span
 
     def ended_on_best(self, label: str) -> float:
         """The share of runs in which all of a population's last pulls were optimal."""

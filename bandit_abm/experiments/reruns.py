@@ -28,8 +28,10 @@ CURVES_HELD = 10_000  # runs times groups, from which a population's band is tak
 
 
 class Reruns(Findings):
-    def __init__(self, jobs: dict[str, Job], outcomes: dict[str, Outcome], workers: int | None = None) -> None:
-        super().__init__(jobs, outcomes, workers)
+    def __init__(
+        self, jobs: dict[str, Job], outcomes: dict[str, Outcome], workers: int | None = None, rank_by: str | None = None
+    ) -> None:
+        super().__init__(jobs, outcomes, workers, rank_by)
         self._pooled: dict[tuple[str, bool], Pooled] = {}  # by label, and whether the arms were made equal
         self._spreads: dict[str, Spread] = {}
 

@@ -17,6 +17,10 @@ def critical_value(runs: int, alpha: float = ALPHA) -> float:
     return float(special.stdtrit(runs - 1, 1 - alpha / 2)) if runs > 1 else math.nan
 
 
+def known(values: np.ndarray) -> np.ndarray:
+    return values[~np.isnan(values)]
+
+
 def mean_interval(values: np.ndarray, alpha: float = ALPHA) -> tuple[float, float, float]:
     n = len(values)
     mean = float(values.mean()) if n else math.nan
@@ -38,6 +42,10 @@ def paired(
     values: np.ndarray, a: np.ndarray, b: np.ndarray, pairs: int = 1, workers: int | None = None
 ) -> dict[str, np.ndarray]:
     """Rows `a` minus rows `b` of `values`, run by run. The intervals of `pairs` hold together, by Bonferroni's rule."""
+    if len(a) and np.isnan(values[np.union1d(a, b)]).any():
+        each = [paired_where_known(values[[i, j]], pairs) for i, j in zip(a, b, strict=True)]
+        return {name: np.concatenate([own[name] for own in each]) for name in each[0]}
+    values = np.nan_to_num(values)  # of rows that are in no pair
     values, n, alpha = with_exact_ties(values), values.shape[1], ALPHA / pairs
     places = (n - 1) * np.array([ALPHA / 2, 1 - ALPHA / 2])
     below, above = np.floor(places).astype(int), np.ceil(places).astype(int)
@@ -62,6 +70,13 @@ def paired(
         reach[(mean != 0) & (spread <= 1e-10 * np.abs(mean))] = math.inf
     interval = {"difference": mean, "low": mean - reach, "high": mean + reach}
     return interval | {"p_a_wins": wins, "range_low": ranges[:, 0], "range_high": ranges[:, 1]}
+
+
+def paired_where_known(two: np.ndarray, pairs: int) -> dict[str, np.ndarray]:
+    """Over the runs in which both have a value."""
+    both = ~np.isnan(two).any(0)
+    found = paired(two[:, both] if both.any() else np.zeros((2, 1)), np.array([0]), np.array([1]), pairs, 1)
+    return found if both.any() else dict.fromkeys(found, np.array([math.nan]))
 
 
 def with_exact_ties(values: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """One population's outcome as the columns of tidy tables."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +9,9 @@ import pandas as pd
 
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.results.outcome import Outcome
-from bandit_abm.experiments.statistics import mean_interval, share_interval
-from bandit_abm.metrics import MEASURES, Measure
+from bandit_abm.experiments.statistics import known, mean_interval, share_interval
+from bandit_abm.measures.base import Measure
+from bandit_abm.measures.builtin import MEASURES
 from bandit_abm.world.evolution.traits import as_row
 
 Columns = dict[str, Any]
@@ -19,10 +20,11 @@ ENDS = ("", "_low", "_high")
 
 def summary(outcome: Outcome) -> Columns:
     columns: Columns = {"group": np.array(outcome.groups, object)}
+    measures = outcome.measures
     for name, values in outcome.runs.items():
-        ends = np.array([interval(MEASURES[name], group[~np.isnan(group)]) for group in values.T]).T
+        ends = np.array([interval(measures[name], known(group)) for group in values.T]).T
         names = (name + end for end in ENDS)
-        columns |= zip(names, ends.clip(0, 1) if MEASURES[name].is_share else ends, strict=True)
+        columns |= zip(names, ends.clip(0, 1) if measures[name].is_share else ends, strict=True)
     return columns
 
 
@@ -67,12 +69,15 @@ def traits(outcome: Outcome) -> Columns:
     return {"group": groups, "step": np.tile(outcome.steps, len(curves)), "parameter": names, "mean": means}
 
 
-def with_fitness(outcome: Outcome) -> Outcome:
-    """To set beside those that evolve. Without evolution nothing has a cost, so fitness is reward."""
-    if "fitness" in outcome.runs:
-        return outcome
-    curves = {f"fitness{end}": outcome.curves[f"reward{end}"] for end in ("", "_se")}
-    return replace(outcome, curves=outcome.curves | curves, runs=outcome.runs | {"fitness": outcome.runs["reward"]})
+def with_derived(outcome: Outcome, names: Collection[str | None], measured_steps: int) -> Outcome:
+    """With those of these metrics that follow from reward. Without evolution nothing has a cost, so fitness does."""
+    curves, runs = dict(outcome.curves), dict(outcome.runs)
+    if "fitness" in names and "fitness" not in runs:
+        curves |= {f"fitness{end}": curves[f"reward{end}"] for end in ("", "_se")}
+        runs["fitness"] = runs["reward"]
+    if "total_reward" in names:
+        runs["total_reward"] = runs["reward"] * measured_steps
+    return replace(outcome, curves=curves, runs=runs)
 
 
 def agents(job: Job, outcome: Outcome) -> Columns:
@@ -95,10 +100,8 @@ def product(**axes: Any) -> Columns:
 
 def stand_in(column: str) -> float:
     """What fills a column that a population lacks, as where a lone agent shares a table with crowds."""
-    if column.endswith("_se"):
-        return 0.0
-    measure = MEASURES.get(column.removesuffix("_low").removesuffix("_high"))
-    return np.nan if measure is None or measure.alone is None else measure.alone
+    measure = MEASURES.get(column.removesuffix("_low").removesuffix("_high").removesuffix("_se"))
+    return np.nan if measure is None or measure.alone is None else 0.0 if column.endswith("_se") else measure.alone
 
 
 def length(columns: Columns) -> int:

@@ -10,10 +10,11 @@ from rich.cells import cell_len, set_cell_size
 from bandit_abm.errors import InputError, counted
 from bandit_abm.experiments.estimates import Price
 from bandit_abm.experiments.findings import Findings
+from bandit_abm.experiments.ranking import AMOUNTS, words_for
 from bandit_abm.experiments.reruns import Reruns
 from bandit_abm.experiments.statistics import runs_to_settle
 from bandit_abm.experiments.takeover import takeover
-from bandit_abm.metrics import COLLISION_RATE, FITNESS, MEASURES, SHARE, STOPPED_AT, STOPPING, USUAL
+from bandit_abm.measures.builtin import COLLISION_RATE, FITNESS, MEASURES, REWARD, SHARE, STOPPED_AT, STOPPING, USUAL
 from bandit_abm.population import ALL
 from bandit_abm.spec import limits
 
@@ -29,10 +30,15 @@ def ranked_table(result: Findings) -> pd.DataFrame:
     if result.evolves:
         is_mixed = any(len(each.groups) > 1 for each in result.outcomes.values())
         shown = [FITNESS, SHARE, *shown] if is_mixed else [FITNESS, *shown]
+    shown += [each for each in result.measures.values() if each.is_users]
+    if result.metric not in shown:
+        shown.insert(0, result.metric)
     for row in result.summary.to_dict("records"):
         whole = row["group"] == ALL
         cells = {
-            "rank": str(result.ranking.index(row["population"]) + 1) if whole else "",
+            "rank": str(result.ranking.index(row["population"]) + 1)
+            if whole and row["population"] not in result.unranked
+            else "",
             "population": row["population"] if whole else f"  └ {row['group']}",
         }
         for each in shown:
@@ -86,10 +92,6 @@ def verdict(result: Reruns) -> str:
     return "\n\n".join(filter(None, [comparison(result), "\n".join(takeovers)]))
 
 
-def worse(result: Findings) -> str:
-    return "less fitness" if result.evolves else "more regret"
-
-
 def comparison(result: Reruns) -> str:
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
@@ -112,13 +114,22 @@ def comparison(result: Reruns) -> str:
             lines += judge(result, best, rivals)
     if result.num_pairs > 1 and judge is from_runs:
         lines.append(f"These 95% intervals are paired by run, and allow for all {result.num_pairs:,} pairs.")
-    return "\n".join(lines + gains(result))
+    return "\n".join(lines + caveats(result) + gains(result))
+
+
+def caveats(result: Findings) -> list[str]:
+    lines = [f"{label} has no value of {result.metric.heading}, so it is not ranked." for label in result.unranked]
+    if result.affects_means and result.metric is REWARD:
+        lines.append("The agents' pulls change what the arms pay, so reward ranks them, and not regret.")
+    return lines
 
 
 def arms_are_equal(result: Findings) -> bool:
     """Whether the means were given as equal, and stayed so. Costs and collisions would still set rules apart."""
     plan, arms = result.job.config, result.job.config.arms.values
     is_given = not (arms["draws_means"] or plan.payout.features or plan.collisions or result.evolves)
+    if result.affects_means or result.metric.is_users or result.metric.of_society:
+        return False
     return is_given and not any(result.regrets(label).any() for label in result.jobs) and np.ptp(arms["means"]) == 0
 
 
@@ -130,36 +141,39 @@ def on_equal_arms(result: Reruns) -> str:
 
 
 def from_runs(result: Findings, best: str, rivals: list[Any]) -> list[str]:
-    if close := [rival.a for rival in rivals if rival.low <= result.margin(best)]:
+    better, worse, _ = words_for(result.metric)
+    if close := [rival.a for rival in rivals if not rival.low > result.margin(best)]:
         standing = "was ahead in these runs" if all(rival.difference > 0 for rival in rivals) else "tied for the lead"
         lines = [f"No clear winner: {best} {standing}, but cannot be told apart from {listed(close)}."]
         lines += unsettled(result, best, rivals)
     else:
         beaten = "each of the others" if len(rivals) > 1 else rivals[0].a
-        lead = "more fitness" if result.evolves else "less regret"
-        lines = [f"{best} is the best: it has clearly {lead} than {beaten}."]
+        lines = [f"{best} is the best: it has clearly {better} than {beaten}."]
     for rival in rivals:
-        more = estimate(rival.difference, rival.low, rival.high)
-        lines.append(f"  {rival.a}: {more} {worse(result)}, and it wins {rival.p_a_wins:.0%} of the runs.")
+        more = estimate(rival.difference, rival.low, rival.high, result.metric.is_percent)
+        said = (
+            f"{more} {worse}, and it wins {rival.p_a_wins:.0%} of the runs" if more else "no run has a value for both"
+        )
+        lines.append(f"  {rival.a}: {said}.")
     return lines
 
 
 def from_data(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     """More runs cannot make thin data certain, so this goes by the range over runs."""
     closest = min(rivals, key=lambda rival: rival.range_low)
-    _, low, high = rounded(closest.difference, closest.range_low, closest.range_high)
-    lead = "most fitness" if result.evolves else "least regret"
+    _, low, high = rounded(closest.difference, closest.range_low, closest.range_high, result.metric.is_percent)
+    _, worse, lead = words_for(result.metric)
     doubts = unsettled(result, best, rivals) if closest.range_low > 0 else []
     so = f"{best} was ahead in these runs" if doubts else f"{best} is the best across that range"
     so = so if closest.range_low > 0 else "either could come out ahead"
     lines = [
-        f"In 95% of the runs, {closest.a} has {low} to {high} {worse(result)} than {best}, so {so}.",
+        f"In 95% of the runs, {closest.a} has {low} to {high} {worse} than {best}, so {so}.",
         *doubts,
         f"The data only estimate the arms, so each run draws its own. {best} has the {lead} on average.",
     ]
     for rival in rivals:
-        mean, low, high = rounded(rival.difference, rival.range_low, rival.range_high)
-        more = f"{low} to {high} {worse(result)} ({mean} on average)"
+        mean, low, high = rounded(rival.difference, rival.range_low, rival.range_high, result.metric.is_percent)
+        more = f"{low} to {high} {worse} ({mean} on average)"
         lines.append(f"  {rival.a}: {more}, and it wins {rival.p_a_wins:.0%} of the runs.")
     return lines
 
@@ -171,8 +185,11 @@ def unsettled(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     if not close or min(rival.difference for rival in close) <= 0:
         return []
     needed = max(runs_to_settle(rival.difference, rival.low, margin, runs) for rival in close)
-    harm = "take {} from its fitness" if result.evolves else "add {} to its regret"
-    why = f"Bad runs too rare to show in {runs:,} could {harm.format(rounded(margin, 0, margin)[0])}. "
+    metric = result.metric
+    harm = ("add {} to its " if metric.lower_is_better else "take {} from its ") + AMOUNTS.get(metric, metric.heading)
+    why = (
+        f"Bad runs too rare to show in {runs:,} could {harm.format(rounded(margin, 0, margin, metric.is_percent)[0])}. "
+    )
     remedy = f"About {needed:,} runs would settle it, if the lead holds."
     if needed > limits.RUNS:
         remedy = "The lead is too small for more runs to settle."

@@ -11,12 +11,12 @@ from scipy import special
 from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, read_log
 from bandit_abm.engine.replay.replay import Passes, Replay
-from bandit_abm.engine.scheduling.log_scheduler import spread
-from bandit_abm.engine.scheduling.scheduler import Progress, cut
+from bandit_abm.engine.scheduling import scheduler
+from bandit_abm.engine.scheduling.scheduler import Progress
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.statistics import ALPHA, critical_value
 from bandit_abm.experiments.verdict import aligned, estimate
-from bandit_abm.logs.rules import job_of, needs_bounds, payout_of, rules_of, workers_of
+from bandit_abm.logs.rules import job_of, needs_bounds, payout_of, rules_of, share_of, workers_of
 from bandit_abm.spec import limits
 
 if TYPE_CHECKING:
@@ -64,14 +64,10 @@ def evaluate(
     payouts = {label: payout_of(log.totals, log.features, needs_bounds(rule)) for label, rule in specs.items()}
     jobs = {label: job_of(rule, payouts[label], rows, seed, replays) for label, rule in specs.items()}
     found, workers = [], min(workers, 1 + limits.RUN_BYTES // (16 * rows))  # each holds two counts for every row
+    at_once = min(ROWS_AT_ONCE // rows, replays // (4 * workers))
     for done, (label, job) in enumerate(jobs.items()):
-        replay, matches = Replay(job, log, "match"), np.zeros(rows, int)
-        size = min(ROWS_AT_ONCE // rows, replays // (4 * workers)) if replay.is_compiled else 1
-        pieces = list(cut(range(replays), size))
-        for more, runs in zip(spread(count_matches, replay, pieces, workers), pieces, strict=True):
-            matches += more
-            if progress:
-                progress((done + runs.stop / replays) / len(jobs))
+        replay = Replay(job, log, "match", count_matches, range(replays), at_once)
+        matches = scheduler.run([replay], Matches, workers, share_of(progress, done, len(jobs)))[0].counts
         mean, low, high, effective = weighted_mean(log.rewards, weights * matches / replays, log.totals.binary)
         found.append((label, mean, low, high, matches.sum() / replays, effective))
     summary = pd.DataFrame(found, columns=["rule", "reward", "low", "high", "matched", "effective"])
@@ -83,9 +79,19 @@ def evaluate(
     return Evaluation(summary, float(log.rewards.mean()), log.describe())
 
 
+class Matches:
+    """For each row, the replays that matched it."""
+
+    def __init__(self, job: Any) -> None:
+        self.counts = np.zeros(job.steps, int)
+
+    def add(self, more: np.ndarray) -> None:
+        self.counts += more
+
+
 def count_matches(replay: Replay, runs: range) -> np.ndarray:
     matches = np.zeros(len(replay.log.arms), int)
-    replay.play(Passes.of(replay.job, runs, len(matches)), matches)
+    replay.read(Passes.of(replay.job, runs, len(matches)), matches)
     return matches
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,13 +12,12 @@ from bandit_abm.agents import BanditAgent, chances
 from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, as_name, read_log
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.replay.replay import Replay
-from bandit_abm.engine.scheduling.log_scheduler import spread
+from bandit_abm.engine.replay.replay import Replay, results_of
 from bandit_abm.engine.scheduling.scheduler import Progress
 from bandit_abm.errors import InputError, counted, suggestion
 from bandit_abm.experiments.verdict import aligned
-from bandit_abm.logs.likelihood import fit_subject
-from bandit_abm.logs.rules import job_of, payout_of, rules_of, workers_of
+from bandit_abm.logs.likelihood import fit_subjects
+from bandit_abm.logs.rules import job_of, payout_of, rules_of, share_of, workers_of
 from bandit_abm.population import Group, Population
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Each
@@ -69,12 +69,10 @@ def fit(
         for name in {"rule", "subject", *MEASURES} & {trait.name for trait in job.config.traits[0]}:
             raise InputError(f"{label} has a free parameter called {name}, as is a column of the fits. Rename it.")
     rows = []
-    for label, job in jobs.items():
-        found = spread(fit_subject, Replay(job, log, "weigh"), list(blocks.values()), workers, holds_lock=True)
-        for row, name in zip(found, blocks, strict=True):
-            rows.append({"rule": label, "subject": name} | row)
-            if progress:
-                progress(len(rows) / len(jobs) / len(blocks))
+    for done, (label, job) in enumerate(jobs.items()):
+        replay = Replay(job, log, "weigh", fit_subjects, list(blocks.values()))
+        found = chain.from_iterable(results_of(replay, workers, share_of(progress, done, len(jobs))))
+        rows += [{"rule": label, "subject": name} | row for row, name in zip(found, blocks, strict=True)]
     table = pd.DataFrame(rows)
     return Fits(table[[*table.columns.drop(MEASURES), *MEASURES]], jobs, log.describe())
 

@@ -56,6 +56,10 @@ class Ranges:
         return found
 
 
+def fit_subjects(replay: Replay, subjects: list[np.ndarray]) -> list[dict[str, Any]]:
+    return [fit_subject(replay, blocks) for blocks in subjects]
+
+
 def fit_subject(replay: Replay, blocks: np.ndarray) -> dict[str, Any]:
     """`blocks` holds the spans of the subject's rows."""
     job, ranges = replay.job, Ranges(replay.job)
@@ -68,7 +72,7 @@ def fit_subject(replay: Replay, blocks: np.ndarray) -> dict[str, Any]:
         parameters = ranges.parameters(ranges.values(points).repeat(len(blocks), axis=0))
         each = np.arange(len(points) * len(blocks)) % len(blocks)
         passes = Passes(blocks[each], states[run][each], parameters)
-        return replay.play(passes).reshape(2, len(points), -1).sum(axis=2)
+        return replay.read(passes).reshape(2, len(points), -1).sum(axis=2)
 
     inside = np.full((1, len(ranges.traits)), 0.62)  # not the middle, where uniform(-1, 1) would have no effect
     if weigh(inside)[0] != weigh(inside, run=1)[0]:

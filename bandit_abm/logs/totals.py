@@ -8,7 +8,7 @@ from bandit_abm.agents import chances
 from bandit_abm.data.log import Log
 from bandit_abm.data.rewards import ArmData
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.replay.replay import Passes, Replay
+from bandit_abm.engine.replay.replay import Passes, Replay, results_of
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 from bandit_abm.spec.fingerprint import fingerprint
@@ -19,7 +19,9 @@ MOST_ROWS = 10_000_000  # that totals are written out as, for a rule with a memo
 
 def agent_after(job: Job, log: Log, compiled: bool = True) -> Any:
     """The agent that has followed the whole log, and is about to choose."""
-    agent = Replay(job, log, "follow", compiled).agent_after(Passes.of(job, range(1), len(log.arms)))
+    one = Passes.of(job, range(1), len(log.arms))
+    replay = Replay(job, log, "follow", lambda replay, _: replay.agent_after(one), [0], 1)
+    agent = results_of(replay, 1)[0] if compiled else replay.read_in_python(one, None).agent
     agent.t += 1
     return agent
 

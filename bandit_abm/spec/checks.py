@@ -6,9 +6,10 @@ from functools import cache
 from typing import Any
 
 from bandit_abm.errors import InputError
+from bandit_abm.measures.base import declared_by
 from bandit_abm.spec.fields import REQUIRED, fields_of, own_hints, own_parameters
 from bandit_abm.spec.fingerprint import names_in
-from bandit_abm.spec.registry import is_builtin, users_members, users_part
+from bandit_abm.spec.registry import is_builtin, patches, users_members, users_part
 
 # By family: the methods that the model calls, and those that a class must define if its parent leaves them open.
 HOOKS = {"agent": ("choose", "learn", "observe", "start"), "arms": ("pay", "draw"), "drift": ("move",)}
@@ -20,7 +21,7 @@ NO_INIT = {"arms": "Declare fields, and set them up in draw(self, rng).", "drift
 RESERVED = ("label", "group", "model", "unique_id", "pos", "world_seat", "stopping_test")
 MAY_BE_TAKEN: tuple[str, ...] = ("num_arms", "choice_probabilities", "optimal", "regret", "total_reward")
 MAY_BE_TAKEN += ("watches", "signal", "sender", "neighbor_arms", "neighbor_rewards", "neighbor_signals")
-MAY_BE_TAKEN += ("until", "stopped_at", "context")
+MAY_BE_TAKEN += ("until", "stopped_at", "context", "crowd", "uses_crowd", "note_crowd", "plan_payment")
 
 
 @cache
@@ -35,7 +36,10 @@ def check_class(cls: Any) -> None:
             raise InputError(f"{cls.__name__} overrides {name} without calling super().{name}(). {remedy}")
     if family in NO_INIT and "__init__" in members:
         raise InputError(f"{cls.__name__} overrides __init__, which belongs to the model. {NO_INIT[family]}")
-    for name in members.keys() - used - fields_of(cls).keys() - set(dir(parent)):
+    measures = {each.name for each in declared_by(cls, "rule")}
+    for name in measures & {*dir(parent), *fields_of(parent)} - set(MAY_BE_TAKEN):
+        raise InputError(f"a measure cannot be called {name!r}, which {parent.__name__} uses. Rename the method.")
+    for name in members.keys() - used - measures - fields_of(cls).keys() - set(dir(parent)):
         check_unused(cls, name, members[name])
     states_chances = hasattr(getattr(cls, "choice_probabilities", None), "stated")
     for needed in () if states_chances else NEEDED[family]:
@@ -45,6 +49,20 @@ def check_class(cls: Any) -> None:
     for owner in owners:
         for name in own_hints(owner):
             check_field(cls, parent, name)
+
+
+def check_model(cls: type, base: type) -> None:
+    """`cls` is the model, or a user's subclass of it."""
+    members, used = users_members(cls)
+    if "step" in members and "step" not in used:
+        raise InputError(f"{cls.__name__} overrides step without calling super().step(), so nobody would play.")
+    if "get_reward" in members or any(name == "get_reward" for _, name, _ in patches(cls)):
+        raise InputError(
+            f"{cls.__name__} overrides get_reward, which only gives a sample, and pays no agent. Subclass Arms, and"
+            " define pay(self, arm, rng)."
+        )
+    for name in {each.name for each in declared_by(cls, "world")} & set(dir(base)):
+        raise InputError(f"a measure cannot be called {name!r}, which {base.__name__} uses. Rename the method.")
 
 
 def check_unused(cls: Any, name: str, member: Any) -> None:

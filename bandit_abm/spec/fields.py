@@ -16,6 +16,7 @@ from bandit_abm.spec import limits
 T = TypeVar("T")
 State = Annotated[T, "state"]
 IfUsed = Annotated[T, "state", "if_used"]  # None for good where it is not, so that its code need not be compiled
+UNSET: Any = None
 PerArm = Annotated[Any, "per_arm"]
 
 Probability = Annotated[float, pydantic.Field(ge=0, le=1)]

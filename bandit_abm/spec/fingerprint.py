@@ -8,6 +8,7 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
+from importlib.metadata import distributions
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 
 LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+NEEDED = ("numpy", "scipy", "pandas", "mesa", "networkx", "numba")  # never the user's, even in a checkout
 PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, np.generic)
 
 
@@ -70,7 +72,18 @@ def imported_by(function: FunctionType) -> Iterator[ModuleType]:
 
 def is_users_package(name: str) -> bool:
     found = name not in ("bandit_abm", *sys.stdlib_module_names) and importlib.util.find_spec(name)
-    return bool(found and not (found.origin or "").startswith(LIBRARIES))
+    return bool(found and not is_installed(name, found.origin or ""))
+
+
+@cache
+def is_installed(package: str, file: str) -> bool:
+    """Whether a top-level package, whose first file this is, came from an installer, wherever that put it."""
+    path = Path(file).resolve()
+    if file.startswith(LIBRARIES) or package in NEEDED or {"site-packages", "dist-packages"} & set(path.parts):
+        return True
+    folder = path.parents[1] if path.stem == "__init__" else path.parent
+    listed = (each.read_text("RECORD") or "" for each in distributions(path=[str(folder)]))
+    return bool(file) and any(f"\n{path.relative_to(folder).as_posix()}," in f"\n{files}" for files in listed)
 
 
 class Walk:
@@ -144,7 +157,7 @@ class Walk:
         if package in ("bandit_abm", *sys.stdlib_module_names):
             return True
         file = getattr(sys.modules.get(package), "__file__", None) or ""
-        return package not in (self.home, "__main__") and file.startswith(LIBRARIES)
+        return package not in (self.home, "__main__") and is_installed(package, file)
 
 
 def names_of(value: Any) -> tuple[str, ...]:

@@ -1,8 +1,12 @@
 """The values that a class's fields start a run with."""
 
 import copy
+import dis
+import inspect
 import math
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +14,7 @@ import numpy as np
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import REQUIRED, Drawn, Each, Field, fields_of
+from bandit_abm.spec.fingerprint import fingerprint
 from bandit_abm.spec.registry import is_builtin, users_members
 
 IMMUTABLE = (int, float, str, type(None))
@@ -24,24 +29,40 @@ class Commons:
     def __init__(self) -> None:
         self.by_class: dict[type, dict[str, Any]] = {}
         self.copies: dict[int, Any] = {}
+        self.reached_both_ways: list[tuple[type, str]] = []
 
     def of(self, cls: type) -> dict[str, Any]:
         if is_builtin(cls):
             return {}
         if cls not in self.by_class:
-            members, mentioned = users_members(cls)
-            # Code that reaches the class itself would not see a copy.
-            by_class = mentioned & {
-                "type",
-                "__class__",
-                *(owner.__name__ for owner in cls.__mro__ if owner.__module__ == cls.__module__),
-            }
             self.by_class[cls] = {
                 name: copy.deepcopy(value, self.copies)
-                for name, value in members.items()
-                if isinstance(value, np.ndarray | list | dict | set) and name not in fields_of(cls) and not by_class
+                for name, value in users_members(cls)[0].items()
+                if isinstance(value, np.ndarray | list | dict | set) and name not in fields_of(cls)
             }
+            self.reached_both_ways += [(cls, name) for name in reached_both_ways(cls) & self.by_class[cls].keys()]
         return self.by_class[cls]
+
+    def check(self) -> None:
+        for cls, name in self.reached_both_ways:
+            if fingerprint(getattr(cls, name)) != fingerprint(self.by_class[cls][name]):
+                raise InputError(
+                    f"{cls.__name__} changes {name}, and reaches it both through self, which has this run's copy, and"
+                    f" through the class, which does not. Write self.{name} everywhere."
+                )
+
+
+@cache
+def reached_both_ways(cls: type) -> set[str]:
+    """The attributes that a class's methods look up both on an object and on a class. It serves a message."""
+    direct: set[str] = set()
+    indirect: set[str] = set()
+    for method in filter(inspect.isfunction, map(inspect.unwrap, users_members(cls)[0].values())):
+        for before, step in pairwise(dis.get_instructions(method)):
+            if step.opname == "LOAD_ATTR":
+                is_class = before.argval in ("__class__", *(c.__name__ for c in cls.__mro__)) or before.opname == "CALL"
+                (indirect if is_class else direct).add(step.argval)
+    return direct & indirect
 
 
 @dataclass
@@ -74,6 +95,13 @@ class Part:
             setattr(instance, name, value)
         for name, value in (commons.of(self.cls) | overrides).items():
             setattr(instance, name, value)
+
+    def classes(self) -> list[type]:
+        """Its own, and those of its parts."""
+        return [
+            self.cls,
+            *(cls for value in self.values.values() if isinstance(value, Part) for cls in value.classes()),
+        ]
 
     def size(self, num_arms: int) -> int:
         """About how many bytes one copy takes."""

@@ -4,8 +4,8 @@ import inspect
 import re
 from typing import Any, ClassVar, NoReturn
 
-from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import FRAMEWORKS, fields_of
+from bandit_abm.errors import InputError, note
+from bandit_abm.spec.fields import FRAMEWORKS, parameters_of
 from bandit_abm.spec.fingerprint import fingerprint, is_bookkeeping, names_in
 
 ORIGINALS: dict[type, dict[str, Any]] = {}
@@ -22,10 +22,9 @@ def users_part(cls: type) -> list[type]:
 
 
 def users_members(cls: type) -> tuple[dict[str, Any], set[str]]:
-    """What a user wrote in `cls` or its ancestors, or patched onto them, and the names that this code mentions."""
+    """What a user wrote in `cls` or its ancestors, and the names that this code mentions."""
     written = [(name, member) for owner in users_part(cls)[::-1] for name, member in vars(owner).items()]
-    members = {name: member for _, name, member in patches(cls)} | dict(written)
-    members = {name: member for name, member in members.items() if not is_bookkeeping(name, member)}
+    members = {name: member for name, member in written if not is_bookkeeping(name, member)}
     inner: list[Any] = [m.fget if isinstance(m, property) else getattr(m, "__func__", m) for m in members.values()]
     functions = [inspect.unwrap(m) for m in inner if inspect.isfunction(m)]
     return members, {name for f in functions if inspect.isfunction(f) for name in names_in(f.__code__)}
@@ -38,24 +37,23 @@ def watched[C: type](cls: C) -> C:
 
 
 def patches(cls: type) -> list[tuple[type, str, Any]]:
-    """What has been set on our own classes, among `cls` and its ancestors, since they were defined."""
+    """What has been set on our own classes, among `cls` and its ancestors, since they were defined.
+
+    A new default for a parameter is no patch, since it travels with the spec.
+    """
     return [
         (owner, name, member)
         for owner in cls.__mro__[::-1]
         if owner in ORIGINALS
         for name, member in vars(owner).items()
         if ORIGINALS[owner].get(name, cls) is not member and not is_bookkeeping(name, member)
+        if name not in parameters_of(cls)
     ]
 
 
 def code_digest(cls: type) -> str:
     """A digest of a class's code, all that it reads, and whatever has been patched onto its ancestors."""
     return fingerprint(cls) + "".join(name + fingerprint(member) for _, name, member in patches(cls))
-
-
-def is_ours(cls: type) -> bool:
-    """Whether a class is built in, and no user has changed its code."""
-    return is_builtin(cls) and all(name in fields_of(cls) for _, name, _ in patches(cls))
 
 
 class Named:
@@ -83,10 +81,7 @@ class Named:
             return
         taken = cls.registry.get(cls.notation_name)
         if taken and is_builtin(taken) and not is_builtin(cls):
-            raise InputError(
-                f"{cls.__name__} would be called {cls.notation_name!r}, which is built in. Rename it, or write"
-                f" class {cls.__name__}(..., name='my_{cls.notation_name}')."
-            )
+            note(f"{cls.notation_name!r} now means your {cls.__name__}, and not the built-in one.")
         cls.registry[cls.notation_name] = cls
 
     @classmethod

@@ -8,7 +8,6 @@ from typing import Any
 from bandit_abm.charts.view import PULLS, View
 from bandit_abm.experiments.tables import ENDS
 from bandit_abm.experiments.takeover import EVOLVED, evolution_files
-from bandit_abm.metrics import MEASURES
 from bandit_abm.population import ALL
 from bandit_abm.studies.settings import Grid
 from bandit_abm.studies.writeup import WriteUp
@@ -62,8 +61,8 @@ def draw_sweep(as_heat_maps: bool, write_up: WriteUp) -> Any:
         rows = summary[(summary["population"] == name) & (summary["group"] == ALL)]
         shape = [len(values) for values in axes.values()]
         series.append(Series(name, axes, *(rows[metric + end].to_numpy().reshape(shape) for end in ENDS)))
-    title, declared = write_up.metric_title, MEASURES[metric]
-    measure = Scale(title[0].upper() + title[1:], declared.is_percent, declared.less_is_better, grid.design.runs)
+    title, declared = write_up.metric_title, grid.measures[metric]
+    measure = Scale(title[0].upper() + title[1:], declared.is_percent, declared.lower_is_better, grid.design.runs)
     if as_heat_maps:
         return heat_maps_figure([each for each in series if len(each.axes) > 1], measure)
     return sweep_figure([each for each in series if len(each.axes) <= 1], measure)

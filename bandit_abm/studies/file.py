@@ -5,20 +5,17 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import pydantic
 
 from bandit_abm.charts.view import View
 from bandit_abm.config import ARGUMENTS
 from bandit_abm.errors import InputError, suggestion
-from bandit_abm.metrics import CURVES, MEASURES, SHARE
 from bandit_abm.spec.notation import blaming, brief, plain
 
 SHIPPED = Path(__file__).parent / "shipped"
 MODEL_KEYS = tuple(name for name in ARGUMENTS if name != "population")
-Metric: Any = Literal[*(name for name, measure in MEASURES.items() if measure.over_run and measure is not SHARE)]
-Curve: Any = Literal[*CURVES]
 
 
 def as_list(values: Any) -> Any:
@@ -56,9 +53,9 @@ class Design(pydantic.BaseModel):
     steps: int = 1000
     seed: int = 0
     measure_from: int = 1
-    metric: Metric = "regret"
+    metric: str = "regret"
     metric_title: str = ""
-    curve: Curve | None = None
+    curve: str | None = None
     logx: bool = False
     logy: bool = False
     bound: bool = False

@@ -1,6 +1,7 @@
 """The key of a part: a digest of all that decides its numbers."""
 
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import networkx as nx
@@ -39,7 +40,15 @@ class Keys:
         }
         sizes = (job.runs, job.steps, job.seed, job.measure_from)
         return fingerprint(
-            (software(), self.code(TestbedModel), self.code(OpenWorld), model | {"population": groups}, sizes)
+            (
+                software(),
+                self.code(TestbedModel),
+                self.code(OpenWorld),
+                job.patch,
+                list(map(repr, filter(attrgetter("is_users"), job.measures.values()))),
+                model | {"population": groups},
+                sizes,
+            )
         )
 
     def _spec(self, spec: Spec) -> tuple[Any, ...]:

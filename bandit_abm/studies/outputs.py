@@ -6,7 +6,6 @@ from pathlib import Path
 from bandit_abm.experiments.export import csv_bytes
 from bandit_abm.experiments.reading import what_was_read
 from bandit_abm.experiments.takeover import evolution_files
-from bandit_abm.metrics import MEASURES
 from bandit_abm.studies.figures import MOST_SECTIONS, pictures
 from bandit_abm.studies.settings import Grid, to_price
 from bandit_abm.studies.writeup import WriteUp
@@ -56,11 +55,11 @@ def report(write_up: WriteUp, images: dict[str, bytes]) -> str:
         study=write_up,
         design=grid.design,
         record=write_up.result.record,
-        direction="less" if MEASURES[grid.design.metric].less_is_better else "more",
+        direction="less" if grid.measures[grid.design.metric].lower_is_better else "more",
         pictures=pictures(grid),
         images={name: base64.b64encode(content).decode() for name, content in images.items()},
         most_sections=MOST_SECTIONS,
         data=what_was_read(plans),
-        classes=sorted({cls.__name__ for plan in plans for cls in plan.users_classes}),
+        classes=write_up.result.record["users_classes"],
         files=file_names(grid)[:-1],
     )

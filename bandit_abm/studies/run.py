@@ -82,6 +82,7 @@ class Study:
         """Run every setting, and then each population's best again, with another seed."""
         grid, tell = self.grid, progress or (lambda share: None)
         self.work.finish(grid.settings, executor, self.workers, lambda pulls: tell(pulls / grid.pulls))
+        grid.revise_metric(self.work.parts)
         result = StudyResult(self.folder.path, self._record(), self.work.parts)
         whole = result.summary[result.summary["group"] == ALL]
         ranks = dict(zip(whole["setting"], whole["rank"], strict=True))
@@ -98,6 +99,7 @@ class Study:
             **self.design.model_dump(),
             "title": self.design.title or self.source.name,
             "fresh_seed": self.grid.fresh_seed,
+            "users_classes": sorted({c.__name__ for s in self.grid.settings for c in s.job.config.users_classes}),
             "versions": repeat.versions(),
             "settings": entries(self.grid.settings),
         }

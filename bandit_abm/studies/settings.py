@@ -1,7 +1,7 @@
 """A study's grid: a checked job for each population and each combination of the values that concern it."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -10,11 +10,12 @@ from typing import Any
 
 from bandit_abm.config import is_none
 from bandit_abm.engine.job import Job
+from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments.compare import plan
 from bandit_abm.experiments.estimates import why_none
-from bandit_abm.experiments.findings import league_of, priced
-from bandit_abm.metrics import MEASURES
+from bandit_abm.experiments.findings import priced
+from bandit_abm.experiments.ranking import check_metric, check_one_best, league_of, measures_of, met_other_means
 from bandit_abm.population import Population, check_labels
 from bandit_abm.spec import limits
 from bandit_abm.spec.notation import blaming, parse
@@ -53,8 +54,9 @@ class Grid:
         check_labels((settings[0].population for settings in self.populations), "populations", remedy)
         check_labels((setting.label for setting in self.settings), "settings", remedy)
         self._check_size()
-        self._go_by_fitness()
-        self._avoid_unfair_regret()
+        self.measures = measures_of(setting.job for setting in self.settings)
+        self.has_own_metric = "metric" in design.model_fields_set
+        self._choose_metric()
         self._check_requests()
         judged = [] if self.candidates() else self.settings  # or the verdict goes by fresh runs
         for setting in self.settings if design.estimates else to_price(judged):
@@ -130,39 +132,45 @@ class Grid:
                     f" or name a model argument.{suggestion(name, MODEL_KEYS)}"
                 )
 
-    def _go_by_fitness(self) -> None:
-        """With evolution, unless the study names another metric."""
-        design, evolves = self.design, [setting.job.config.evolution is not None for setting in self.settings]
-        if any(evolves) and "metric" not in design.model_fields_set:
+    def _choose_metric(self) -> None:
+        """Unless the study names one, it is the one that `compare` would rank by."""
+        design, jobs = self.design, [setting.job for setting in self.settings]
+        if not self.has_own_metric and any(job.config.evolution for job in jobs):
             design.metric = "fitness"
-        for key, name in (("metric", design.metric), ("curve", design.curve)):
-            if name and MEASURES[name].of_evolution and not (all if name == "share" else any)(evolves):
-                raise InputError(f'{key} = "{name}" is measured only with evolution. Add evolution = "turnover".')
+        elif not self.has_own_metric and any(job.config.affects_means for job in jobs):
+            design.metric = "reward"
+        check_metric(design.metric, jobs, "metric")
+        for contest in self.contests().values() if design.metric == "regret" else ():
+            if self.has_own_metric:
+                check_one_best((setting.job for setting in contest), 'Set metric = "reward".')
+            elif len({league_of(setting.job) for setting in contest} - {0}) > 1:
+                design.metric = "reward"
+
+    def revise_metric(self, parts: Mapping[str, Outcome]) -> None:
+        """Only playing may show that agents affect the means."""
+        played = ((setting.job, parts[setting.part]) for setting in self.settings)
+        if self.design.metric == "regret" and not self.has_own_metric and met_other_means(played):
+            self.design.metric = "reward"
 
     def _check_requests(self) -> None:
         design, jobs = self.design, [setting.job for setting in self.settings]
-        if MEASURES[design.metric].of_stopping and not any(job.config.tests for job in jobs):
-            raise InputError(f'metric = "{design.metric}" needs a rule that stops, such as random(until=sure).')
+        curves = {name: each for name, each in self.measures.items() if each.title}
+        if design.curve is not None and design.curve not in curves:
+            raise InputError(
+                f"curve must be a metric of a step, not {design.curve!r}.{suggestion(design.curve, curves)}"
+            )
+        evolves = (all if design.curve == "share" else any)(job.config.evolution for job in jobs)
+        if design.curve and curves[design.curve].of_evolution and not evolves:
+            raise InputError(f'curve = "{design.curve}" is measured only with evolution. Add evolution = "turnover".')
+        for name in design.sweep.keys() & self.measures.keys():
+            raise InputError(f"sweep.{name}: that name cannot be swept, since a measure has it.")
         if design.estimates and (reason := why_none(jobs)):
             raise InputError(f"estimates = true cannot be met: {reason}")
         for contest in self.contests().values() if design.logy or design.bound else ():
-            design.view.check([setting.job.config for setting in contest])
-
-    def _avoid_unfair_regret(self) -> None:
-        """With collisions, populations of different sizes have different bests, so they are ranked by reward."""
-        leagues = ({league_of(setting.job) for setting in contest} - {0} for contest in self.contests().values())
-        if self.design.metric == "regret" and any(len(sizes) > 1 for sizes in leagues):
-            if "metric" in self.design.model_fields_set:
-                raise InputError(
-                    "with collisions, populations of different sizes have different bests, so regret cannot rank them."
-                    ' Set metric = "reward".'
-                )
-            self.design.metric = "reward"
+            design.view.check([setting.job.config for setting in contest], self.measures)
 
     def _check_size(self) -> None:
         jobs, fresh = [setting.job for setting in self.settings], self.candidates()
-        if MEASURES[self.design.metric].alone is not None and all(job.config.num_agents == 1 for job in jobs):
-            raise InputError(f"the metric {self.design.metric!r} needs a population of several agents.")
         self.pulls = sum(job.pulls for job in jobs) + sum(max(s.job.pulls for s in own) for own in fresh)
         limits.at_most("the number of pulls (settings x runs x steps x agents)", self.pulls, limits.PULLS)
         limits.at_most("the number of rows in a table of results", sum(job.rows for job in jobs), limits.ROWS)

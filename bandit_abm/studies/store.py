@@ -12,13 +12,15 @@ import numpy as np
 from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.export import RECORD, write_durably
+from bandit_abm.measures.base import Measure
 
-FORMAT = 3  # 1 had no evolution, and 2 had no stopping and no estimates
-READABLE = (1, 2, 3)
+FORMAT = 4  # 1 had no evolution, 2 had no stopping and no estimates, and 3 had no measures of users'
+READABLE = (1, 2, 3, 4)
 PARTS = "parts"
 ARRAYS = ("steps", "pull_steps", "pulls")
 TABLES = ("curves", "runs", "estimates")
-OPTIONAL = ("earned", "most_regret", "last_shares")  # which a part may lack
+OF_MEASURES = ("name", "heading", "title", "over_run", "lower_is_better", "of")
+OPTIONAL = ("earned", "most_regret", "last_shares", "means_met")  # which a part may lack
 
 
 class Parts:
@@ -35,6 +37,7 @@ class Parts:
         for table in TABLES:
             about[table] = list(columns := getattr(part, table))
             arrays |= {f"{table}.{name}": values for name, values in columns.items()}
+        about["measures"] = [{name: getattr(each, name) for name in OF_MEASURES} for each in part.own_measures]
         about["traits"] = traits = [(group, name) for group, own in part.traits.items() for name in own]
         arrays |= {f"traits.{i}": part.traits[group][name] for i, (group, name) in enumerate(traits)}
         buffer = io.BytesIO()
@@ -61,6 +64,7 @@ class Parts:
             for table in TABLES:
                 fields[table] = {name: archive[f"{table}.{name}"] for name in about.get(table, ())}
             fields |= {name: archive[name][()] for name in OPTIONAL if name in archive}
+            fields["own_measures"] = [Measure(**each) for each in about.get("measures", ())]
             fields["traits"] = {}
             for i, (group, name) in enumerate(about.get("traits", ())):
                 fields["traits"].setdefault(group, {})[name] = archive[f"traits.{i}"]

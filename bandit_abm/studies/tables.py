@@ -14,7 +14,9 @@ from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.errors import InputError
 from bandit_abm.experiments import tables
 from bandit_abm.experiments.estimates import FIGURES
-from bandit_abm.metrics import MEASURES
+from bandit_abm.experiments.ranking import measures_of
+from bandit_abm.measures.base import Measure
+from bandit_abm.measures.builtin import MEASURES
 from bandit_abm.population import ALL
 from bandit_abm.studies.store import PARTS, Parts, read_record
 
@@ -101,7 +103,11 @@ class StudyResult:
             table[[metric + end for end in tables.ENDS]] = tables.stand_in(metric)
         scores = table.loc[table["group"] == ALL, metric]
         contests = np.array([entry.contest for entry in entries])
-        ranks = scores.groupby(contests).rank("first", MEASURES[metric].less_is_better, na_option="bottom").astype(int)
+        ranks = (
+            scores.groupby(contests)
+            .rank("first", self._measures[metric].lower_is_better, na_option="bottom")
+            .astype(int)
+        )
         rows = [len(self.parts[entry.part].groups) for entry in entries]
         table.insert(0, "setting", np.repeat([entry.label for entry in entries], rows))
         table.insert(0, "rank", np.repeat(ranks.to_numpy(), rows))
@@ -122,13 +128,13 @@ class StudyResult:
     def _evolves(self) -> bool:
         return any("fitness" in part.runs for part in self.parts.values())
 
+    @cached_property
+    def _measures(self) -> dict[str, Measure]:
+        return measures_of(self.parts.values())
+
     def _with_metric(self, part: Outcome) -> Outcome:
-        if self._evolves:
-            part = tables.with_fitness(part)
-        if self.record["metric"] != "total_reward":
-            return part
-        measured = self.record["steps"] + 1 - self.record["measure_from"]
-        return replace(part, runs=part.runs | {"total_reward": part.runs["reward"] * measured})
+        names = [self.record["metric"], *["fitness"] * self._evolves]
+        return tables.with_derived(part, names, self.record["steps"] + 1 - self.record["measure_from"])
 
 
 def load_study(folder: str | Path) -> StudyResult:

@@ -1,5 +1,6 @@
 """Hands the missing parts to an executor, and stores each as it comes back."""
 
+import pickle
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
@@ -10,7 +11,7 @@ from typing import Any
 
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.results.outcome import Outcome
-from bandit_abm.engine.scheduling.serializing import pack, unpacked
+from bandit_abm.engine.scheduling import serializing
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.estimates import Progress, estimate
 from bandit_abm.experiments.tables import Columns
@@ -60,7 +61,7 @@ class Work:
         if not jobs:
             return
         with ExitStack() as stack:
-            if executor is None:
+            if executor is None or any(job.patch for job in jobs.values()):  # which no other process would have
                 lanes, threads = shared_out(workers, list(jobs.values()))
                 submit = partial(self._submit_here, stack.enter_context(ThreadPoolExecutor(lanes)), threads)
             else:
@@ -102,7 +103,7 @@ class Work:
     def _submit_away(self, executor: Executor, threads: int, task: Task, key: str, job: Job) -> tuple[Future[Any], int]:
         if isinstance(executor, ThreadPoolExecutor):
             return self._submit_here(executor, threads, task, key, job)
-        parcel = pack(job)
+        parcel = serializing.dumps(job, job)
         return executor.submit(play_parcel, parcel, software(), threads, task), len(parcel)
 
 
@@ -118,7 +119,7 @@ def shared_out(workers: int | None, jobs: list[Job]) -> tuple[int, int]:
 
 
 def play(job: Job, threads: int, progress: Progress | None = None, told: set[str] | None = None) -> Outcome:
-    from bandit_abm.engine.scheduling.scheduler import run_jobs  # numba loads only where there is work
+    from bandit_abm.engine.runs import run_jobs  # numba loads only where there is work
 
     return run_jobs([job], threads, progress, told)[0]
 
@@ -130,5 +131,4 @@ def play_parcel(parcel: bytes, expected: dict[str, str], threads: int, task: Tas
                 f"{name} is {software().get(name)} on a worker, and {version} here, so their numbers could differ."
                 " Install the same on all."
             )
-    with unpacked(parcel) as job:
-        return task(job, threads, None)
+    return task(pickle.loads(parcel), threads, None)

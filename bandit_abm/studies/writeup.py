@@ -8,9 +8,9 @@ import pandas as pd
 from bandit_abm.errors import counted
 from bandit_abm.experiments import verdict
 from bandit_abm.experiments.result import Result
-from bandit_abm.experiments.tables import with_fitness
+from bandit_abm.experiments.tables import with_derived
 from bandit_abm.experiments.takeover import takeover
-from bandit_abm.metrics import MEASURES, SHARE, STOPPING, USUAL
+from bandit_abm.measures.builtin import SHARE, STOPPING, USUAL
 from bandit_abm.studies.file import Source
 from bandit_abm.studies.settings import Grid, Setting, grouped
 from bandit_abm.studies.tables import StudyResult
@@ -36,7 +36,7 @@ class WriteUp:
     @property
     def metric_title(self) -> str:
         design = self.grid.design
-        return design.metric_title or MEASURES[design.metric].heading
+        return design.metric_title or self.grid.measures[design.metric].heading
 
     @property
     def size(self) -> str:
@@ -47,8 +47,9 @@ class WriteUp:
 
     @property
     def notes(self) -> list[str]:
-        """Why some classes ran in the Mesa model."""
-        return sorted({part.note for part in self.result.parts.values() if part.note})
+        """Such as why some classes ran in the Mesa model."""
+        of_jobs = {f"note: {note}" for setting in self.grid.settings for note in setting.job.notes}
+        return sorted(of_jobs | {part.note for part in self.result.parts.values() if part.note})
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -67,20 +68,16 @@ class WriteUp:
         named = {setting.label.removesuffix(suffix): setting for setting in settings}
         jobs = {label: setting.job for label, setting in named.items()}
         parts = {label: self.result.parts[setting.part] for label, setting in named.items()}
-        if self.grid.design.curve == "fitness":  # which a section without evolution draws too
-            parts = {label: with_fitness(part) for label, part in parts.items()}
-        return Result(jobs, parts)
+        design = self.grid.design  # a section without evolution may draw fitness too
+        return Result(
+            jobs, {k: with_derived(part, [design.curve], 0) for k, part in parts.items()}, None, design.metric
+        )
 
     def _verdict(self, settings: list[Setting]) -> str:
-        design = self.grid.design
         comparison = self.comparison(settings)
         if len(settings) == 1:
             return "\n".join(takeover(*next(iter(comparison.outcomes.items()))))
-        judge = "fitness" if comparison.evolves else "regret"
-        # Over all steps, more reward and less regret are the same thing. Another metric may rank otherwise.
-        alike = judge == "regret" and design.metric.endswith("reward") and design.measure_from == 1
-        caveat = "" if alike or design.metric == judge else f"Going by {judge}, not by {self.metric_title}:\n"
-        return caveat + comparison.verdict()
+        return comparison.verdict()
 
     def _ranked(self, settings: list[Setting], summary: pd.DataFrame) -> pd.DataFrame:
         """A comparison's table, in the order of the study's metric, which comes first. summary.csv has the rest."""
@@ -90,9 +87,12 @@ class WriteUp:
         comparison.summary = rows.assign(population=rows["setting"].map(labels))
         comparison.ranking = list(comparison.summary["population"].unique())
         table = comparison.table()
-        usual = [each.heading for each in (SHARE, *USUAL, *STOPPING) if each.name != metric and each.heading in table]
+        own = [each for each in comparison.measures.values() if each.is_users]
+        usual = [
+            each.heading for each in (SHARE, *USUAL, *STOPPING, *own) if each.name != metric and each.heading in table
+        ]
         table = table[["rank", "population", *usual]]
         ends = rows[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy()
-        cells = [verdict.estimate(mean, low, high, MEASURES[metric].is_percent) for mean, low, high in ends]
+        cells = [verdict.estimate(mean, low, high, self.grid.measures[metric].is_percent) for mean, low, high in ends]
         table.insert(2, self.metric_title, cells, allow_duplicates=True)
         return table.rename(columns={"population": "setting"}) if self.grid.design.sweep else table

@@ -11,20 +11,49 @@ from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import Count, PerArm, State
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Part, zeros
-from bandit_abm.spec.registry import Named
-from bandit_abm.world.arms.base import Payout
+from bandit_abm.spec.registry import Named, watched
+from bandit_abm.world.arms.payout import Payout
 from bandit_abm.world.samples import COUNTS, MEANS, add_result, usual_test, variances
 
 Risk = Annotated[float, pydantic.Field(gt=0, lt=1)]
+
+
+@watched
+class NoTest:
+    """For a rule with no `until`."""
+
+    stopped_at = 0
+    shipped_best = False
+
+    def overrule(self, arm: int) -> int:
+        return arm
+
+    def add(self, arm: int, reward: float) -> None:
+        pass
+
+    def check(self, t: int, means: np.ndarray) -> None:
+        pass
 
 
 class StoppingTest(Named, name="test"):
     """It keeps every result that its agent receives, whatever the rule forgets."""
 
     sample: State[np.ndarray]
+    stopped_at: State[int]  # by its agent's own count of steps; 0 until then
+    shipped_arm: State[int]
+    shipped_best: State[bool]
+
+    def overrule(self, arm: int) -> int:
+        return self.shipped_arm if self.stopped_at else arm
 
     def add(self, arm: int, reward: float) -> None:
         add_result(self.sample, arm, reward)
+
+    def check(self, t: int, means: np.ndarray) -> None:
+        """End the experiment, if the test passes for the first time."""
+        if not self.stopped_at and self.passes(t):
+            self.stopped_at, self.shipped_arm = t, self.leader()
+            self.shipped_best = bool(means[self.shipped_arm] == means.max())
 
     def leader(self) -> int:
         return int(self.sample[MEANS].argmax())

@@ -54,20 +54,16 @@ class RunStreams:
     def for_evolution(self) -> Generator:
         return generator(states(self.seed, BIRTHS, self.runs, 1)[0, 0])
 
-    def for_next_agent(self) -> Generator:
-        self.agents_made += 1
-        if self.agents_made <= len(self.agents):
-            return generator(self.agents[self.agents_made - 1])
-        return self.for_newcomer()
+    def give_generators(self, seat: Any) -> None:
+        """Those of its place: one for its agent, and one for its visitors."""
+        seat.rng = self.for_place(seat.place, self.agents)
+        if seat.visitor:
+            seat.visitor.rng = self.for_place(seat.place, self.visitors, CONTEXTS)
 
-    def for_its_visitors(self) -> Generator:
-        """Of the agent that was made last."""
-        if self.agents_made <= len(self.agents):
-            return generator(self.visitors[self.agents_made - 1])
-        return self.for_newcomer(CONTEXTS)
-
-    def for_newcomer(self, *use: int) -> Generator:
-        return Generator(SFC64(SeedSequence(self.seed, spawn_key=(NEWCOMERS, self.run, self.agents_made, *use))))
+    def for_place(self, place: int, founders: np.ndarray, *use: int) -> Generator:
+        if place < len(founders):
+            return generator(founders[place])
+        return Generator(SFC64(SeedSequence(self.seed, spawn_key=(NEWCOMERS, self.run, place + 1, *use))))
 
     @cached_property
     def visitors(self) -> np.ndarray:

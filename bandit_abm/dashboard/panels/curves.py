@@ -1,16 +1,19 @@
 """Curves over the steps: of the live run, and of a comparison with its bands."""
 
 from collections.abc import Callable
+from itertools import batched
 
 import numpy as np
 
-from bandit_abm.charts.curves import evenly_spread, lines_of, reward_metric, usual_metrics
+from bandit_abm.charts.curves import evenly_spread, has_line, lines_of, reward_metric, usual_metrics
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.evolution import live_evolution, result_evolution
 from bandit_abm.dashboard.panels.stopping import stopped
 from bandit_abm.experiments.result import Result
-from bandit_abm.metrics import COLLISION_RATE, CONSENSUS, CURVES, INEQUALITY
+from bandit_abm.measures.base import Measure
+from bandit_abm.measures.builtin import COLLISION_RATE, CONSENSUS, CURVES, INEQUALITY
+from bandit_abm.measures.names import column_of
 
 POINTS = 300
 MARKS = 3  # on each line
@@ -49,15 +52,30 @@ def live_curves(live: Live) -> list[list[e.Option]]:
         panels.append(
             e.panel("society", "The society", "", averaged, e.value_axis([0, 1], True), series) | {"keys": keys}
         )
+    rows = [panels]
     if plan.evolution:
-        return [[*live_evolution(live, x_axis), chart("fitness", history.mean, averaged, by_chance_and_best)], panels]
-    return [panels]
+        rows.insert(0, [*live_evolution(live, x_axis), chart("fitness", history.mean, averaged, by_chance_and_best)])
+    if own := [own_measure(live, each, averaged) for each in live.model.scoreboard.measures.values() if each.is_users]:
+        rows += [list(row) for row in batched(own, 3)]
+    return rows
+
+
+def own_measure(live: Live, measure: Measure, x_axis: e.Option) -> e.Option:
+    lines = {measure.name: (measure.name, e.INK)}
+    if measure.of == "rule":
+        lines = {label: (column_of(measure.name, label), e.look(g)["color"]) for g, label in enumerate(live.spans)}
+    curves = {label: live.history.mean(column) for label, (column, _) in lines.items()}
+    series = [e.line(label, live.history.steps, curves[label], color) for label, (_, color) in lines.items()]
+    return e.panel(
+        f"own {measure.name}", measure.title, "", x_axis, e.value_axis(np.concatenate([*curves.values()])), series
+    )
 
 
 def result_curves(result: Result) -> list[e.Option]:
     colors = {line: e.look(i)["color"] for i, line in enumerate(lines_of(result).values())}
     evolved = result_evolution(result, evenly_spread(result.job.kept_steps, POINTS), colors)
-    return [banded(result, metric) for metric in usual_metrics(result, society=True)] + evolved
+    own = [name for name, each in result.measures.items() if each.is_users]
+    return [banded(result, name) for name in dict.fromkeys([*usual_metrics(result, society=True), *own])] + evolved
 
 
 def banded(result: Result, metric: str) -> e.Option:
@@ -65,6 +83,8 @@ def banded(result: Result, metric: str) -> e.Option:
     rows = evenly_spread(job.kept_steps, POINTS)
     steps, lines, series, bands, ends = job.kept_steps[rows], lines_of(result), [], [], []
     for i, (name, (label, group)) in enumerate(lines.items()):
+        if not has_line(result, metric, label, group):
+            continue
         look = e.look(i)
         mean, low, high = result.band(label, group, metric)[:, rows]
         series.append(e.line(name, steps, mean, look["color"], look["dashed"]))
@@ -76,14 +96,16 @@ def banded(result: Result, metric: str) -> e.Option:
         bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
         ends += [low, high]
     y = y_axis(metric, steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli")
-    return e.panel(metric, CURVES[metric].title, "", e.whole_run_axis(job.steps), y, [e.shapes(bands), *series])
+    return e.panel(
+        metric, result.measures[metric].title, "", e.whole_run_axis(job.steps), y, [e.shapes(bands), *series]
+    )
 
 
 def y_axis(metric: str, steps: np.ndarray, curves: list[np.ndarray], held: list[float], successes: bool) -> e.Option:
     """An axis for the curves that also holds the values `held`."""
-    if CURVES[metric].is_share:
+    if metric in CURVES and CURVES[metric].is_share:
         return e.value_axis([0, 1], percent=True)
     if metric == "average_reward" and len(steps):
         # The first few steps' noise would flatten the differences that matter.
         curves = [curve[steps >= steps[-1] / 10] for curve in curves]
-    return e.value_axis(np.concatenate([*curves, held]), successes and metric not in ("regret", "fitness"))
+    return e.value_axis(np.concatenate([*curves, held]), successes and metric in ("reward", "average_reward"))

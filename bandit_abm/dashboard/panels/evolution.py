@@ -6,7 +6,8 @@ from bandit_abm.charts.evolution import mixed, trait_lines
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.experiments.result import Result
-from bandit_abm.metrics import SHARE, column_of
+from bandit_abm.measures.builtin import SHARE
+from bandit_abm.measures.names import column_of
 
 MOST_TRAITS = 3  # with a panel each; a parameter with a value for each arm may have a hundred
 Curves = dict[str, tuple[np.ndarray, str]]  # by label, with its colour

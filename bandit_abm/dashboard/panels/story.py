@@ -8,13 +8,13 @@ from bandit_abm.model import TestbedModel
 
 
 def story(seen: Decision, model: TestbedModel) -> str:
-    arm, seat = seen.agent.arm, seen.agent.world_seat
+    arm, seat, test = seen.agent.arm, seen.agent.world_seat, seen.agent.stopping_test
     if seen.had_stopped:
-        why = f"which it shipped when its test passed at step {seat.joined + seat.stopped_at:,}"
+        why = f"which it shipped when its test passed at step {seat.joined + test.stopped_at:,}"
         return f"Pulled {called(arm, model)}, {why}. {outcome(seen, model)}"
     blind = ", without looking at the visitor" * bool(seat.visitor and not seen.read_context)
     odds = "" if seen.chances is None else f" The chance of that pull was {chance(seen, arm)}."
-    stops = f" Then its test passed, and it shipped {called(seat.shipped_arm, model)}." * bool(seat.stopped_at)
+    stops = f" Then its test passed, and it shipped {called(test.shipped_arm, model)}." if test.stopped_at else ""
     return f"Pulled {called(arm, model)}{reason(seen, arm)}{blind}. {outcome(seen, model)}{odds}{stops}"
 
 

@@ -1,66 +1,56 @@
-"""Lays out the memory that `births` works in, for a block of runs with evolution."""
+"""Lays out the memory that evolution's kernel works in."""
+
+from typing import Any
 
 import numpy as np
 
 from bandit_abm.engine.compiled import scratch
-from bandit_abm.engine.compiled.kernels.state import Cradle
 from bandit_abm.engine.compiled.memory import Records, Template
 from bandit_abm.engine.job import Job
-from bandit_abm.spec.parts import Part
 from bandit_abm.world import streams
 from bandit_abm.world.evolution.traits import Trait, as_row
 
 
-def cradle_of(job: Job) -> Part:
-    config = job.config
-    return Part.of(Cradle, 0, turnover=config.evolution, last_id=config.num_agents)
+def breeder_values(job: Job, agents: list[Template]) -> dict[str, Any]:
+    """The fields of a `Breeder` that are the same in every block."""
+    config, traits = job.config, sum(map(len, job.config.traits))
+    return templates_of(agents, config.traits) | {
+        "home_bytes": 8 * max(agent.size for agent in agents),
+        "costs": np.array([group.cost for group in config.population.groups]),
+        "watchers": np.array(config.watchers, np.int64),
+        "first_traits": np.cumsum([0, *map(len, config.traits)]),
+        "traits": np.zeros((2, len(job.kept_steps), traits)),
+        "dead": np.zeros(config.num_agents, np.int64),
+        "kept_counts": np.zeros(config.num_arms),
+        "starters": np.zeros(len(agents), np.int64),
+        "last_ids": np.zeros(0, np.int64),
+    }
 
 
-class Nursery:
-    """Gives each seat its home and its first heir. `arrays` are for the stage."""
-
-    def __init__(self, job: Job, runs: range, cradle: Template, agents: list[Template], seats: Records) -> None:
-        config, shape = job.config, (len(runs), job.config.num_agents)
-        index, size = np.arange(shape[0] * shape[1]).reshape(shape), max(agent.size for agent in agents)
-        self.homes = scratch.aligned(index.size * size).reshape(*shape, size)
-        for name in ("home", "agent"):
-            seats.set(name, self.homes.ctypes.data + 8 * size * index)
-        seats.set("heir_kind", seats["kind"])
-
-        width = max(map(len, config.traits))
-        self.traits, heirs = (scratch.aligned(index.size * width).view(float).reshape(*shape, width) for _ in range(2))
-        for group, span in enumerate(config.spans.values()):
-            for i, values in enumerate(as_row(config.traits[group], config.drawn_parameters(group, job.seed, runs))):
-                heirs[:, span.start : span.stop, i] = values
-        rooms = np.zeros((*shape, 2 * max(len(agent.arrays) for agent in agents)), np.int64)
-        for name, array in (("traits", self.traits), ("heir_traits", heirs), ("rooms", rooms)):
-            seats.point(name, array, index * array.shape[2], array.shape[2])
-
-        self.ledger = np.zeros((len(runs), len(agents), scratch.WIDTH))
-        self.cradles = Records(cradle, len(runs))
-        self.cradles.point("ledger", self.ledger, index[:, 0] // shape[1] * self.ledger[0].size, *self.ledger.shape[1:])
-        self.cradles.set_inside("turnover", "rng", streams.states(job.seed, streams.BIRTHS, runs, 1)[:, 0])
-        self.arrays = moulds_of(agents, config.traits) | {
-            "cradles": self.cradles.addresses,
-            "costs": np.array([group.cost for group in config.population.groups]),
-            "watchers": np.array(config.watchers, np.int64),
-            "first_traits": np.cumsum([0, *map(len, config.traits)]),
-            "dead": np.zeros(config.num_agents, np.int64),
-            "kept_counts": np.zeros(config.num_arms),
-            "group_tally": np.zeros(config.num_arms, np.int64),
-            "zeros": np.zeros(scratch.WIDTH),
-            "totals": np.zeros(scratch.WIDTH),
-        }
-
-
-def moulds_of(agents: list[Template], traits: list[list[Trait]]) -> dict[str, np.ndarray]:
-    """For each group, where its template is, and which of its words a birth must fill in. See `stage.ROW`."""
-    moulds = []
+def templates_of(agents: list[Template], traits: list[list[Trait]]) -> dict[str, np.ndarray]:
+    """For each group, where its template is, and which of its words a birth must fill in."""
+    templates = []
     offsets: list[int] = []
     for agent, own in zip(agents, traits, strict=True):
         places = [(agent.start_of(name) + (arm or 0)) * (-1 if is_whole else 1) for name, arm, is_whole in own]
         ends = len(offsets) + np.cumsum([0, len(agent.pointers), len(agent.arrays), len(places)])
         offsets += agent.pointers + agent.arrays + places
         fields = (agent.layout.slots[name].offset for name in ("neighbor_counts", "world_seat"))
-        moulds.append([agent.row.ctypes.data, agent.size, *fields, *ends])
-    return {"moulds": np.array(moulds, np.int64), "offsets": np.array(offsets, np.int64)}
+        templates.append([agent.row.ctypes.data, agent.size, *fields, *ends])
+    return {"templates": np.array(templates, np.int64), "offsets": np.array(offsets, np.int64)}
+
+
+def prepare_births(job: Job, runs: range, seats: Records, breeder: Records, turnovers: Records) -> np.ndarray:
+    """Give each seat a home for its agents, and its first heir. Returns the homes."""
+    config, size = job.config, breeder["home_bytes"].item() // 8
+    homes = scratch.aligned(seats.addresses.size * size).reshape(*seats.addresses.shape, size)
+    for name in ("lineage.home", "agent"):
+        seats.set(name, homes.ctypes.data + 8 * size * np.arange(seats.addresses.size).reshape(homes.shape[:2]))
+    seats.set("lineage.heir_kind", seats["group_number"])
+    for group, span in enumerate(config.spans.values()):
+        for i, values in enumerate(as_row(config.traits[group], config.drawn_parameters(group, job.seed, runs))):
+            seats["lineage.heir_traits"][:, span.start : span.stop, i] = values
+    turnovers.set("rng", streams.states(job.seed, streams.BIRTHS, runs, 1)[:, 0])
+    breeder.point("turnovers", turnovers.addresses)
+    breeder.point("last_ids", np.full(len(runs), config.num_agents))
+    return homes

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pkgutil
 import sys
 import tempfile
 import zipfile
@@ -14,32 +15,37 @@ from typing import Any
 
 import platformdirs
 
-from bandit_abm.engine.compiled import machine
+from bandit_abm.engine.compiled import kernels, machine
 from bandit_abm.engine.compiled.layout import Layout
 from bandit_abm.spec.fingerprint import package_digest
 
-Unit = tuple[tuple[str, ...], Layout]
+Unit = tuple[tuple[Any, ...], Layout]
 announce: Callable[[], None] | None = None  # a command sets it, to say why it waits
 LIBRARIES = ("numpy", "scipy", "numba", "llvmlite")
 LOADED: dict[tuple[Any, ...], list[int]] = {}
 
 
-def addresses(names: tuple[str, ...], layout: Layout) -> list[int]:
-    """These functions of the kernel, compiled for records of `layout`."""
-    if (key := (names, layout.key)) not in LOADED:
-        code = read(file_of(key)) if layout.is_ours else None
+def addresses(functions: tuple[Any, ...], layout: Layout) -> list[int]:
+    """These functions of the kernels, compiled for records of `layout`."""
+    if (key := (functions, layout.key)) not in LOADED:
+        code, names = read(file_of(key)) if layout.is_ours else None, [f"entry{i}" for i in range(len(functions))]
         if code is None:
             if layout.is_ours and announce:
                 announce()
-            from bandit_abm.engine.compiled.kernels import evolution, log, measures, step, trace
             from bandit_abm.engine.compiler import units
 
-            functions = vars(log) | vars(evolution) | vars(measures) | vars(trace) | vars(step)
-            code = units.build({name: functions[name] for name in names}, layout)
+            code = units.build({n: kernel(f, layout) for n, f in zip(names, functions, strict=True)}, layout)
             if layout.is_ours:
                 write(file_of(key), code)
-        LOADED[key] = machine.load(code, list(names))
+        LOADED[key] = machine.load(code, names)
     return LOADED[key]
+
+
+def kernel(function: Any, layout: Layout) -> Any:
+    """It is named, as in "step.choose". With arguments after it, the name is of something that makes the function."""
+    name, *arguments = (function,) if isinstance(function, str) else function
+    found = pkgutil.resolve_name(f"{kernels.__name__}.{name}")
+    return found(layout, *arguments) if arguments else found
 
 
 def missing(units: Iterable[Unit]) -> list[Unit]:

@@ -3,6 +3,8 @@
 import copy
 import linecache
 from collections.abc import Iterator
+from dataclasses import dataclass
+from dataclasses import field as made_by
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, get_origin
@@ -12,12 +14,12 @@ from numpy.random import Generator
 
 from bandit_abm.spec.fields import Field, fields_of, own_hints
 from bandit_abm.spec.parts import Part
-from bandit_abm.spec.registry import code_digest, is_builtin, is_ours, users_members
+from bandit_abm.spec.registry import code_digest, is_builtin, users_members
 
 NUM_ARMS = 0  # the first word of every record
 DATA, HOME, ROOM, SHAPE = range(4)  # an array's words: where it is now, where it is kept, the bytes there, its lengths
 GENERATOR_WORDS = 5  # SFC64's four, and the unused half of a 64-bit draw
-WORDS = {"none": 0, "optional": 2, "generator": GENERATOR_WORDS}  # where a field does not take one
+WORDS = {"optional": 2, "generator": GENERATOR_WORDS}  # where a field does not take one
 DTYPES = (np.dtype(bool), np.dtype(np.int64), np.dtype(float))
 LINKS = (
     "agent",
@@ -26,11 +28,20 @@ LINKS = (
     "world",
     "worlds",
     "roster",
-    "cradles",
+    "stage",
+    "turnovers",
     "world_seat",
 )  # our fields that point to records in other rows
 Arrays = dict[type, dict[str, tuple[str, int]]]
 NUMBERS = {"bool": "bool", "int": "int64", "float": "float64"}
+
+
+@dataclass
+class Findings:
+    """What only playing a user's classes shows."""
+
+    arrays: Arrays = made_by(default_factory=dict)  # by class, the type and axes of the arrays that it sets up itself
+    signal_shape: tuple[int, ...] = ()
 
 
 class Uncompilable(Exception):
@@ -67,12 +78,11 @@ class Layout:
     """An array is held as an address and a shape, so that its size never calls for a new compile.
 
     A class's own fields come after those that it inherits, so code for the parent can use a record of the child.
-    `arrays` gives, by class, the type and axes of the arrays that it sets up itself.
     """
 
     def __init__(self, part: Part, arrays: Arrays) -> None:
         self.cls, self.words = part.cls, NUM_ARMS + 1
-        self.code = "" if is_ours(self.cls) else code_digest(self.cls)
+        self.code = "" if is_builtin(self.cls) else code_digest(self.cls)
         self.slots: dict[str, Slot] = {}
         mentioned = users_members(self.cls)[1] if self.code else ()
         for field in inherited_first(part.cls):
@@ -91,8 +101,14 @@ class Layout:
     def linking(self, **links: "Layout | None") -> "Layout":
         """With the layouts of the records that these fields point to. None hides a field from compiled code."""
         linked = copy.copy(self)
-        linked.slots = self.slots | {name: self.slots[name]._replace(layout=each) for name, each in links.items()}
+        linked.slots = {name: slot for name, slot in self.slots.items() if links.get(name, slot)}
+        linked.slots |= {name: self.slots[name]._replace(layout=each) for name, each in links.items() if each}
         return linked
+
+    def part(self, name: str) -> "Layout":
+        layout = self.slots[name].layout
+        assert layout
+        return layout
 
     @property
     def is_ours(self) -> bool:

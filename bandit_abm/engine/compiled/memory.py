@@ -26,10 +26,17 @@ class Template:
         self.row = np.concatenate(self.pieces)
         self.pieces.clear()
 
-    def start_of(self, name: str) -> int:
+    def find(self, path: str) -> tuple[int, Slot]:
+        """The word at which a field lies, and its slot. A path such as "visitor.rng" leads into a part."""
+        start, layout, (*parts, name) = 0, self.layout, path.split(".")
+        for part in parts:
+            start, layout = int(self.row[start + layout.slots[part].offset]) // 8, layout.part(part)
+        return start + layout.slots[name].offset, layout.slots[name]
+
+    def start_of(self, path: str) -> int:
         """The word at which a number lies, or an array's first item."""
-        slot = self.layout.slots[name]
-        return int(self.row[slot.offset + HOME]) // 8 if slot.ndim else slot.offset
+        at, slot = self.find(path)
+        return int(self.row[at + HOME]) // 8 if slot.ndim else at
 
     def add(self, words: int) -> tuple[int, np.ndarray]:
         start, piece = self.size, np.zeros(-(-words // scratch.WIDTH) * scratch.WIDTH, np.int64)
@@ -72,46 +79,35 @@ class Records:
     """Fresh copies of a template, in an array of any shape."""
 
     def __init__(self, template: Template, *shape: int, room: Callable[[int], np.ndarray] = scratch.aligned) -> None:
-        self.template, self.slots = template, template.layout.slots
+        self.template = template
         self.rows = room(math.prod(shape) * template.size).reshape(*shape, template.size)
         self.rows[...] = template.row
         self.addresses = self.rows.ctypes.data + 8 * template.size * np.arange(math.prod(shape)).reshape(shape)
         for word in template.pointers:
             self.rows[..., word] += self.addresses
-        self.borrowed: list[object] = []
+        self.pointed: dict[str, np.ndarray] = {}  # the arrays outside, which must live as long
 
-    def __getitem__(self, name: str) -> np.ndarray:
-        """Each record's value of a number, as a view."""
-        slot = self.slots[name]
-        return self.rows[..., slot.offset].view(float if slot.dtype == "float64" else np.int64)
+    def __getitem__(self, path: str) -> np.ndarray:
+        """Each record's value of a number, or of an array that it holds, as a view."""
+        (at, slot), start = self.template.find(path), self.template.start_of(path)
+        shape = self.template.row[at + SHAPE : at + SHAPE + slot.ndim].tolist()
+        words = self.rows[..., start : start + math.prod(shape)].reshape(*self.rows.shape[:-1], *shape)
+        return words.view(float if slot.dtype == "float64" else np.int64)
 
-    def per_arm(self, name: str) -> np.ndarray:
-        """A copy of each record's value for each arm."""
-        start = self.template.start_of(name)
-        return self.rows[..., start : start + self.template.num_arms].view(float).copy()
-
-    def set(self, name: str, values: Any) -> None:
+    def set(self, path: str, values: Any) -> None:
         """Give each record its own number, link, generator's state or value for each arm."""
         values = np.asarray(values)
         if values.ndim < self.rows.ndim:
-            self[name][...] = values
+            self[path][...] = values
         else:
-            start = self.template.start_of(name)
+            start = self.template.start_of(path)
             self.rows[..., start : start + values.shape[-1]] = values.view(np.int64)
 
-    def set_inside(self, part: str, name: str, states: np.ndarray) -> None:
-        """Give the generator of each record's part its own state."""
-        slot = self.slots[part]
-        assert slot.layout
-        start = self.template.row[slot.offset] // 8 + slot.layout.slots[name].offset
-        self.rows[..., start : start + states.shape[-1]] = states.view(np.int64)
-
-    def point(self, name: str, array: np.ndarray, starts: Any, *shape: Any) -> None:
-        """Make an array field refer to a stretch of `array` for each record."""
-        self.borrowed.append(array)
-        at = self.slots[name].offset
+    def point(self, path: str, array: np.ndarray, starts: Any = 0, *shape: Any) -> None:
+        """Make an array field refer to `array` or, given their `starts` and shape, to a stretch for each record."""
+        self.pointed[path], (at, _) = array, self.template.find(path)
         self.rows[..., at + DATA] = array.ctypes.data + array.itemsize * starts
-        for axis, length in enumerate(shape):
+        for axis, length in enumerate(shape or array.shape):
             self.rows[..., at + SHAPE + axis] = length
 
 

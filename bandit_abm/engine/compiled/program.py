@@ -1,117 +1,229 @@
-"""A job's classes as units to compile, and as the rows that its runs start from."""
+"""A job as the rows that its runs start from, and the phases that they go through."""
 
-import inspect
-from typing import Self
+from collections.abc import Iterable
+from itertools import batched
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bandit_abm.agents import BanditAgent
 from bandit_abm.engine.compiled import cache
-from bandit_abm.engine.compiled.births import cradle_of
-from bandit_abm.engine.compiled.kernels.state import (
-    AGENT_PHASES,
-    EVOLUTION_PHASES,
-    LANES,
-    OUTSIDE,
-    WORLD_PHASES,
-    KernelSeat,
-    Stage,
-)
-from bandit_abm.engine.compiled.layout import Arrays, Layout
+from bandit_abm.engine.compiled.births import breeder_values
+from bandit_abm.engine.compiled.kernels import state
+from bandit_abm.engine.compiled.kernels.state import FIRST_GROUP, LANES, WORLDS
+from bandit_abm.engine.compiled.layout import Findings, Layout
 from bandit_abm.engine.compiled.memory import Template
+from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.engine.job import Job
-from bandit_abm.spec.fields import FRAMEWORKS
-from bandit_abm.spec.fingerprint import names_in
-from bandit_abm.spec.parts import Part
-from bandit_abm.spec.registry import is_ours
+from bandit_abm.engine.verify.users_code import names_read_by
+from bandit_abm.measures.base import Measure, declared_by, rules_measures
+from bandit_abm.measures.builtin import CONSENSUS, SHARE
+from bandit_abm.spec.parts import Part, shared
+from bandit_abm.spec.registry import is_builtin
+from bandit_abm.world.neighbors import Neighbors
+from bandit_abm.world.payment.alone import Payment
 
 CACHE_BYTES = 16_384  # the part of the fastest cache that the agents of the runs under way may take
-TAPES = {"arms": "pool", "trials": "tape"}
-ENTRIES = {"neighbor_arms": np.int64, "neighbor_rewards": float, "neighbor_signals": float}
+ENTRIES = {"neighbor_arms", "neighbor_rewards", "neighbor_signals"}
+TRACES = {"arms": "trace.pool_arms", "trials": "trace.list_trials"}
+
+
+class Phase(NamedTuple):
+    unit: cache.Unit
+    function: int  # its index there
+    target: int
 
 
 class Program:
-    def __init__(self, job: Job, arrays: Arrays) -> None:
-        self.job, config, k = job, job.config, job.config.num_arms
-        self.shows = any(may_read_entries(part.cls) for part in config.agents)
-        seat_values = config.seat.values | {"traits": None, "heir_traits": None}  # these will lie outside its record
-        seat = Part.of(KernelSeat, 0, **seat_values, learns_alone=not config.wiring)
-        has_contexts = bool(config.payout.features)
-        self.means_move = config.drift_spec is not None or not is_ours(config.arms.cls) or has_contexts
-        stage = Part.of(
-            Stage,
-            0,
-            means_move=self.means_move,
-            drifts=config.drift_spec is not None,
-            has_contexts=has_contexts,
-            settles=config.num_agents > 1 or config.collisions is not None,
-            is_late=config.is_late,
-            is_alone=config.num_agents == 1,
-            num_groups=len(config.agents),
-            final_step=job.steps,
+    """Each unit's layout hides what it does not use, so that it is not compiled anew when that changes."""
+
+    def __init__(self, job: Job, findings: Findings) -> None:
+        self.job, self.findings, config = job, findings, job.config
+        self.names_read = [names_read_by(part.cls) for part in config.agents]
+        self.shows = bool(config.wiring) and any(names & ENTRIES for names in self.names_read)
+        measures = [] if job.detail in TRACES else list(config.measures.values())
+        # Measures come in pages of a vector each. Those without a curve are read once, after the last step.
+        self.seats_pages = pages(each for each in measures if each.title and each.of != "world")
+        self.worlds_pages = pages(each for each in measures if each.of == "world")
+        self.pages = self.seats_pages + self.worlds_pages + pages(each for each in measures if not each.title)
+
+        self.world, self.seat = self.template(job.world), self.template(self.seat_part())
+        self.agents = list(map(self.template, config.agents))
+        self.stage = self.template(self.stage_part())
+        self.helpers: list[Template] = []  # the single records, each of which is a target
+        self.bare_seat = self.seat.layout.linking(neighbors=None, outbox=None, lineage=None)
+        self.bare_world = self.world.layout.linking(arms=None, drift=None, payment=None, delivery=None)
+        self.plan_phases()
+
+    def plan_phases(self) -> None:
+        config, is_alone = self.job.config, self.job.config.num_agents == 1
+        world = self.world.layout.linking(seats=self.seat.layout.linking(lineage=None, neighbors=None))
+        paying = "step.pay_one" if is_alone else "step.pay"
+        draw, greet, survey, pay, move = phases(
+            WORLDS, world, "step.draw", "step.greet", "step.survey", paying, "step.move"
         )
-        self.world, self.seat, self.stage, *self.agents = (
-            Template(part, Layout(part, arrays | OUTSIDE), k) for part in (config.world, seat, stage, *config.agents)
+        start, choose, learn, show = ([*own] for own in zip(*map(self.of_agents, range(len(self.agents))), strict=True))
+        show = [phase for own in show for phase in own]
+        self.starts = start
+        record, self.closing = self.of_trace() if self.job.detail in TRACES else self.of_measures(world)
+        found, turn_over = self.of_evolution() if config.evolution else ([], [])
+        are_still = not config.drift_spec and is_builtin(config.arms.cls)  # and so one look at the means serves
+        self.opening = [*found, draw, *start, *show, *[survey] * are_still]
+        self.each_step = [greet, *choose, *[survey] * (not are_still), pay, *learn, *show, *record, *turn_over, move]
+        (self.play,) = phases(-1, self.stage_layout(), "step.play")
+
+    def of_agents(self, group: int) -> tuple[Phase, Phase, Phase, list[Phase]]:
+        seat, target = self.seat_of(group), FIRST_GROUP + group
+        start, choose = phases(target, seat.linking(world=self.bare_world), "step.start", "step.choose")
+        payment = Layout(Part.of(Payment, 1), {})  # the fields that every kind has
+        world = self.world.layout.linking(arms=None, drift=None, payment=payment)
+        shown: list[Any] = ["step.show"] * self.shows
+        if self.shows and has_signal(self.agents[group].layout) and "neighbor_signals" in set().union(*self.names_read):
+            shown.append(("step.show_signal", bool(self.findings.signal_shape)))
+        seat = self.with_neighbors(self.seat.layout.linking(lineage=None))
+        seat = seat.linking(agent=self.agents[group].layout.linking(world_seat=seat), world=world)
+        learn, *show = phases(target, seat, "step.learn", *shown)
+        return start, choose, learn, show
+
+    def of_measures(self, world: Layout) -> tuple[list[Phase], list[Phase]]:
+        """The phases of each step, and those after the last."""
+        config, is_alone = self.job.config, self.job.config.num_agents == 1
+        each_step: list[Phase] = []
+        closing: list[Phase] = []
+        for group in range(len(self.agents)):
+            for page, phase in zip([p for p in self.pages if p[0].of != "world"], self.readers(group), strict=True):
+                (each_step if page[0].title else closing).append(phase)
+        of_arms = {each.name for each in declared_by(config.arms.cls, "world")}
+        for page in self.worlds_pages:
+            methods = tuple(("arms" if each.name in of_arms else "drift", each.name) for each in page)
+            each_step += phases(WORLDS, world, ("measures.read_worlds", self.offset_of(page), methods))
+        counter = self.counter_part()
+        each_step += self.helper(
+            counter, "measures.count_lone_pulls" if len(counter.values["consensus"]) == 0 else "measures.count_pulls"
         )
-        agent_words = sum(
-            each.size * group.count for each, group in zip(self.agents, config.population.groups, strict=True)
-        )
-        # Contextual rules read all their memory in each step. Others that are large, as with a window, do not.
-        self.most_lanes = min(max(CACHE_BYTES // (8 * agent_words), 1), LANES) if has_contexts else LANES
-        # Each unit's layout hides what it does not use, so that it is not compiled anew when that changes.
-        any_seat = self.seat.layout
-        any_world = self.world.layout.linking(seats=any_seat, arms=None, drift=None)
-        own_seat = any_seat.linking(seen=any_seat)
-        agents = [each.layout.linking(world_seat=own_seat) for each in self.agents]
-        seats = [own_seat.linking(agent=agent, world=any_world) for agent in agents]
-        self.units: dict[str, list[cache.Unit]] = {
-            "world_unit": [(WORLD_PHASES, self.world.layout.linking(seats=any_seat))],
-            "play_unit": [(("play",), stage_layout := self.stage.layout.linking(worlds=any_world, roster=any_seat))],
-            "agent_units": [(AGENT_PHASES, each) for each in seats],
-            "show_units": [],
-            "tape_unit": [],
-            "evolution_unit": [],
-        }
-        if self.shows and config.wiring:
-            self.units["show_units"] = [
-                (("show" if has_signal(a) else "show_no_signal",), s) for a, s in zip(agents, seats, strict=True)
-            ]
-        if job.detail in TAPES:
-            self.units["tape_unit"] = [((TAPES[job.detail],), stage_layout)]
+        for page in self.seats_pages + self.worlds_pages:
+            is_one = page[0].of == "world" or (is_alone and len(self.agents) == 1)
+            by_agent = ["measures.add_agents"] * (self.job.keep_agents and page[0].of != "world")
+            adding = "measures.add_alone" if is_one else "measures.add_groups"
+            each_step += self.helper(self.accumulator_part(page), adding, *by_agent)
+        return each_step, closing
+
+    def readers(self, group: int) -> list[Phase]:
+        config, functions = self.job.config, []
+        own = rules_measures(config.agents[group].cls)
+        for page in (page for page in self.pages if page[0].of != "world"):
+            names = tuple(each.name if each.read or each.name in own else "" for each in page)
+            functions.append(("measures.read_seats", self.offset_of(page), names))
+        seat = self.seat_of(group) if own or config.tests else self.bare_seat
         if config.evolution:
-            self.cradle = Template(cradle := cradle_of(job), Layout(cradle, OUTSIDE), k)
-            layout = stage_layout.linking(worlds=any_world.linking(seats=own_seat), cradles=self.cradle.layout)
-            self.units["evolution_unit"] = [(EVOLUTION_PHASES, layout)]
+            seat = self.seat.layout.linking(outbox=None, neighbors=None, agent=seat.slots["agent"].layout)
+        return phases(FIRST_GROUP + group, seat, *functions)
+
+    def of_trace(self) -> tuple[list[Phase], list[Phase]]:
+        return self.helper(Part.of(state.Tracer, 0, rows=np.zeros((0, 0, 0))), TRACES[self.job.detail]), []
+
+    def of_evolution(self) -> tuple[list[Phase], list[Phase]]:
+        assert self.job.config.evolution
+        self.turnover = self.template(self.job.config.evolution)
+        breeder = Part.of(state.Breeder, 0, **breeder_values(self.job, self.agents))
+        seat = self.with_neighbors(self.seat.layout.linking(outbox=None))
+        functions = "evolution.found", "evolution.add_traits", "evolution.turn_over"
+        found, *each_step = self.helper(breeder, *functions, seat=seat, turnovers=self.turnover.layout)
+        return [found], each_step
+
+    def helper(self, part: Part, *functions: str, seat: Layout | None = None, **links: Layout) -> list[Phase]:
+        """Phases that work on one record of this part, which reaches all else through the stage."""
+        self.helpers.append(self.template(part))
+        layout = self.helpers[-1].layout.linking(stage=self.stage_layout(seat), **links)
+        return phases(FIRST_GROUP + len(self.agents) + len(self.helpers) - 1, layout, *functions)
+
+    def stage_layout(self, seat: Layout | None = None) -> Layout:
+        seat = seat or self.bare_seat
+        return self.stage.layout.linking(roster=seat, worlds=self.bare_world.linking(seats=seat))
+
+    def seat_of(self, group: int) -> Layout:
+        """With its agent, and with its neighbours if the rule may ask about them."""
+        seat = self.bare_seat
+        if self.names_read[group] & {*ENTRIES, "sender"}:
+            seat = self.with_neighbors(self.seat.layout.linking(outbox=None, lineage=None))
+        return seat.linking(agent=self.agents[group].layout.linking(world_seat=seat))
+
+    def with_neighbors(self, seat: Layout) -> Layout:
+        neighbors = seat.part("neighbors")
+        if "neighbor_signals" not in set().union(*self.names_read):  # so that a reader that was missed cannot compile
+            neighbors = neighbors.linking(signal_view=None)
+        return seat.linking(neighbors=neighbors.linking(seen=seat))
+
+    def offset_of(self, page: tuple[Measure, ...]) -> int:
+        return WIDTH * self.pages.index(page)
+
+    def template(self, part: Part) -> Template:
+        return Template(part, Layout(part, self.findings.arrays), self.job.config.num_arms)
+
+    def seat_part(self) -> Part:
+        config, shape = self.job.config, self.findings.signal_shape
+        values: dict[str, Any] = config.seat.values | {"readings": np.zeros(WIDTH * len(self.pages))}
+        if self.shows:
+            entries = {"arm": np.zeros(0, int), "reward": np.zeros(0), "signal": np.zeros((0, *shape))}
+            arrays = {f"{name}_entries": array for name, array in entries.items()}
+            arrays |= {f"{name}_view": shared(array, array.dtype.type) for name, array in entries.items()}
+            arrays |= {"own_signal": np.zeros((1, *shape)), "has_shape": np.zeros(0, int)}
+            values["neighbors"] = Part.of(state.WatchedNeighbors, 0, **arrays)
+        elif config.wiring:
+            values["neighbors"] = Part.of(Neighbors, 0)
+        if config.evolution:
+            rooms = np.zeros(2 * max(len(self.template(part).arrays) for part in config.agents), int)
+            values["lineage"] = Part.of(state.KernelLineage, 0, **values["lineage"].values | {"rooms": rooms})
+        return Part.of(state.KernelSeat, 0, **values)
+
+    def stage_part(self) -> Part:
+        job, config = self.job, self.job.config
+        sizes = (agent.size * group.count for agent, group in zip(self.agents, config.population.groups, strict=True))
+        # Contextual rules read all their memory in each step. Others that are large, as with a window, do not.
+        lanes = min(max(CACHE_BYTES // (8 * sum(sizes)), 1), LANES) if config.payout.features else LANES
+        tables = dict.fromkeys(("opening", "each_step", "closing", "targets"), np.zeros((0, 0), int))
+        lists = dict.fromkeys(("kept_steps", "roster_addresses", "starts"), np.zeros(0, int))
+        numbers = {"final_step": job.steps, "most_lanes": lanes, "num_groups": len(self.agents)}
+        return Part.of(state.Stage, 0, **tables, **lists, **numbers)
+
+    def counter_part(self) -> Part:
+        config, tally = self.job.config, np.zeros(self.job.config.num_arms, int)
+        is_one = config.num_agents == 1 and len(self.agents) == 1
+        shares, consensus = np.zeros((0, 0, 0)), np.zeros((0 if is_one else LANES, len(config.reported_spans)))
+        arrays = {"shares": shares, "consensus": consensus, "tally": tally, "group_tally": tally}
+        return Part.of(state.PullCounter, 0, pull_rows=np.zeros(0, int), **arrays)
+
+    def accumulator_part(self, page: tuple[Measure, ...]) -> Part:
+        flags = np.full((5, WIDTH), np.nan)
+        for i, each in enumerate(page):
+            facts = each.per_pull, each.running, each.running == "mean", each is CONSENSUS, each is SHARE
+            flags[np.array(list(map(bool, facts))), i] = 1.0
+        arrays = dict.fromkeys(("by_group", "by_agent", "moments"), np.zeros((0, 0, 0)))
+        offset, consensus = self.offset_of(page), np.zeros((0, 0))
+        return Part.of(state.Accumulator, 0, offset=offset, flags=flags.ravel(), consensus=consensus, **arrays)
+
+    def units(self) -> list[cache.Unit]:
+        return list({id(p.unit): p.unit for p in (self.play, *self.opening, *self.each_step, *self.closing)}.values())
 
     def load(self) -> Self:
-        """Find the addresses of each unit's functions, compiling them if need be."""
-        self.addresses = {
-            name: np.array([address for unit in units for address in cache.addresses(*unit)], np.int64)
-            for name, units in self.units.items()
+        """Find the address of each phase's function, compiling it if need be."""
+        found = {id(unit): cache.addresses(*unit) for unit in self.units()}
+        lists = {name: getattr(self, name) for name in ("opening", "each_step", "closing", "starts")}
+        self.tables = {
+            name: np.array([(found[id(p.unit)][p.function], p.target) for p in own], np.int64).reshape(-1, 2)
+            for name, own in (lists | {"play": [self.play]}).items()
         }
         return self
 
-    def all_units(self) -> list[cache.Unit]:
-        return [unit for units in self.units.values() for unit in units]
+
+def phases(target: int, layout: Layout, *functions: Any) -> list[Phase]:
+    """Functions that are compiled together."""
+    unit = functions, layout
+    return [Phase(unit, index, target) for index in range(len(functions))]
+
+
+def pages(measures: Iterable[Measure]) -> list[tuple[Measure, ...]]:
+    return list(batched(measures, WIDTH))
 
 
 def has_signal(agent: Layout) -> bool:
-    slot = agent.slots.get("signal")
-    return slot.kind == "number" if slot else isinstance(getattr(agent.cls, "signal", None), property)
-
-
-def may_read_entries(cls: type) -> bool:
-    """Whether its code mentions the neighbours' entries, or that of a function which it names."""
-    owners = [c for c in cls.__mro__ if c not in BanditAgent.__mro__ and c.__module__ not in FRAMEWORKS]
-    waiting, known = [member for owner in owners for member in vars(owner).values()], set()
-    while waiting:
-        member = waiting.pop()
-        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-        if inspect.isfunction(function) and (function := inspect.unwrap(function)) not in known:
-            known.add(function)
-            names = set(names_in(function.__code__))
-            if names & ENTRIES.keys():
-                return True
-            named = [function.__globals__.get(name) for name in names]
-            waiting += named + [vars(each).get(name) for each in named if inspect.ismodule(each) for name in names]
-    return False
+    return "signal" in agent.slots or isinstance(getattr(agent.cls, "signal", None), property)

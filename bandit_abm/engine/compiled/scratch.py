@@ -2,9 +2,13 @@
 
 import ctypes
 import threading
+from concurrent.futures import CancelledError
 from typing import ClassVar
+from weakref import WeakValueDictionary
 
 import numpy as np
+
+from bandit_abm.engine.compiled.layout import Uncompilable
 
 WIDTH = 8  # numbers in a vector
 LINE_BYTES = 8 * WIDTH
@@ -18,6 +22,8 @@ CLEARED = 2**11
 MOST_LENT = 2**21
 WORDS = 2**25 + MOST_LENT  # a quarter of a gigabyte of addresses, of which only the part in use takes memory
 THREAD = threading.local()
+LOANS: "WeakValueDictionary[int, Loan]" = WeakValueDictionary()  # by thread
+UNIT = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 4)
 
 
 def aligned(words: int, fill: bool = True) -> np.ndarray:
@@ -51,7 +57,7 @@ class Loan:
 def fresh() -> np.ndarray:
     """This thread's scratch, with nothing in it."""
     if not hasattr(THREAD, "loan"):
-        THREAD.loan = Loan()
+        THREAD.loan = LOANS[threading.get_ident()] = Loan()
     words = THREAD.loan.words
     words[:MEMO] = 0
     start_at(words, FIRST_FREE)
@@ -79,7 +85,16 @@ def kept_bytes(words: np.ndarray) -> int:
     return words.ctypes.data + words.nbytes - int(words[END])
 
 
-def last_error(words: np.ndarray) -> tuple[str, str]:
-    """Why compiled code gave up, and on which line of a user's."""
-    message, line = (ctypes.string_at(int(words[i])).decode() if words[i] else "" for i in (MESSAGE, LINE))
-    return message, line
+def call(function: int, words: np.ndarray, records: np.ndarray) -> None:
+    """Run compiled code with this scratch, on the records at these addresses."""
+    result = np.zeros(1)
+    if UNIT(int(function))(result.ctypes.data, words.ctypes.data, records.ctypes.data, records.size) > 0:
+        if words[STOP]:
+            raise CancelledError
+        raise Uncompilable(*(ctypes.string_at(int(words[i])).decode() if words[i] else "" for i in (MESSAGE, LINE)))
+
+
+def interrupt(thread: int) -> None:
+    """Make any loop of a user's that this thread is in give up."""
+    if loan := LOANS.get(thread):
+        loan.words[STOP] = 1

@@ -5,17 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.errors import BadAnswerError
 from bandit_abm.spec.fields import State
-from bandit_abm.spec.limits import is_integer
+from bandit_abm.world.delivery import teach
 from bandit_abm.world.seat import Seat
+from bandit_abm.world.world import checked_choice
 
 LEAST_CHANCE = 1e-300  # a choice with no more counts as impossible, and as this, so that a search can move off it
-
-
-def chances_of(self: Any) -> np.ndarray:
-    """Under the name `self`, an agent answers from its formula, and does not copy itself as for an onlooker."""
-    return self.choice_probabilities()
 
 
 class Reader(Seat):
@@ -48,7 +43,7 @@ class Reader(Seat):
     def weigh(self, row: int) -> None:
         """The same, after adding the log of its chance of that pull."""
         self.face(row)
-        chances = chances_of(self.agent)
+        chances = self.agent.choice_probabilities()
         are_valid = len(chances) == len(self.agent.counts) and abs(chances.sum() - 1) < 1e-6 and chances.min() >= 0
         if are_valid and chances[self.arms[row]] > LEAST_CHANCE:
             self.log_likelihood += math.log(chances[self.arms[row]])
@@ -62,12 +57,7 @@ class Reader(Seat):
     def match(self, row: int) -> bool:
         """The agent chooses, and learns if that is the row's arm. If not, the caller puts its `numbers` back."""
         self.face(row)
-        arm = self.agent.choose(self.rng)
-        if not is_integer(arm) or not 0 <= arm < len(self.agent.counts):
-            raise BadAnswerError(
-                f"{type(self.agent).__name__}.choose returned {arm!r}, which is not the number of an arm."
-            )
-        if (self.shipped_arm if self.stopped_at else arm) != self.arms[row]:
+        if checked_choice(self.agent, self.rng) != self.arms[row]:
             return False
         self.matches[row] += 1
         self.pull(self.agent, row)
@@ -77,18 +67,14 @@ class Reader(Seat):
         self.agent.t += 1
         self.row = row
 
-    def context(self) -> np.ndarray:
+    def context_in_view(self) -> np.ndarray:
         return self.contexts[min(self.row, len(self.contexts) - 1)].copy()
 
     def pull(self, agent: Any, row: int) -> None:
-        arm, reward = int(self.arms[row]), float(self.rewards[row])
-        agent.arm = arm
+        self.arm, self.reward = int(self.arms[row]), float(self.rewards[row])
+        agent.arm = self.arm
         agent.before_learning()
-        if not math.isnan(reward):
-            self.total_reward += reward
-            self.teach(agent, arm, reward)
-        if agent.stopping_test is not None:
-            self.check_test(agent)
-
-    def look(self) -> None:
-        """A log has no neighbours."""
+        if not math.isnan(self.reward):
+            self.total_reward += self.reward
+            teach(agent, self)
+        agent.stopping_test.check(agent.t, agent.values)  # a log does not know which arm is best

@@ -1,7 +1,6 @@
 """Feeds one rule a log, compiled where that agrees with Python."""
 
-import sys
-import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,22 +9,24 @@ import numpy as np
 
 from bandit_abm.agents import BanditAgent
 from bandit_abm.agents.thompson import PosteriorAgent
+from bandit_abm.births import Recipe
 from bandit_abm.data.log import Log
 from bandit_abm.engine.compiled import cache, scratch
-from bandit_abm.engine.compiled.block import UNIT
-from bandit_abm.engine.compiled.layout import NUMBERS, Arrays, Layout, Uncompilable, arrays_of
+from bandit_abm.engine.compiled.layout import NUMBERS, Findings, Layout
 from bandit_abm.engine.compiled.memory import Records, Template
-from bandit_abm.engine.job import Job
+from bandit_abm.engine.job import Job, Report
 from bandit_abm.engine.replay.reader import Reader
-from bandit_abm.engine.scheduling.scheduler import BLOCK_BYTES, IN_MESA, PREPARING
-from bandit_abm.engine.verify import snapshots, users_code
-from bandit_abm.engine.verify.agreement import ONLY_IN_PYTHON
+from bandit_abm.engine.runs import BLOCK_BYTES
+from bandit_abm.engine.scheduling import scheduler
+from bandit_abm.engine.scheduling.work import Work
+from bandit_abm.engine.verify import snapshots
+from bandit_abm.engine.verify.agreement import Check, Verdict, require_same
 from bandit_abm.spec.fields import fields_of
 from bandit_abm.spec.parts import Commons, Part, shared
-from bandit_abm.spec.registry import users_members
 from bandit_abm.world import streams
 
-TRIAL_ROWS = 1_000
+CHECKED_ROWS = 1_000
+SLOW_PIECES = 50  # of work in Python. Each that goes to another process carries a copy of the log
 
 
 @dataclass
@@ -47,110 +48,118 @@ class Passes:
         return cls(np.tile([0, rows], (len(runs), 1)), states, {name: v[:, 0] for name, v in drawn.items()})
 
 
-class Replay:
-    """`way` names one of the reader's methods. `job` has one agent, on arms that are like the log's."""
+class Replay(Work):
+    """The work of `task(replay, some_items)` for all the items.
 
-    def __init__(self, job: Job, log: Log, way: str, compiled: bool = True) -> None:
-        self.job, self.log, self.way, self.rule = job, log, way, job.config.agents[0]
-        cls, self.is_compiled, self.kept_bytes = job.config.population.groups[0].spec.cls, compiled, 0
-        own = [f for f in fields_of(cls).values() if f.name not in fields_of(BanditAgent)]
+    `job` has one agent, on arms that are like the log's, and `way` names one of the reader's methods. A compiled piece
+    has `at_once` items. Without that, the task is taken to be mostly Python, whatever the rule.
+    """
+
+    def __init__(
+        self, job: Job, log: Log, way: str, task: Callable[..., Any], items: Sequence[Any], at_once: int | None = None
+    ) -> None:
+        super().__init__(job, len(items))
+        self.log, self.way, self.task, self.items, self.at_once = log, way, task, items, at_once
+        self.rule, self.kept_bytes = job.config.agents[0], 0
+        own = [f for f in fields_of(self.rule.cls).values() if f.name not in fields_of(BanditAgent)]
         self.numbers = ["t", *(f.name for f in own if f.is_state and f.kind in NUMBERS)]
-        only_draws = issubclass(cls, PosteriorAgent) and not job.config.users_classes  # slowly, and notes nothing
-        self.values = job.config.seat.values | {
-            "arms": shared(log.arms, np.int64),
-            "rewards": shared(log.rewards, float),
-            "contexts": shared(log.contexts, float),
-            "visitor": None,
-            "must_choose": cls.choose is not BanditAgent.choose and not only_draws,
-            "matches": np.zeros(0, int),
-            "neighbor_arms": np.zeros(0, int),
-            "neighbor_rewards": np.zeros(0),
-            "neighbor_signals": np.zeros(0),
-        }
-        try:
-            if compiled:
-                self.try_both_ways() if job.config.users_classes else self.compile({})
-        except Uncompilable as objection:
-            self.give_up(objection)
 
-    def play(self, passes: Passes, matches: np.ndarray | None = None) -> np.ndarray:
+    @property
+    def holds_lock(self) -> bool:
+        return self.in_python or self.at_once is None
+
+    def verify(self) -> Verdict:
+        return LogCheck(self).verdict()
+
+    def pieces(self) -> Iterator[Sequence[Any]]:
+        size = -(-len(self.items) // SLOW_PIECES) if self.holds_lock else max(self.at_once or 1, 1)
+        return (self.items[first : first + size] for first in range(0, len(self.items), size))
+
+    def play(self, items: Sequence[Any], report: Report) -> Any:
+        result = self.task(self, items)
+        report(len(items))
+        return result
+
+    def read(self, passes: Passes, matches: np.ndarray | None = None) -> np.ndarray:
         """Each pass's log-likelihood and number of impossible choices, as two rows. It adds to `matches`."""
-        found, before = np.zeros((2, len(passes.spans))), matches is not None and matches.copy()
-        try:
-            if self.is_compiled:
-                size = max(1, BLOCK_BYTES // (8 * (self.agent.size + self.reader.size) + self.kept_bytes))
-                for some in (slice(first, first + size) for first in range(0, len(passes.spans), size)):
-                    readers = self.play_compiled(passes[some], matches)
-                    found[:, some] = readers["log_likelihood"], readers["impossible"]
-                return found
-        except Uncompilable as objection:
-            self.give_up(objection)
-            if matches is not None:
-                matches[:] = before
-        for i in range(len(passes.spans)):
-            reader = self.play_in_python(passes[i : i + 1], matches)
-            found[:, i] = reader.log_likelihood, reader.impossible
+        found = np.zeros((2, len(passes.spans)))
+        if self.in_python:
+            for i in range(len(passes.spans)):
+                reader = self.read_in_python(passes[i : i + 1], matches)
+                found[:, i] = reader.log_likelihood, reader.impossible
+            return found
+        agent, reader_template, _ = self.compiled
+        size = max(1, BLOCK_BYTES // (8 * (agent.size + reader_template.size) + self.kept_bytes))
+        for some in (slice(first, first + size) for first in range(0, len(passes.spans), size)):
+            readers = self.read_compiled(passes[some], matches)
+            found[:, some] = readers["log_likelihood"], readers["impossible"]
         return found
 
     def agent_after(self, one: Passes) -> BanditAgent:
         """The agent of one pass as it ends, in Python."""
-        try:
-            if self.is_compiled:
-                readers = self.play_compiled(one, None)
-                agent = self.play_in_python(Passes(0 * one.spans, one.states, one.parameters), None).agent
-                for owner, name, value in snapshots.fields_at(readers["agent"][0], self.agent.layout, agent):
-                    setattr(owner, name, value)
-                for name in ("stopped_at", "shipped_arm", "total_reward"):
-                    setattr(agent.world_seat, name, readers[name].item())
-                return agent
-        except Uncompilable as objection:
-            self.give_up(objection)
-        return self.play_in_python(one, None).agent
-
-    def give_up(self, objection: Uncompilable) -> None:
-        with PREPARING:
-            if self.is_compiled:
-                name, self.is_compiled = self.rule.cls.__name__, False
-                print(
-                    f"note: {name} runs in Python, which is far slower, because {objection.explain()}", file=sys.stderr
-                )
+        if self.in_python:
+            return self.read_in_python(one, None).agent
+        readers = self.read_compiled(one, None)
+        agent = self.read_in_python(Passes(0 * one.spans, one.states, one.parameters), None).agent
+        for owner, name, value in snapshots.fields_at(readers["agent"][0], self.compiled[0].layout, agent):
+            setattr(owner, name, value)
+        agent.world_seat.total_reward = readers["total_reward"].item()
+        return agent
 
     @cached_property
     def model(self) -> Any:
         return self.job.make_model(0, collect_agents=False)
 
-    def play_in_python(self, one: Passes, matches: np.ndarray | None) -> Reader:
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """That a reader starts with."""
+        cls, log = self.rule.cls, self.log
+        only_draws = issubclass(cls, PosteriorAgent) and not self.job.config.users_classes  # slowly, and notes nothing
+        return {
+            "neighbors": self.job.config.seat.values["neighbors"],
+            "arms": shared(log.arms, np.int64),
+            "rewards": shared(log.rewards, float),
+            "contexts": shared(log.contexts, float),
+            "must_choose": cls.choose is not BanditAgent.choose and not only_draws,  # type: ignore[attr-defined]
+            "matches": np.zeros(0, int),
+        }
+
+    def read_in_python(self, one: Passes, matches: np.ndarray | None) -> Reader:
         (group,), ((first, last),) = self.job.config.population.groups, one.spans.tolist()
         drawn = {name: v[0].copy() if v.ndim > 1 else v[0].item() for name, v in one.parameters.items()}
-        with IN_MESA, np.errstate(all="ignore"):
-            self.model.commons = Commons()
-            agent = group.spec.cls.from_population(self.model, group.spec, group.label, drawn)
-            own = {"agent": agent, "rng": streams.generator(one.states[0]), "matches": matches}
-            reader = agent.world_seat = Part.of(Reader, 0, **self.values).build(Commons(), **own)
+        self.model.commons = Commons()
+        agent = self.model.make_agent(Recipe(group.spec, group.label, drawn))
+        own = {"agent": agent, "rng": streams.generator(one.states[0]), "matches": matches}
+        reader = agent.world_seat = Part.of(Reader, 0, **self.values).build(Commons(), **own)
+
+        def read_rows() -> None:
             reader.begin()
             for row in range(first, last):
                 kept = {name: getattr(agent, name) for name in self.numbers}
                 if getattr(reader, self.way)(row) is False:
                     vars(agent).update(kept)
-            agent.remove()
+
+        with np.errstate(all="ignore"):
+            agent._as_itself(read_rows)
+        self.model.commons.check()
+        agent.remove()
         return reader
 
-    def compile(self, arrays: Arrays) -> None:
+    def load(self) -> None:
         k = self.job.config.num_arms
-        self.agent = Template(self.rule, Layout(self.rule, arrays), k)
-        slots = [slot for name, slot in self.agent.layout.slots.items() if name in self.numbers]
+        agent = Template(self.rule, Layout(self.rule, self.verdict.findings.arrays), k)
+        slots = [slot for name, slot in agent.layout.slots.items() if name in self.numbers]
         words = np.array([slot.offset + i for slot in slots for i in range(slot.words)], np.int64)
-        with PREPARING:
-            part = Part.of(Reader, 0, **self.values, numbers=shared(words, np.int64), kept=words)
-            self.reader = Template(part, layout := Layout(part, {}), k)
-            layout = layout.linking(agent=self.agent.layout.linking(world_seat=layout))
-            self.unit = UNIT(*cache.addresses((self.way,), layout))
+        part = Part.of(Reader, 0, **self.values, numbers=shared(words, np.int64), kept=words)
+        reader = Template(part, layout := Layout(part, {}), k)
+        layout = layout.linking(agent=agent.layout.linking(world_seat=layout))
+        self.compiled = agent, reader, *cache.addresses((f"log.{self.way}",), layout)
 
-    def play_compiled(self, passes: Passes, matches: np.ndarray | None) -> Records:
+    def read_compiled(self, passes: Passes, matches: np.ndarray | None) -> Records:
         """The readers. The arrays that their agents made are valid until this thread next plays."""
-        count, memory, result = len(passes.spans), scratch.fresh(), np.zeros(1)
-        readers, agents = Records(self.reader, count), Records(self.agent, count)
-        readers.borrowed.append(agents)
+        (agent, reader, function), count, memory = self.compiled, len(passes.spans), scratch.fresh()
+        readers, agents = Records(reader, count), Records(agent, count)
+        readers.pointed["agent"] = agents.rows
         agents.set("world_seat", readers.addresses)
         for name, values in passes.parameters.items():
             agents.set(name, np.ascontiguousarray(values))
@@ -158,31 +167,44 @@ class Replay:
         for name, values in {"agent": agents.addresses, "rng": passes.states, "first": first, "last": last}.items():
             readers.set(name, values)
         if matches is not None:
-            readers.point("matches", matches, 0, len(matches))
-        if self.unit(result.ctypes.data, memory.ctypes.data, readers.addresses.ctypes.data, count) > 0:
-            raise Uncompilable(*scratch.last_error(memory))
+            readers.point("matches", matches)
+        scratch.call(function, memory, readers.addresses)
         self.kept_bytes = max(self.kept_bytes, scratch.kept_bytes(memory) // count)
         return readers
 
-    def try_both_ways(self) -> None:
-        """Compare the two on the log's first rows, in stretches no longer than the rule's horizon."""
-        rows = min(TRIAL_ROWS, self.job.steps)
-        passes = Passes.of(self.job, range(min(TRIAL_ROWS, len(self.log.arms)) // rows), rows)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name not in ("model", "values")}
+
+
+class LogCheck(Check):
+    """It compares the two on the log's first rows, in stretches no longer than the rule's horizon."""
+
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay.job)
+        self.replay, self.matches = replay, np.zeros((2, CHECKED_ROWS), int)
+
+    def play_in_python(self) -> list[Any]:
+        rows = min(CHECKED_ROWS, self.job.steps)
+        self.passes = passes = Passes.of(self.job, range(min(CHECKED_ROWS, len(self.replay.log.arms)) // rows), rows)
         passes.spans += rows * np.arange(len(passes.spans))[:, None]
-        matches = np.zeros((2, TRIAL_ROWS), int)
-        # Python goes first, so that a plain mistake in a class is met as Python's own error.
-        with users_code.leaving_no_trace(self.job), warnings.catch_warnings(action="ignore"):
-            pythons = [self.play_in_python(passes[i : i + 1], matches[0]) for i in range(len(passes.spans))]
-        for name in ONLY_IN_PYTHON.keys() & users_members(self.rule.cls)[0].keys():
-            raise Uncompilable(ONLY_IN_PYTHON[name])
-        self.compile({self.rule.cls: dict(form for reader in pythons for form in arrays_of(reader.agent))})
-        readers = self.play_compiled(passes, matches[1])
-        pairs: list[tuple[Any, ...]] = [("choices", *matches)]
-        pairs.append(("likelihood", [reader.log_likelihood for reader in pythons], readers["log_likelihood"]))
-        for reader, record in zip(pythons, readers["agent"], strict=True):
-            fields = snapshots.fields_at(record, self.agent.layout, reader.agent)
-            pairs += [(name, getattr(owner, name), value) for owner, name, value in fields]
-        for name, *both in pairs:
-            a, b = (np.array(each, float) for each in both)
-            if a.shape != b.shape or not np.allclose(a, b, rtol=1e-9, atol=0, equal_nan=True):
-                raise Uncompilable(f"gave other numbers compiled than in Python ({name}), in a trial on the first rows")
+        self.readers = [
+            self.replay.read_in_python(passes[i : i + 1], self.matches[0]) for i in range(len(passes.spans))
+        ]
+        return [reader.agent for reader in self.readers]
+
+    def play_compiled(self, findings: Findings) -> int:
+        replay, when = self.replay, "in a check on the first rows"
+        replay.verdict = Verdict(findings=findings)
+        replay.load()
+        compiled = replay.read_compiled(self.passes, self.matches[1])
+        require_same("choices", self.matches[0], self.matches[1], when)
+        require_same("likelihood", [each.log_likelihood for each in self.readers], compiled["log_likelihood"], when)
+        for reader, record in zip(self.readers, compiled["agent"], strict=True):
+            for owner, name, value in snapshots.fields_at(record, replay.compiled[0].layout, reader.agent):
+                require_same(name, getattr(owner, name), value, when)
+        return replay.kept_bytes
+
+
+def results_of(replay: Replay, workers: int | None = None, progress: scheduler.Progress | None = None) -> list[Any]:
+    """What the task gave for each piece."""
+    return scheduler.run([replay], scheduler.Pile, workers, progress)[0].results

@@ -6,77 +6,73 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.engine.compiled.block import Runs
-from bandit_abm.engine.compiled.layout import DATA, LINKS, SHAPE, Layout, Slot, Uncompilable
-from bandit_abm.model import TestbedModel
-from bandit_abm.world.open_world import OpenWorld
-from bandit_abm.world.seat import Seat
+from bandit_abm.engine.compiled.block import Block
+from bandit_abm.engine.compiled.kernels.state import Breeder
+from bandit_abm.engine.compiled.layout import DATA, LINKS, SHAPE, Layout, Slot
+from bandit_abm.engine.verify.agreement import require_same
+from bandit_abm.measures.names import ALL, column_of
+from bandit_abm.world.delivery import Delivery
+from bandit_abm.world.evolution.turnover import Lineage
+from bandit_abm.world.neighbors import Neighbors, NoNeighbors
+from bandit_abm.world.seat import Pull, Seat
 
-# The engine does not always keep these up to date.
-MESAS_ALONE = ((Seat, "step"), (OpenWorld, "crowd"), (OpenWorld, "most_regret"))
-# And of a seat's fields for neighbours and for evolution, each keeps only what it needs.
-UNSHARED = ("neighbor_", "shown_", "heir_", "has_looked", "watches", "sender", "place", "kind", "traits")
+NOT_COMPARED = (Delivery, Neighbors, NoNeighbors, Lineage)  # of these, each way keeps up only what it needs
 
 
-def copy(compiled: Runs, model: TestbedModel) -> None:
-    copy_births(compiled, model)
-    for owner, name, value in fields(compiled, model):
+def copy(block: Block, model: Any) -> None:
+    if block.job.config.evolution:
+        copy_births(block, model)
+    for owner, name, value in fields(block, model):
         if isinstance(value, dict):
             getattr(owner, name).bit_generator.state = value
         else:
             setattr(owner, name, value)
-    for i, seat in enumerate(seats_of(model)):
-        seat.has_looked = False
-        for name in ("shown_arm", "shown_reward", "shown_signal"):
-            setattr(seat, name, compiled.seats[name][0, i].item())
+    for i, seat in enumerate(seats_of(model) if block.program.shows else ()):
+        signal = block.seats["neighbors.own_signal"][0, i, 0]
+        seat.neighbors.shown_signal, seat.neighbors.in_sight = signal.copy(), None
 
 
-def copy_births(compiled: Runs, model: TestbedModel) -> None:
+def copy_births(block: Block, model: Any) -> None:
     """Give each of the model's seats a new agent, of the group that the compiled one has now."""
-    if compiled.nursery and model.lineages:
-        for i, seat in enumerate(seats_of(model)):
-            seat.heir_kind, seat.heir_traits = int(compiled.seats["kind"][0, i]), compiled.nursery.traits[0, i]
-            agent = model.lineages.replace(seat)
-            agent.unique_id = int(compiled.seats["agent_id"][0, i])
-            model.world.start(agent, agent.world_seat)
-        model.agent_id_counter = int(compiled.nursery.cradles["last_id"][0]) + 1
+    for i, seat in enumerate(seats_of(model)):
+        seat.lineage.heir_kind = int(block.seats["group_number"][0, i])
+        seat.lineage.heir_traits = block.seats["lineage.traits"][0, i]
+        agent = model.births.replace(seat)
+        agent.unique_id = int(block.seats["agent_id"][0, i])
+        agent._begin()
+    model.agent_id_counter = int(block.of(Breeder)[0].pointed["last_ids"][0]) + 1
 
 
-def seats_of(model: TestbedModel) -> list[Seat]:
+def seats_of(model: Any) -> list[Seat]:
     return sorted((agent.world_seat for agent in model.agents), key=lambda seat: seat.place)
 
 
-def compare(compiled: Runs, model: TestbedModel) -> None:
-    for owner, name, value in fields(compiled, model):
-        pythons = getattr(owner, name)
-        if isinstance(value, dict):
-            same = np.array_equal(pythons.bit_generator.state["state"]["state"], value["state"]["state"])
-        elif value is None or pythons is None:
-            same = value is pythons
-        else:
-            same = np.shape(value) == np.shape(pythons) and (
-                np.array_equal(value, pythons) or np.allclose(value, pythons, rtol=1e-9, atol=0, equal_nan=True)
-            )
-        if not same:
-            raise Uncompilable(
-                f"gave other numbers compiled than in Python ({name}), by step {model.world.t:,} of a trial"
-            )
+def compare(block: Block, model: Any) -> None:
+    when = f"by step {model.world.t:,} of run {model.run}"
+    require_same("births", [seat.agent.unique_id for seat in seats_of(model)], block.seats["agent_id"][0], when)
+    for owner, name, value in fields(block, model):
+        if not isinstance(owner, NOT_COMPARED) and type(owner) is not Pull:
+            require_same(name, getattr(owner, name), value, when)
+    for page in block.program.pages:
+        for i, each in enumerate(page):
+            if each.is_users:
+                readings = block.seats["readings"][
+                    0, : 1 if each.of == "world" else None, block.program.offset_of(page) + i
+                ]
+                known = readings[~np.isnan(readings)].tolist()
+                pythons = model.measures[each.name if each.of == "world" else column_of(each.name, ALL)]
+                require_same(each.name, pythons, sum(known) / len(known) if known else np.nan, when)
 
 
-def fields(compiled: Runs, model: TestbedModel) -> Iterator[tuple[Any, str, Any]]:
-    """Each object of the model, with each field's name and its compiled value in the first run."""
-    program = compiled.program
-    yield from fields_at(compiled.worlds.addresses[0], program.world.layout, model.world)
-    if compiled.nursery and model.lineages:
-        yield from fields_at(compiled.nursery.cradles.addresses[0], program.cradle.layout, model.lineages)
-    agents = [seat.agent for seat in seats_of(model)]
-    if model.lineages and [agent.unique_id for agent in agents] != compiled.seats["agent_id"][0].tolist():
-        raise Uncompilable(f"had other births compiled than in Python, by step {model.world.t:,} of a trial")
-    for agent, seat, record, kind in zip(
-        agents, compiled.seats.addresses[0], compiled.seats["agent"][0], compiled.seats["kind"][0], strict=True
-    ):
-        yield from fields_at(seat, program.seat.layout, agent.world_seat)
-        yield from fields_at(record, program.agents[kind].layout, agent)
+def fields(block: Block, model: Any) -> Iterator[tuple[Any, str, Any]]:
+    """Each object of the model, with each field's name and its compiled value in the block's first run."""
+    program, seats = block.program, block.seats
+    yield from fields_at(block.worlds.addresses[0], program.world.layout, model.world)
+    if block.job.config.evolution:
+        yield from fields_at(block.turnovers.addresses[0], program.turnover.layout, model.births.turnover)
+    for i, seat in enumerate(seats_of(model)):
+        yield from fields_at(seats.addresses[0, i], program.seat.layout, seat)
+        yield from fields_at(seats["agent"][0, i], program.agents[seats["group_number"][0, i]].layout, seat.agent)
 
 
 def fields_at(address: int, layout: Layout, owner: Any) -> Iterator[tuple[Any, str, Any]]:
@@ -84,8 +80,6 @@ def fields_at(address: int, layout: Layout, owner: Any) -> Iterator[tuple[Any, s
     for name, slot in layout.slots.items():
         words = record[slot.offset : slot.offset + slot.words]
         if (name in LINKS and not slot.dtype) or slot.kind in ("shared", "none") or not hasattr(owner, name):
-            continue
-        if (type(owner), name) in MESAS_ALONE or (type(owner) is Seat and name.startswith(UNSHARED)):
             continue
         if slot.layout:
             yield from fields_at(words[0], slot.layout, getattr(owner, name))

@@ -1,4 +1,4 @@
-"""Faults in users' classes that would give wrong numbers however the job ran, and that show only when it does."""
+"""What a user's code touches, and faults in it that would give wrong numbers however the job ran."""
 
 import copy
 import inspect
@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.agents import BanditAgent
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
+from bandit_abm.spec.fields import FRAMEWORKS
 from bandit_abm.spec.fingerprint import fingerprint, names_in
 from bandit_abm.spec.parts import Commons
-from bandit_abm.spec.registry import code_digest, is_ours, users_members
+from bandit_abm.spec.registry import code_digest, is_builtin, users_members
 
 MOST_ARMS = 12  # that are sampled, from the lowest mean to the highest
 SAMPLES = (1_000, 100_000)  # a first look, and a close one if that leaves a doubt
@@ -23,7 +25,7 @@ CLEAR = (4, 8)  # standard errors, for each look
 
 def check_payments(job: Job) -> None:
     """Refuse arms whose rewards clearly do not average to their `means`, which regret is measured from."""
-    if is_ours(job.config.arms.cls):
+    if is_builtin(job.config.arms.cls):
         return
     with leaving_no_trace(job):
         arms, rng = job.config.arms.build(Commons()), np.random.default_rng(0)
@@ -94,3 +96,17 @@ def lasting_state(job: Job) -> dict[tuple[type, str], str]:
         }
         state[cls, "a global"] = code_digest(cls)
     return state
+
+
+def names_read_by(cls: type) -> set[str]:
+    """Those in a rule's own code, and in that of any function which it names."""
+    owners = [c for c in cls.__mro__ if c not in BanditAgent.__mro__ and c.__module__ not in FRAMEWORKS]
+    waiting, known = [member for owner in owners for member in vars(owner).values()], {}
+    while waiting:
+        member = waiting.pop()
+        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
+        if inspect.isfunction(function) and (function := inspect.unwrap(function)) not in known:
+            names = known[function] = set(names_in(function.__code__))
+            named = [function.__globals__.get(name) for name in names]
+            waiting += named + [vars(each).get(name) for each in named if inspect.ismodule(each) for name in names]
+    return set().union(*known.values())

@@ -1,7 +1,6 @@
 """Arms: their true means, and the rewards that they pay."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -10,36 +9,17 @@ from numpy.random import Generator
 
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
-from bandit_abm.spec.fields import Count, NonNegativePerArm, PerArm, State
+from bandit_abm.spec.fields import UNSET, Count, IfUsed, NonNegativePerArm, PerArm, State, derived
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Commons, Part
 from bandit_abm.spec.registry import Named, is_builtin
+from bandit_abm.world.arms.payout import Payout
+from bandit_abm.world.payment.alone import Payment
+from bandit_abm.world.payment.collisions import plan_collisions
+from bandit_abm.world.seat import Seat
 
 DEFAULT_NUM_ARMS = 10
 FAMILIES = ("gaussian", "bernoulli")
-
-
-@dataclass
-class Payout:
-    """What agents may know about the arms before they play."""
-
-    text: str
-    family: str | None
-    num_arms: int
-    noise: np.ndarray  # the sd of a Gaussian reward
-    trials: int  # in one pull of the Bernoulli family
-    drawn_around: float | None  # the centre of Gaussian means that are drawn, with sd 1
-    scale: Callable[[], tuple[float, float]] = lambda: (0.0, 1.0)  # the rewards' overall mean, and their noise
-    features: tuple[str, ...] = ()  # the names of the context's entries, after its 1
-
-    def family_for(self, rule: str) -> str:
-        """The family, for a rule that needs one."""
-        if self.family is None:
-            raise InputError(
-                f"{rule} needs to know the family of the rewards, and {self.text} arms declare none."
-                " Give their class family = 'gaussian' or 'bernoulli'."
-            )
-        return self.family
 
 
 class Arms(Named, name="arms"):
@@ -56,6 +36,7 @@ class Arms(Named, name="arms"):
     names: State[tuple[str, ...]] = ()
     mean_reward: State[float]
     draws_means: State[bool]
+    _crowd: IfUsed[np.ndarray] = UNSET
 
     def __init__(self, *_: Any, **__: Any) -> None:
         self.refuse_call()
@@ -65,6 +46,19 @@ class Arms(Named, name="arms"):
 
     def pay(self, arm: int, rng: Generator) -> float:
         raise NotImplementedError
+
+    @derived
+    def crowd(self) -> np.ndarray:
+        """Each arm's pulls in the step just played."""
+        if self._crowd is None:
+            raise InputError("arms.crowd is counted only for a drift that declares uses_crowd = True.")
+        return self._crowd.copy()
+
+    def note_crowd(self, seats: Sequence[Seat]) -> None:
+        if self._crowd is not None:
+            self._crowd[:] = 0.0
+            for seat in seats:
+                self._crowd[seat.arm] += 1.0
 
     def drifting_numbers(self) -> np.ndarray:
         """The numbers that drift moves, arm by arm."""
@@ -86,20 +80,32 @@ class Arms(Named, name="arms"):
         centred = means is None and cls.draw is Arms.draw
         if centred and family == "bernoulli":
             raise InputError(f"{spec} needs means, or a draw(self, rng) that keeps them between 0 and 1.")
-        if mean_reward != 0 and not (means is None and "mean_reward" in cls.draw.__code__.co_names):
-            raise InputError(f"mean_reward={mean_reward:g} has no effect on the arms {spec}.")
         if values.get("sd") is None and (family == "gaussian" or "sd" in values):
             values["sd"] = std_dev
         elif std_dev != 1:
             raise InputError(f"std_dev={std_dev:g} has no effect on the arms {spec}.")
         values["means"] = 0.0 if means is None else means
         values["names"] = values.get("names") or tuple(map(str, range(count)))
-        part = Part.of(cls, count, mean_reward=mean_reward, **values)
+        part = Part.of(cls, count, mean_reward=mean_reward, **values | cls.shaped_values(spec, count))
+        if mean_reward != 0 and not (values["draws_means"] and follows_mean_reward(part)):
+            raise InputError(f"mean_reward={mean_reward:g} has no effect on the arms {spec}.")
         noise = np.broadcast_to(values.get("sd", 0.0) if family == "gaussian" else 0.0, count).astype(float)
         trials = values["trials"] if issubclass(cls, BinomialArms) else 1
         centre = np.mean(means) if means is not None else 0.5 if family == "bernoulli" else mean_reward
         scale = partial(scale_of, part, family, centre if means is not None or is_builtin(cls) else None, noise, trials)
         return part, Payout(spec.text, family, count, noise, trials, mean_reward if centred else None, scale)
+
+    @classmethod
+    def plan_payment(cls, payout: Payout, collisions: str | None) -> Part:
+        """The part that pays and scores the pulls on these arms."""
+        payment = Payment.plan(payout) if collisions is None else plan_collisions(collisions, payout)
+        payment.values["guards_means"] = not is_builtin(cls.pay)
+        return payment
+
+    @classmethod
+    def shaped_values(cls, spec: Spec, num_arms: int) -> dict[str, Any]:
+        """The values of the fields whose shape depends on the number of arms."""
+        return {}
 
     @classmethod
     def starting_values(cls, spec: Spec) -> dict[str, Any]:
@@ -140,6 +146,17 @@ class BinomialArms(BernoulliArms):
 
     def pay(self, arm: int, rng: Generator) -> float:
         return rng.binomial(self.trials, self.means[arm]) / self.trials
+
+
+def follows_mean_reward(part: Part) -> bool:
+    """Whether these arms' `draw` needs it."""
+    arms = part.build(Commons())
+    del arms.mean_reward
+    try:
+        arms.draw(np.random.default_rng(0))
+    except AttributeError as error:
+        return error.name == "mean_reward"
+    return False
 
 
 def scale_of(

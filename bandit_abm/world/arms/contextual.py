@@ -1,6 +1,7 @@
 """Arms whose means depend on a context, which each agent gets anew in each step."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,10 @@ from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Count, PerArm, State
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Commons, Part, shared, zeros
-from bandit_abm.world.arms.base import Arms, BernoulliArms, GaussianArms, Payout, check_probabilities, sampled
+from bandit_abm.spec.registry import is_builtin
+from bandit_abm.world.arms.base import Arms, BernoulliArms, GaussianArms, check_probabilities, sampled
+from bandit_abm.world.arms.payout import Payout
+from bandit_abm.world.payment.contexts import ContextPayment
 
 
 class ContextualArms(Arms, abstract=True):
@@ -45,7 +49,6 @@ class ContextualArms(Arms, abstract=True):
     @classmethod
     def plan(cls, spec: Spec, num_arms: int | None, mean_reward: float, std_dev: float) -> tuple[Part, Payout]:
         part, payout = super().plan(spec, num_arms, mean_reward, std_dev)
-        part.values |= cls.shaped_values(spec, payout.num_arms)
         num_features, num_means = sizes_of(part)
         if num_means != payout.num_arms:
             if num_arms is not None:
@@ -56,16 +59,18 @@ class ContextualArms(Arms, abstract=True):
         )
         # To a rule that is blind to the context, what the context adds to a reward is noise.
         noise = np.hypot(payout.noise, cls.spread(part)) if payout.family == "gaussian" else payout.noise
-        return part, replace(payout, features=features, noise=noise)
+        scales = None if is_builtin(cls.draw_context) else partial(scales_of, part)
+        return part, replace(payout, features=features, feature_scales=scales, noise=noise)
 
     @classmethod
     def starting_values(cls, spec: Spec) -> dict[str, Any]:
         return spec.parameters | {"family": cls.family, "draws_means": True, "means": None}
 
     @classmethod
-    def shaped_values(cls, spec: Spec, num_arms: int) -> dict[str, Any]:
-        """The values of the fields whose shape depends on the number of arms."""
-        return {}
+    def plan_payment(cls, payout: Payout, collisions: str | None) -> Part:
+        if collisions:
+            raise InputError("collisions cannot be used with contexts, since each agent has a visitor of its own.")
+        return ContextPayment.plan(payout)
 
     @classmethod
     def spread(cls, arms: Part) -> float:
@@ -83,6 +88,16 @@ def sizes_of(part: Part) -> tuple[int, int]:
     if np.ndim(means := arms.means_given(np.append(1.0, features))) != 1:
         raise InputError(f"{name}.means_given must return a mean for each arm, not {means!r:.60}.")
     return len(features), len(means)
+
+
+def scales_of(part: Part, runs: int = 20, visitors: int = 100) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's mean and sd, in a sample of contexts. One that never varies gets an sd of 1."""
+    rng, contexts = np.random.default_rng(0), []
+    for _ in range(runs):
+        arms = part.build(Commons())
+        arms.draw(rng)
+        contexts += [np.array(arms.draw_context(rng), float) for _ in range(visitors)]
+    return np.mean(contexts, 0), np.where(np.ptp(contexts, 0) > 0, np.std(contexts, 0), 1.0)
 
 
 class NormalContextArms(ContextualArms, abstract=True):

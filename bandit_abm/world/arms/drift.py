@@ -1,6 +1,6 @@
 """How the true means move between steps."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -8,18 +8,25 @@ from numpy.random import Generator
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_class
-from bandit_abm.spec.fields import Count, NonNegative, Probability, State, fields_of
+from bandit_abm.spec.fields import Count, NonNegative, PerArm, Probability, State, fields_of
 from bandit_abm.spec.notation import Spec, blaming
 from bandit_abm.spec.parts import Part, shared
 from bandit_abm.spec.registry import Named, users_members
-from bandit_abm.world.arms.base import Arms, Payout, check_probabilities
+from bandit_abm.world.arms.base import Arms, check_probabilities
 from bandit_abm.world.arms.contextual import SegmentsArms
 from bandit_abm.world.arms.labelled import LabelledArms
+from bandit_abm.world.arms.payout import Payout
 from bandit_abm.world.arms.table import TableArms
+
+NOT_NEGATIVE = (
+    "a resource cannot have a negative mean. Give the means, as in gaussian([1, 0.8, 0.5]), or use bernoulli."
+)
 
 
 class Drift(Named, name="drift"):
-    """Arms that stand still. A subclass moves them."""
+    """Arms that stand still. A subclass moves them. One that declares `uses_crowd` may read `arms.crowd`."""
+
+    uses_crowd: ClassVar[bool] = False
 
     def __init__(self, *_: Any, **__: Any) -> None:
         self.refuse_call()
@@ -114,6 +121,30 @@ class ScheduleDrift(Drift):
         return {"changes": changes, "steps": shared(steps, np.int64), "all_means": shared(all_means, float)}
 
 
+class DepleteDrift(Drift):
+    """Each pull uses up the share `use` of its arm's mean, which then regrows `regrow` of the way to where it began."""
+
+    uses_crowd = True
+
+    use: Probability = 0.1
+    regrow: Probability = 0.05
+    capacity: State[PerArm]
+
+    def move(self, arms: Arms, t: int, rng: Generator) -> None:
+        if t == 1:
+            self.capacity[:] = arms.means
+        if self.capacity.min() < 0:
+            raise InputError(NOT_NEGATIVE)
+        left = arms.means * (1 - self.use) ** arms.crowd
+        arms.means[:] = left + self.regrow * (self.capacity - left)
+
+    @classmethod
+    def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
+        if payout.drawn_around is not None or arms.values["means"].min() < 0:
+            raise InputError(NOT_NEGATIVE)
+        return spec.parameters
+
+
 def plan_drift(spec: Spec | None, arms: Part, payout: Payout) -> Part:
     if spec is None:
         return Part.of(Drift, payout.num_arms)
@@ -122,6 +153,8 @@ def plan_drift(spec: Spec | None, arms: Part, payout: Payout) -> Part:
         raise InputError("drift cannot be used with a table, whose means come from its data.")
     if payout.features:
         check_moves_theta(spec, arms.cls, payout.text)
+    if spec.parameters.get("uses_crowd", spec.cls.uses_crowd) is True:
+        arms.values["_crowd"] = np.zeros(payout.num_arms)
     with blaming(spec.cls.notation_name):
         return Part.of(spec.cls, payout.num_arms, **spec.cls.starting_values(spec, arms, payout))
 
@@ -130,5 +163,5 @@ def check_moves_theta(drift: Spec, cls: type, arms: str) -> None:
     """On contextual arms the means follow from theta, so moving them would change nothing."""
     if "theta" not in fields_of(cls):
         raise InputError(f"drift moves the theta of contextual arms, and {arms} has none. Declare it as State.")
-    if issubclass(drift.cls, ScheduleDrift) or "means" in users_members(drift.cls)[1]:
+    if issubclass(drift.cls, ScheduleDrift | DepleteDrift) or "means" in users_members(drift.cls)[1]:
         raise InputError(f"{drift} sets means, which on {arms} arms depend on the context. Move their theta instead.")

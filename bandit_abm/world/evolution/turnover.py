@@ -11,11 +11,31 @@ from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Count, Probability, State
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Part
-from bandit_abm.spec.registry import Named, is_builtin
+from bandit_abm.spec.registry import Named, is_builtin, watched
 from bandit_abm.world.evolution.traits import Traits
 from bandit_abm.world.seat import Seat
 
 NEVER = 1e15  # agents passed over, where nobody dies
+
+
+@watched
+class Lineage:
+    """What evolution keeps on each seat: what its agent passes on, and what the next one there inherits."""
+
+    kind: State[int]  # the number of its agent's group
+    cost: State[float]
+    traits: State[np.ndarray]
+    heir_kind: State[int]
+    heir_traits: State[np.ndarray]
+
+    def expect(self, parent: "Lineage") -> None:
+        self.heir_kind = parent.kind
+        self.heir_traits[:] = parent.traits
+
+
+def fitness(seat: Seat, t: int) -> float:
+    """Its agent's mean reward over its life, less its cost."""
+    return seat.total_reward / (t - seat.joined) - seat.lineage.cost
 
 
 class Evolution(Named, name="evolution"):
@@ -57,10 +77,10 @@ class TurnoverEvolution(Evolution):
 
     def conceive(self, seat: Seat, seats: Sequence[Seat], t: int) -> None:
         if self.rng.random() < self.mutation:
-            seat.heir_kind = int(self.rng.random() * self.num_groups)
-            self.traits.draw(seat.heir_kind, seat.heir_traits, self.rng)
+            seat.lineage.heir_kind = kind = int(self.rng.random() * self.num_groups)
+            self.traits.draw(kind, seat.lineage.heir_traits, self.rng)
         elif self.local:
-            self.descend(seat, seat.seen, len(seat.seen) + 1, t)
+            self.descend(seat, seat.neighbors.seen, len(seat.neighbors.seen) + 1, t)
         else:
             self.descend(seat, seats, len(seats), t)
 
@@ -72,13 +92,13 @@ class TurnoverEvolution(Evolution):
         fittest, most = 0, -math.inf
         for _ in range(self.rivals):
             i = int(self.rng.random() * pool)
-            fitness = others[i].fitness(t) if i < len(others) else seat.fitness(t)
-            if fitness > most:
-                fittest, most = i, fitness
+            own = fitness(others[i], t) if i < len(others) else fitness(seat, t)
+            if own > most:
+                fittest, most = i, own
         if fittest < len(others):
-            seat.expect(others[fittest])
+            seat.lineage.expect(others[fittest].lineage)
         else:
-            seat.expect(seat)
+            seat.lineage.expect(seat.lineage)
 
     @classmethod
     def plan(cls, spec: Spec, rules: list[Part], num_arms: int, has_network: bool) -> Part:

@@ -5,9 +5,11 @@ from random import Random
 from typing import Any, ClassVar
 
 import networkx as nx
+import numpy as np
 
 from bandit_abm.data.graphs import read_graph
 from bandit_abm.errors import InputError
+from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Count, Probability, State
 from bandit_abm.spec.registry import Named
 
@@ -42,6 +44,13 @@ class CycleNetwork(Network):
 
     def graph(self, n: int, random: Random) -> nx.Graph:
         return nx.cycle_graph(n)
+
+
+class LineNetwork(Network):
+    """A path: a ring with one edge cut."""
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        return nx.path_graph(n)
 
 
 class WheelNetwork(Network):
@@ -116,6 +125,27 @@ class ScaleFreeNetwork(Network):
         if n <= self.m:
             raise InputError(f"m={self.m} needs more than {self.m} agents, and the population has {n}.")
         return n * self.m
+
+
+class FunctionNetwork(Network, abstract=True):
+    """A user's function of the number of agents and a NumPy generator, which makes each run's graph."""
+
+    is_random = True
+
+    def graph(self, n: int, random: Random) -> nx.Graph:
+        graph = self.data(n, np.random.default_rng(random.getrandbits(64)))
+        if not isinstance(graph, nx.Graph):
+            raise InputError(f"the network's function must return a networkx graph, not {graph!r:.60}.")
+        if len(graph) != n:
+            raise InputError(f"the network's function made {len(graph)} nodes, and the population has {n} agents.")
+        limits.at_most("the number of edges", graph.number_of_edges(), limits.EDGES)
+        return graph
+
+    def num_edges(self, n: int) -> float:
+        first, again = (self.graph(n, Random(0)) for _ in range(2))
+        if list(first) != list(again) or first.edges != again.edges:
+            raise InputError("it makes another graph from the same rng, so no run could be repeated. Give seed=rng.")
+        return first.number_of_edges()
 
 
 class GivenNetwork(Network, abstract=True):

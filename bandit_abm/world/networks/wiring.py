@@ -1,5 +1,6 @@
 """A network as a run uses it: who sits on which node, and whom each node sees."""
 
+import inspect
 from functools import cached_property
 from random import Random
 from typing import Any
@@ -12,7 +13,7 @@ from bandit_abm.spec import limits
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.parts import Commons, Part
 from bandit_abm.world import streams
-from bandit_abm.world.networks.graphs import GivenNetwork, Network
+from bandit_abm.world.networks.graphs import FunctionNetwork, GivenNetwork, Network
 
 PLACEMENTS = ("random", "hubs", "ordered")
 
@@ -89,11 +90,19 @@ def by_agent(graphs: list[dict[str, np.ndarray]], places: np.ndarray) -> tuple[n
 
 
 def parse_network(value: Any) -> Spec:
-    """A spec from the notation, or from a networkx graph."""
-    if not isinstance(value, nx.Graph):
-        return parse(Network, value)
-    spec = Spec(GivenNetwork)
-    spec.text, spec.data = "given", value.copy()
+    """A spec from the notation, from a networkx graph, or from a function that makes one."""
+    if isinstance(value, nx.Graph):
+        spec = Spec(GivenNetwork)
+        spec.text, spec.data = "given", value.copy()
+    elif callable(value) and not isinstance(value, type):
+        try:
+            inspect.signature(value).bind(1, None)
+        except TypeError:
+            raise InputError("a network's function takes n and rng, as in lambda n, rng: nx.path_graph(n).") from None
+        spec = Spec(FunctionNetwork)
+        spec.data = value
+    else:
+        spec = parse(Network, value)
     return spec
 
 

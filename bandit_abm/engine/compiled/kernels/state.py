@@ -1,118 +1,158 @@
-"""A block of runs, as the kernel sees it."""
+"""The records that only the kernels have. A block of runs fills them in."""
+
+from typing import Any
 
 import numpy as np
 
+from bandit_abm.engine.compiled.layout import Uncompilable
+from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.spec.fields import State
-from bandit_abm.world.evolution.turnover import TurnoverEvolution
+from bandit_abm.world.evolution.turnover import Lineage, TurnoverEvolution
+from bandit_abm.world.neighbors import Neighbors
 from bandit_abm.world.seat import Seat
 from bandit_abm.world.world import World
 
-LANES = 16
-AGENT_PHASES, WORLD_PHASES = ("start", "choose", "learn"), ("draw", "greet", "find_best", "pay", "move")
-START, CHOOSE, LEARN = range(3)
-DRAW, GREET, FIND_BEST, PAY, MOVE = range(5)
-EVOLUTION_PHASES = ("found", "record_evolving", "turn_over")
-FOUND, RECORD, TURN_OVER = range(3)
-# A group's mould: its template's address and words, the offsets of two fields, and where three lists of offsets start.
-ROW, SIZE, COUNTS_AT, LINK_AT, POINTERS, ARRAYS, TRAITS = range(7)
+LANES = 16  # runs that are stepped side by side
+FUNCTION, TARGET = range(2)  # of a phase
+ADDRESS, COUNT = range(2)  # of a target, which is a list of records
+WORLDS, FIRST_GROUP = range(2)  # the targets: the worlds under way, each group's seats there, and then single records
+
+
+class Stage:
+    """What `play` is given: a block's runs, the phases to take them through, and where it has got to."""
+
+    opening: State[np.ndarray]  # phases, before the first step
+    each_step: State[np.ndarray]
+    closing: State[np.ndarray]
+    targets: State[np.ndarray]
+
+    first_step: State[int]  # of this call
+    last_step: State[int]
+    final_step: State[int]  # of the runs. Nobody dies after it, so that its agents can be read
+    t: State[int]
+    kept_steps: State[np.ndarray]  # that curves hold
+    first_row: State[int]
+    row: State[int]
+    is_kept: State[bool]
+
+    worlds: State[list[World]]
+    most_lanes: State[int]
+    first_run: State[int]
+    lanes: State[int]
+    num_groups: State[int]
+    roster: State[list[Seat]]  # the seats of the runs under way, by group and then by lane
+    roster_addresses: State[np.ndarray]  # the same words, as numbers
+    starts: State[np.ndarray]  # of each group and lane, in the roster
+
+    def members(self, group: int, lane: int) -> Any:
+        return self.roster[self.starts[group * LANES + lane] : self.starts[group * LANES + lane + 1]]
 
 
 class KernelSeat(Seat):
     """It outlives its agent: a newborn's record is written over the dead one's."""
 
-    learns_alone: State[bool]  # its world has no network
     world: State[World]
-    home: State[int]  # the address of its agent's record
+    group_number: State[int]
     agent_id: State[int]
-    rooms: State[np.ndarray]  # the address and size of the memory that each of its agents' arrays has grown into
+    readings: State[np.ndarray]  # each measure's number, in this step
+
+
+class WatchedNeighbors(Neighbors):
+    """For rules that read the neighbours' entries. Those are gathered when first read, and handed out read-only."""
+
+    has_looked: State[bool]
+    own_signal: State[np.ndarray]  # as one row of the entries
+    has_shape: State[np.ndarray]  # whether Python would know the signals' shape by now. A run's seats share it
+    arm_entries: State[np.ndarray]
+    reward_entries: State[np.ndarray]
+    signal_entries: State[np.ndarray]
+    arm_view: State[np.ndarray]
+    reward_view: State[np.ndarray]
+    signal_view: State[np.ndarray]
+
+    def show(self, agent: Any) -> None:
+        super().show(agent)
+        self.has_looked = False
 
     def look(self) -> None:
         if not self.has_looked:
-            self.look_at(self.seen)
+            arms, rewards, signals = self.arm_entries, self.reward_entries, self.signal_entries
+            for i in range(len(self.seen)):
+                other = self.seen[i].neighbors
+                arms[i], rewards[i], signals[i] = other.shown_arm, other.shown_reward, other.own_signal[0]
+            self.has_looked = True
+
+    def arms(self, agent: Any) -> np.ndarray:
+        self.look()
+        return self.arm_view
+
+    def rewards(self, agent: Any) -> np.ndarray:
+        self.look()
+        return self.reward_view
+
+    def signals(self, agent: Any) -> np.ndarray:
+        if not self.has_shape[0]:
+            raise Uncompilable("reads neighbor_signals before any signal has a shape: set self.signal in start")
+        self.look()
+        return self.signal_view
 
 
-class Cradle:
-    """One run's evolution."""
+# An accumulator's arrays end in several vectors, each with a number for each of its measures.
+TOTAL, WEIGHT, LAST, SERIES = range(0, 4 * WIDTH, WIDTH)  # as in the model's `Series`
+# Sums are taken from the first run's value, so that a large mean does not swamp the variance.
+ORIGIN, RUNS, SUM, SQUARES, MOMENTS = range(0, 5 * WIDTH, WIDTH)
+PER_PULL, RUNS_ON, IS_MEAN, IS_CONSENSUS, IS_SHARE = range(0, 5 * WIDTH, WIDTH)  # 1 where it is so, and else NaN
 
-    turnover: State[TurnoverEvolution]
-    ledger: State[np.ndarray]  # for each group, the totals of its dead
-    last_id: State[int]
+
+class Accumulator:
+    """Adds up as many measures as a vector holds."""
+
+    stage: State[Stage]
+    offset: State[int]  # in the seats' readings
+    flags: State[np.ndarray]
+    by_group: State[np.ndarray]  # series, by run and group. The first group is all the agents
+    by_agent: State[np.ndarray]  # series, by run and seat, if they are kept
+    moments: State[np.ndarray]  # over the runs, by kept step and group
+    consensus: State[np.ndarray]  # the counter's
 
 
-class Stage:
-    """What `kernel.play` is given."""
-
-    first_step: State[int]
-    last_step: State[int]
-    first_row: State[int]
-    most_lanes: State[int]  # runs that are stepped side by side
-    means_move: State[bool]
-    drifts: State[bool]
-    has_contexts: State[bool]
-    settles: State[bool]
-    is_late: State[bool]
-    is_alone: State[bool]
-    num_groups: State[int]
-
-    worlds: State[list[World]]
-    world_unit: State[np.ndarray]  # the address of each phase's function
-    agent_units: State[np.ndarray]  # the same, group after group
-    show_units: State[np.ndarray]  # by group, if any agent may read its neighbours' entries
-    roster: State[list[KernelSeat]]  # the seats of the runs under way
-    roster_addresses: State[np.ndarray]  # the same words, as numbers
-    starts: State[np.ndarray]  # of each group and lane, in the roster
-
-    kept_steps: State[np.ndarray]
+class PullCounter:
+    stage: State[Stage]
     pull_rows: State[np.ndarray]
-    moments: State[np.ndarray]
-    pulls: State[np.ndarray]
-    agreeing: State[np.ndarray]
+    shares: State[np.ndarray]  # summed over the runs, by row, group and arm
+    consensus: State[np.ndarray]  # by lane and group
     tally: State[np.ndarray]
+    group_tally: State[np.ndarray]
 
-    # For the units of evolution and of the tape, which are told here where the kernel has got to.
-    tape_unit: State[np.ndarray]
-    tape: State[np.ndarray]  # by run
-    evolution_unit: State[np.ndarray]
-    address: State[int]  # of a list that holds this stage alone
-    first_run: State[int]
-    lanes: State[int]
-    t: State[int]
-    row: State[int]
-    is_mustered: State[bool]
-    final_step: State[int]  # nobody dies after it, so that its agents can be read
-    cradles: State[list[Cradle]]
+
+GROUP, AGENT, PULL = range(3)  # a row of the trials
+
+
+class Tracer:
+    stage: State[Stage]
+    rows: State[np.ndarray]  # by run: a sample of each arm, or a row for each pull
+
+
+# A group's template: its address and words, the offsets of two fields, and where three lists of offsets start.
+ROW, SIZE, COUNTS_AT, LINK_AT, POINTERS, ARRAYS, TRAITS = range(7)
+
+
+class KernelLineage(Lineage):
+    home: State[int]  # the address of its agent's record
+    rooms: State[np.ndarray]  # the address and size of the memory that each of its agents' arrays has grown into
+
+
+class Breeder:
+    stage: State[Stage]
+    turnovers: State[list[TurnoverEvolution]]  # by run
+    last_ids: State[np.ndarray]
     home_bytes: State[int]
-    moulds: State[np.ndarray]
+    starters: State[np.ndarray]  # by group, the address of its `start`
+    templates: State[np.ndarray]
     offsets: State[np.ndarray]
     costs: State[np.ndarray]
     watchers: State[np.ndarray]
     first_traits: State[np.ndarray]
-    counts: State[np.ndarray]
-    pull_shares: State[np.ndarray]
-    traits: State[np.ndarray]
-    # Working memory.
+    traits: State[np.ndarray]  # the sums of runs' means and then their numbers, each by kept step and trait
     dead: State[np.ndarray]
     kept_counts: State[np.ndarray]
-    group_tally: State[np.ndarray]
-    zeros: State[np.ndarray]
-    totals: State[np.ndarray]
-
-
-def forms(dtype: str, ndim: int, names: str) -> dict[str, tuple[str, int]]:
-    return dict.fromkeys(names.split(), (dtype, ndim))
-
-
-# The arrays that lie outside these records.
-OUTSIDE: dict[type, dict[str, tuple[str, int]]] = {
-    Stage: forms("int64", 1, "world_unit agent_units show_units tape_unit evolution_unit")
-    | forms("int64", 1, "roster_addresses starts kept_steps pull_rows tally")
-    | forms("int64", 1, "offsets watchers first_traits dead group_tally")
-    | forms("int64", 2, "moulds")
-    | forms("int64", 3, "pulls")
-    | forms("float64", 1, "costs kept_counts zeros totals")
-    | forms("float64", 2, "agreeing counts traits")
-    | forms("float64", 3, "moments pull_shares tape"),
-    KernelSeat: forms("int64", 1, "neighbor_arms rooms")
-    | forms("float64", 1, "neighbor_rewards neighbor_signals traits heir_traits"),
-    Cradle: forms("float64", 2, "ledger"),
-}

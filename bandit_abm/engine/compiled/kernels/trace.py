@@ -1,28 +1,23 @@
-"""The part of the kernel that notes each pull, when a job is played again for its details."""
+"""Notes each pull, when a job is played again for its details."""
 
 from typing import Any
 
+from bandit_abm.engine.compiled.kernels.state import AGENT, GROUP, PULL
 from bandit_abm.world.samples import add_result
 
-KIND, AGENT, ARM, REWARD, CONTEXT = range(5)  # a pull's numbers on the tape
 
-
-def pool(stages: Any, count: int) -> None:
-    stage = stages[0]
+def pool_arms(tracers: Any, count: int) -> None:
+    stage = tracers[0].stage
     for run in range(stage.first_run, stage.first_run + stage.lanes):
         for seat in stage.worlds[run].seats:
-            add_result(stage.tape[run], seat.arm, seat.reward)
+            add_result(tracers[0].rows[run], seat.arm, seat.reward)
 
 
-def tape(stages: Any, count: int) -> None:
-    stage = stages[0]
+def list_trials(tracers: Any, count: int) -> None:
+    stage = tracers[0].stage
     for run in range(stage.first_run, stage.first_run + stage.lanes):
         seats = stage.worlds[run].seats
-        for i in range(len(seats)):
-            note(seats[i], stage.tape[run, (stage.t - 1) * len(seats) + i])
-
-
-def note(seat: Any, row: Any) -> None:
-    row[KIND], row[AGENT], row[ARM], row[REWARD] = seat.kind, seat.agent_id, seat.arm, seat.reward
-    if seat.visitor is not None:
-        row[CONTEXT:] = seat.visitor.context[1:]
+        for seat in seats:
+            row = tracers[0].rows[run, (stage.t - 1) * len(seats) + seat.place]
+            row[GROUP], row[AGENT] = seat.group_number, seat.agent_id
+            seat.write(row[PULL:])

@@ -9,7 +9,6 @@ from numba.extending import intrinsic
 from bandit_abm.engine.compiled.layout import DATA, HOME, ROOM, Uncompilable
 from bandit_abm.engine.compiled.scratch import BASE, END, LINE_BYTES, MOST_REBOUND, NUM_REBOUND, REBOUND, TOP
 from bandit_abm.engine.compiler.codegen.emit import BIT, BYTES, WORD, num_arms, scratch_word
-from bandit_abm.engine.compiler.forms.vectors import VECTOR, vector
 from bandit_abm.engine.compiler.functions import rare
 
 WORDS = types.CPointer(types.int64)
@@ -72,17 +71,6 @@ def assume(typing: Any, truth: Any) -> Any:
     return types.none(
         types.boolean
     ), lambda context, builder, signature, arguments: builder.assume(arguments[0]) and None
-
-
-@intrinsic
-def seat_numbers(typing: Any, seat: Any) -> Any:
-    """A seat's first fields, as a vector."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        place = builder.gep(arguments[0], [WORD(8 * seat.layout.slots["reward"].offset)])
-        return builder.load(builder.bitcast(place, VECTOR.as_pointer()), align=8)
-
-    return vector(seat), emit
 
 
 def entry(number: int) -> Any:

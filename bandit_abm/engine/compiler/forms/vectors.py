@@ -97,6 +97,22 @@ def scaled(typing: Any, items: Any, factor: Any) -> Any:
 
 
 @intrinsic
+def divided(typing: Any, a: Any, b: Any) -> Any:
+    return of_values(vector, a, b, work=lambda builder, x, y: builder.fdiv(x, y))
+
+
+@intrinsic
+def filled(typing: Any, value: Any) -> Any:
+    return of_values(vector, types.float64, work=emit.splat)
+
+
+@intrinsic
+def unless_nan(typing: Any, test: Any, a: Any, b: Any) -> Any:
+    """The items of `a`, but those of `b` where `test` has a NaN."""
+    return of_values(vector, test, a, b, work=lambda b, t, x, y: b.select(b.fcmp_ordered("ord", t, t), x, y))
+
+
+@intrinsic
 def with_item(typing: Any, items: Any, index: Any, value: Any) -> Any:
     return of_values(vector, items, types.int64, types.float64, work=lambda b, x, i, y: b.insert_element(x, y, i))
 

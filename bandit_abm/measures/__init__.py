@@ -1,0 +1,1 @@
+"""What is measured: how a measure is declared, ours, and their values in the Mesa model."""
