@@ -47,10 +47,14 @@ def agent_of():
 
 @pytest.fixture(scope="session")
 def assert_twins(played):
-    """Checks that one run of a result has the very numbers that its Mesa model gives."""
+    """Checks that one run of a result has the very numbers that its Mesa model gives.
 
-    def check(result, run=0, rel=0):
+    `in_python` lists the populations that are meant not to compile. For any other, that would prove nothing.
+    """
+
+    def check(result, run=0, rel=0, in_python=()):
         for label, job in result.jobs.items():
+            assert bool(result.outcomes[label].note or job.model) == (label in in_python), result.outcomes[label].note
             collected = played(job.steps, result.model(label, run)).datacollector
             agents = collected.get_agent_vars_dataframe().loc[job.steps]
             kept = result.agents.query("population == @label and run == @run")

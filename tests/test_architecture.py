@@ -9,12 +9,12 @@ import bandit_abm
 PACKAGE = Path(bandit_abm.__file__).parent
 # A module may import its own layer and those before it.
 LAYERS = [
-    "errors metrics",
+    "errors measures",
     "spec",
     "data",
     "world",
     "agents",
-    "population config collector lineages model",
+    "population config collector births model",
     "engine",
     "charts",
     "experiments",

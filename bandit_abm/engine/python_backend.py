@@ -73,7 +73,7 @@ class MesaRun:
             measures=board.measures,
             curves={name: np.array([own == own, np.nan_to_num(own), 0 * (own > 0)]) for name, own in curves.items()},
             pulls=np.array([pulls[label][:-1] for label in groups]),
-            runs=run_columns(series, payment.most_regret, payment.history[None]),
+            runs=run_columns(series, payment.most_regret, payment.history),
             agents=self.agents() if job.keep_agents else {},
             is_society=is_society,
             traits=np.array([np.nan_to_num(traits), ~np.isnan(traits)]),

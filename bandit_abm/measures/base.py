@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from bandit_abm.errors import InputError
 
+NOT_SEARCHED = ("builtins", "typing", "mesa")
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -62,16 +64,17 @@ def measure(method: Any = None, /, *, final: bool = False, lower_is_better: bool
     return mark if method is None else mark(method)
 
 
-def declared_by(cls: type, of: Literal["rule", "world"]) -> list[Measure]:
+@cache
+def declared_by(cls: type, of: Literal["rule", "world"]) -> tuple[Measure, ...]:
     """The measures among a class's methods. One that overrides a measure is one too."""
     found = {}
-    for owner in cls.__mro__[::-1]:
+    for owner in (each for each in cls.__mro__[::-1] if each.__module__.partition(".")[0] not in NOT_SEARCHED):
         for name, member in vars(owner).items():
             if inspect.isfunction(member) and isinstance(declared := vars(member).get("measure"), Measure):
                 found[name] = replace(declared, name=name, heading=name, title=name, of=of)
             elif hasattr(getattr(member, "fget", None) or getattr(member, "__func__", None), "measure"):
                 raise InputError(f"{owner.__name__}.{name} must be a plain method to be a measure.")
-    return [each for name, each in found.items() if inspect.isfunction(getattr(cls, name))]
+    return tuple(each for name, each in found.items() if inspect.isfunction(getattr(cls, name)))
 
 
 @cache

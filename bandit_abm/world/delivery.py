@@ -52,9 +52,9 @@ class LateDelivery(Delivery):
     delay: State[int]
     batch: State[int]
     size: State[int]  # of the rings
+    t: State[int]  # the latest step, from which the next four follow
     latest_row: State[int]
-    next_batch: State[int]  # the step at which it comes
-    first_due: State[int] = 1  # the steps whose results are due now
+    first_due: State[int]  # the steps whose results are due now
     last_due: State[int]
     first_row: State[int]
     step: State[int]  # that is being delivered
@@ -62,13 +62,12 @@ class LateDelivery(Delivery):
     arrived: State[Pull]
 
     def send(self, seats: Sequence[Seat], t: int) -> None:
-        self.latest_row = self.after(self.latest_row, 1)
+        if t != self.t:  # runs that are stepped side by side share this part
+            self.t, self.first_due = t, max(1, t - self.delay - self.batch + 1)
+            self.last_due = 0 if t % self.batch else t - self.delay
+            self.latest_row, self.first_row = t % self.size, self.first_due % self.size
         for seat in seats:
             seat.write(seat.outbox.ring[self.latest_row])
-        self.first_row = self.after(self.first_row, self.last_due + 1 - self.first_due)
-        self.first_due = self.last_due + 1
-        if t == self.next_batch:
-            self.last_due, self.next_batch = max(t - self.delay, 0), t + self.batch
 
     def deliver(self, agent: Any, seat: Seat) -> None:
         row = self.first_row
@@ -79,7 +78,7 @@ class LateDelivery(Delivery):
                 seat.put_in_view(pull)
                 teach(agent, pull)
             seat.neighbors.report(agent, seat, self)
-            row = self.after(row, 1)
+            row = row + 1 if row + 1 < self.size else 0
         seat.put_in_view(seat)
 
     def has_result(self, seat: Seat) -> bool:
@@ -89,14 +88,11 @@ class LateDelivery(Delivery):
         self.arrived.read(seat.outbox.ring[self.row])
         return self.arrived
 
-    def after(self, row: int, steps: int) -> int:
-        return row + steps if row + steps < self.size else row + steps - self.size
-
 
 def plan_delivery(delay: int, batch: int, size: int, context: np.ndarray | None) -> tuple[Part, dict[str, Any]]:
     """The part, and what it keeps on each seat. `size` is the most steps whose results are on their way at once."""
     if delay == 0 and batch == 1:
         return Part.of(Delivery, 0), {}
     outbox = Part.of(Outbox, 0, ring=zeros((size, CONTEXT + (0 if context is None else len(context)))))
-    rings = {"size": size, "latest_row": -1, "arrived": Part.of(Pull, 0, context=context)}
-    return Part.of(LateDelivery, 0, delay=delay, batch=batch, next_batch=batch, **rings), {"outbox": outbox}
+    arrived = Part.of(Pull, 0, context=context)
+    return Part.of(LateDelivery, 0, delay=delay, batch=batch, size=size, arrived=arrived), {"outbox": outbox}

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from bandit_abm import compare
-from bandit_abm.engine.compiled.block import Runs
+from bandit_abm.engine.compiled.block import Block
+from bandit_abm.engine.compiled.layout import Findings
 from bandit_abm.engine.compiled.program import Program
 from bandit_abm.engine.verify import snapshots
 from bandit_abm.experiments.compare import plan
@@ -59,7 +60,7 @@ def test_the_reference_regrets(population, world, regret, error):
 @pytest.mark.parametrize("arms", ["linear(3)", "segments({'a': [0.02, 0.03], 'b': [0.05, 0.04]})"])
 def test_a_million_updates_agree_with_a_direct_solve(arms):
     (job,) = plan("lin_ucb(ridge=0.5)", 1, 10**6, arms=arms, num_arms=2).values()
-    block, model = Runs(Program(job, {}).load(), range(1)), job.make_model(0)
+    block, model = Block(Program(job, Findings()).load(), range(1)), job.make_model(0)
     block.play(1, job.steps)
     snapshots.copy(block, model)
     (agent,), trials = model.agents, compare("lin_ucb(ridge=0.5)", 1, 10**6, arms=arms, num_arms=2).trials(runs=[0])

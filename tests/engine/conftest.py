@@ -9,7 +9,6 @@ from scipy import special
 
 from bandit_abm import State
 from bandit_abm.engine.compiled import machine, scratch
-from bandit_abm.engine.compiled.block import UNIT
 from bandit_abm.engine.compiled.kernels.step import each
 from bandit_abm.engine.compiled.layout import Layout, Uncompilable
 from bandit_abm.engine.compiled.memory import Records, Template
@@ -47,7 +46,7 @@ class BothWays:
         exec("def work(self, rng):\n" + textwrap.indent("\n".join(body), "    "), scope)
         self.cls = type(f"Sample{next(NUMBER)}", (Sample,), {"work": scope["work"], "__module__": __name__})
         self.layout = Layout(self.part([0.0]), {})
-        self.unit = UNIT(*machine.load(units.build({"run": run}, self.layout), ["run"]))
+        (self.function,) = machine.load(units.build({"run": run}, self.layout), ["run"])
 
     def part(self, x, a=0.5, t=3):
         x = np.array(x, float)
@@ -66,10 +65,9 @@ class BothWays:
             return None
 
     def compiled(self, *inputs):
-        records, words, result = Records(Template(self.part(*inputs), self.layout, 0), 1), scratch.fresh(), np.zeros(1)
+        records = Records(Template(self.part(*inputs), self.layout, 0), 1)
         records.set("generator", STATE)
-        if self.unit(result.ctypes.data, words.ctypes.data, records.addresses.ctypes.data, 1) > 0:
-            raise Uncompilable(*scratch.last_error(words))
+        scratch.call(self.function, scratch.fresh(), records.addresses)
         slot = self.layout.slots["out"]
         return snapshots.value_of(slot, records.rows[0, slot.offset : slot.offset + slot.words])
 

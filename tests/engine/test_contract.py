@@ -135,7 +135,7 @@ def test_results_depend_on_neither_workers_nor_runs(world):
 
 
 def test_a_long_run_is_the_same_when_played_in_stretches(assert_twins, monkeypatch):
-    monkeypatch.setattr("bandit_abm.engine.python_backend.WORK_PER_CALL", 500)
+    monkeypatch.setattr("bandit_abm.engine.compiled.readout.WORK_PER_CALL", 500)
     assert_twins(compare("ucb + gradient", 2, 100, delay=3, drift="redraw(every=7)", keep_agents=True), run=1)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from bandit_abm import BanditAgent, InputError, PerArm, Probability, SoftmaxAgent, State, TestbedModel, compare, fit
-from bandit_abm.engine.scheduling import log_scheduler
+from bandit_abm.engine.scheduling import scheduler
 from bandit_abm.logs.search import height_and_slope, highest
 
 FREE = "softmax(temperature=uniform(0.1, 50), step_size=uniform(0.01, 1))"
@@ -74,7 +74,7 @@ def test_parameters_are_recovered_and_the_right_rule_wins(fits):
 
 
 def test_a_fit_repeats_for_a_seed_in_other_processes(fits, people, monkeypatch):
-    monkeypatch.setattr(log_scheduler, "WORTH_PROCESSES", 0)
+    monkeypatch.setattr(scheduler, "WORTH_PROCESSES", 0)
     again = fit({"learner": FREE, "guesser": "random"}, people, subject="AgentID", workers=2)
     pd.testing.assert_frame_equal(again.subjects, fits.subjects, check_exact=True)
 
@@ -150,7 +150,7 @@ def test_a_user_s_rule_is_fitted_compiled_or_else_in_python_and_in_other_process
     compiled = fit("leaning" + parameters, data[:15]).subjects
     assert capsys.readouterr().err == ""
     assert compiled.loc[0, ["lean[0]", "lean[1]", "patience"]].tolist() == [5, 0, 6]
-    monkeypatch.setattr(log_scheduler, "WORTH_PROCESSES", 0)
+    monkeypatch.setattr(scheduler, "WORTH_PROCESSES", 0)
     in_python = fit("listed(lean=[5, 0], patience=6, lapse=uniform(0, 1))", data, subject="who", workers=2).subjects
     assert "ListedAgent runs in Python" in capsys.readouterr().err
     assert list(in_python.log_likelihood) == pytest.approx([compiled.log_likelihood.item()] * 3)

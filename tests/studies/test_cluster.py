@@ -94,7 +94,8 @@ def test_any_executor_gives_the_same_tables(assert_same_tables):
 
 
 def test_a_worker_with_other_software_refuses():
-    parcel = serializing.pack(Study({"populations": ["ucb"], "runs": 7}).grid.settings[0].job)
+    job = Study({"populations": ["ucb"], "runs": 7}).grid.settings[0].job
+    parcel = serializing.dumps(job, job)
     assert len(work.play_parcel(parcel, software(), 1).runs["regret"]) == 7
     with pytest.raises(InputError, match=r"numpy is .* on a worker, and 1\.0 here"):
         work.play_parcel(parcel, software() | {"numpy": "1.0"}, 1)

@@ -43,7 +43,7 @@ def test_regret_goes_by_the_best_arm_for_the_context(played, arms, link):
     gaps = means.max(1) - means[np.arange(30), [arm for _, arm, _ in agent.learnt]]
     assert agent.regret == pytest.approx(gaps.sum())
     assert model.datacollector.model_vars["avg_optimal"] == list(gaps == 0)
-    assert list(model.world.means) == pytest.approx(list(means.mean(0)))
+    assert list(model.world.payment.means) == pytest.approx(list(means.mean(0)))
 
 
 def test_on_other_arms_the_context_is_a_lone_1(played):

@@ -10,9 +10,9 @@ import pytest
 from bandit_abm import BanditAgent, GreedyAgent, InputError, Population, State, TestbedModel, UCBAgent, compare
 from bandit_abm.cli import app
 from bandit_abm.engine.compiled import scratch
-from bandit_abm.engine.compiled.block import Runs
+from bandit_abm.engine.compiled.block import Block
 from bandit_abm.engine.compiled.program import Program
-from bandit_abm.engine.verify import agreement
+from bandit_abm.engine.verify.runs import RunCheck
 from bandit_abm.experiments.compare import plan
 from bandit_abm.world.seat import Seat
 
@@ -64,9 +64,9 @@ def test_the_engine_gives_the_numbers_of_the_model(world):
 def test_a_users_rule_evolves_compiled_and_births_take_no_memory():
     population = "3*chronicler(arms_known=uniform(1, 9)) + 3*ucb"
     (job,) = plan(population, 1, 4000, evolution=BUSY, network="cycle", delay=1).values()
-    verdict = agreement.verdict_on(job)
+    verdict = RunCheck(job).verdict()
     assert verdict.objection is None
-    block = Runs(Program(job, verdict.arrays).load(), range(1))
+    block = Block(Program(job, verdict.findings).load(), range(1))
     block.play(1, 4000)
     assert block.seats["agent_id"].min() > 4000 and scratch.kept_bytes(block.scratch) < 20_000
 

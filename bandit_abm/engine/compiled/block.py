@@ -54,10 +54,11 @@ class Block:
             tracer.point("rows", np.zeros((runs, *job.trace_shape)))
         for counter in self.of(state.PullCounter):
             counter.point("pull_rows", job.pull_rows)
-            counter.point("shares", np.zeros((len(job.pull_steps) + 1, groups, config.num_arms)))  # and other steps
+            shape = len(job.pull_steps) + 1, groups, config.num_arms  # the last row is for the other steps
+            counter.point("pulls", np.zeros(shape, counter.template.layout.slots["pulls"].dtype))
             for page in self.of(state.Accumulator):
-                page.point("consensus", counter["consensus"][0])
-                page.point("by_group", vectors(runs, groups, SERIES))
+                page.set("counter", counter.addresses)
+                page.point("by_group", vectors(groups, runs, SERIES))
                 page.point("by_agent", vectors(runs, config.num_agents * job.keep_agents, SERIES))
                 page.point("moments", moments := vectors(len(job.kept_steps), groups, MOMENTS))
                 moments[..., ORIGIN : ORIGIN + WIDTH] = np.nan
@@ -81,6 +82,7 @@ class Block:
             streams.WORLDS, streams.states(seed, streams.PLAY, runs, 2).swapaxes(0, 1), strict=True
         ):
             worlds.set(name, states)
+        worlds.set("delivery", worlds["delivery"][0])  # which holds nothing of any one run
         seats.set("world", worlds.addresses[:, None])
         seats.set("place", np.arange(n))
         seats.set("agent_id", np.arange(1, n + 1))
@@ -127,7 +129,7 @@ class Block:
         targets = [(0, 0)] * (FIRST_GROUP + len(self.program.agents))  # which the kernel fills in
         for helper in self.helpers:
             helper.set("stage", self.stage.addresses)
-            targets.append((helper.addresses.ctypes.data, 1))
+        targets += [(self.helpers[index].addresses.ctypes.data, count) for index, count in self.program.targets]
         arrays = {name: self.program.tables[name] for name in ("opening", "each_step", "closing")} | {
             "targets": np.array(targets, np.int64),
             "worlds": self.worlds.addresses,

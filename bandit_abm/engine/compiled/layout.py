@@ -29,6 +29,7 @@ LINKS = (
     "worlds",
     "roster",
     "stage",
+    "counter",
     "turnovers",
     "world_seat",
 )  # our fields that point to records in other rows

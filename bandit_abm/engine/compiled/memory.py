@@ -23,6 +23,7 @@ class Template:
         self.shared: list[np.ndarray] = []
         self.size = 0
         self.add_record(part, layout)
+        self.add(scratch.WIDTH * (self.size // scratch.WIDTH % 2 == 0))  # or rows would fight over the same cache lines
         self.row = np.concatenate(self.pieces)
         self.pieces.clear()
 

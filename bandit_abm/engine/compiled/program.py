@@ -40,24 +40,26 @@ class Program:
         self.job, self.findings, config = job, findings, job.config
         self.names_read = [names_read_by(part.cls) for part in config.agents]
         self.shows = bool(config.wiring) and any(names & ENTRIES for names in self.names_read)
-        measures = [] if job.detail in TRACES else list(config.measures.values())
-        # Measures come in pages of a vector each. Those without a curve are read once, after the last step.
-        self.seats_pages = pages(each for each in measures if each.title and each.of != "world")
-        self.worlds_pages = pages(each for each in measures if each.of == "world")
-        self.pages = self.seats_pages + self.worlds_pages + pages(each for each in measures if not each.title)
+        self.is_one = config.num_agents == len(config.agents) == 1
+        measures = config.measures.values()
+        # Measures are added up in pages of a vector each. Those without a curve are read once, after the last step.
+        self.pages = pages(each for each in measures if each.title and each.of != "world")
+        self.pages += pages(each for each in measures if each.of == "world")
+        self.read_last = [each for each in measures if not each.title]
 
         self.world, self.seat = self.template(job.world), self.template(self.seat_part())
         self.agents = list(map(self.template, config.agents))
         self.stage = self.template(self.stage_part())
-        self.helpers: list[Template] = []  # the single records, each of which is a target
+        self.helpers: list[Template] = []  # single records, which reach all else through the stage
+        self.targets: list[tuple[int, int]] = []  # after the groups': a helper's index, and the count that it is told
         self.bare_seat = self.seat.layout.linking(neighbors=None, outbox=None, lineage=None)
         self.bare_world = self.world.layout.linking(arms=None, drift=None, payment=None, delivery=None)
         self.plan_phases()
 
     def plan_phases(self) -> None:
-        config, is_alone = self.job.config, self.job.config.num_agents == 1
+        config = self.job.config
         world = self.world.layout.linking(seats=self.seat.layout.linking(lineage=None, neighbors=None))
-        paying = "step.pay_one" if is_alone else "step.pay"
+        paying = "step.pay_one" if self.is_one else "step.pay"
         draw, greet, survey, pay, move = phases(
             WORLDS, world, "step.draw", "step.greet", "step.survey", paying, "step.move"
         )
@@ -66,9 +68,13 @@ class Program:
         self.starts = start
         record, self.closing = self.of_trace() if self.job.detail in TRACES else self.of_measures(world)
         found, turn_over = self.of_evolution() if config.evolution else ([], [])
-        are_still = not config.drift_spec and is_builtin(config.arms.cls)  # and so one look at the means serves
+        self.are_still = are_still = not config.drift_spec and is_builtin(
+            config.arms.cls
+        )  # and so one look at the means serves
         self.opening = [*found, draw, *start, *show, *[survey] * are_still]
-        self.each_step = [greet, *choose, *[survey] * (not are_still), pay, *learn, *show, *record, *turn_over, move]
+        greets = self.job.world.values["payment"].cls.greet is not Payment.greet
+        self.each_step = [*[greet] * greets, *choose, *[survey] * (not are_still), pay, *learn, *show, *record]
+        self.each_step += [*turn_over, *[move] * bool(config.drift_spec)]
         (self.play,) = phases(-1, self.stage_layout(), "step.play")
 
     def of_agents(self, group: int) -> tuple[Phase, Phase, Phase, list[Phase]]:
@@ -86,40 +92,37 @@ class Program:
 
     def of_measures(self, world: Layout) -> tuple[list[Phase], list[Phase]]:
         """The phases of each step, and those after the last."""
-        config, is_alone = self.job.config, self.job.config.num_agents == 1
-        each_step: list[Phase] = []
-        closing: list[Phase] = []
-        for group in range(len(self.agents)):
-            for page, phase in zip([p for p in self.pages if p[0].of != "world"], self.readers(group), strict=True):
-                (each_step if page[0].title else closing).append(phase)
-        of_arms = {each.name for each in declared_by(config.arms.cls, "world")}
-        for page in self.worlds_pages:
-            methods = tuple(("arms" if each.name in of_arms else "drift", each.name) for each in page)
-            each_step += phases(WORLDS, world, ("measures.read_worlds", self.offset_of(page), methods))
-        counter = self.counter_part()
-        each_step += self.helper(
-            counter, "measures.count_lone_pulls" if len(counter.values["consensus"]) == 0 else "measures.count_pulls"
-        )
-        for page in self.seats_pages + self.worlds_pages:
-            is_one = page[0].of == "world" or (is_alone and len(self.agents) == 1)
-            by_agent = ["measures.add_agents"] * (self.job.keep_agents and page[0].of != "world")
-            adding = "measures.add_alone" if is_one else "measures.add_groups"
-            each_step += self.helper(self.accumulator_part(page), adding, *by_agent)
-        return each_step, closing
+        config, groups = self.job.config, range(len(self.agents))
+        self.counter = self.helper(self.counter_part())
+        each_step = [] if self.is_one else self.on(self.counter, ("measures.count_pulls", bool(config.evolution)))
+        for page in self.pages:
+            each_step += self.of_page(page, world)
+        reading = "measures.read_last", tuple(each.name for each in self.read_last)
+        seats = [self.seat_of(group) if config.tests else self.bare_seat for group in groups]
+        return each_step, [phase for g in groups for phase in phases(FIRST_GROUP + g, seats[g], reading)]
 
-    def readers(self, group: int) -> list[Phase]:
-        config, functions = self.job.config, []
-        own = rules_measures(config.agents[group].cls)
-        for page in (page for page in self.pages if page[0].of != "world"):
-            names = tuple(each.name if each.read or each.name in own else "" for each in page)
-            functions.append(("measures.read_seats", self.offset_of(page), names))
-        seat = self.seat_of(group) if own or config.tests else self.bare_seat
-        if config.evolution:
-            seat = self.seat.layout.linking(outbox=None, neighbors=None, agent=seat.slots["agent"].layout)
-        return phases(FIRST_GROUP + group, seat, *functions)
+    def of_page(self, page: tuple[Measure, ...], world: Layout) -> list[Phase]:
+        config, helper = self.job.config, self.helper(self.accumulator_part(page))
+        names, is_mixed = tuple(each.name for each in page), len(self.agents) > 1
+        if page[0].of == "world":
+            of_arms = {each.name for each in declared_by(config.arms.cls, "world")}
+            holders = tuple("arms" if name in of_arms else "drift" for name in names)
+            return self.on(
+                helper, ("measures.add_world", names, holders), stage=self.stage_layout().linking(worlds=world)
+            )
+        found = []
+        for group, part in enumerate(config.agents):
+            own = tuple(each.name if each.read or each.name in rules_measures(part.cls) else "" for each in page)
+            seat = self.seat_of(group) if rules_measures(part.cls).keys() & own else self.bare_seat
+            if config.evolution:
+                seat = self.seat.layout.linking(outbox=None, neighbors=None, agent=seat.slots["agent"].layout)
+            adding = ("measures.add_alone", own) if self.is_one else ("measures.add_group", own, bool(config.evolution))
+            for function in [adding, *[("measures.add_agents", own)] * self.job.keep_agents]:
+                found += self.on(helper, function, count=group + 1 + is_mixed, stage=self.stage_layout(seat))
+        return found + (self.on(helper, ("measures.add_everyone", names)) if is_mixed else [])
 
     def of_trace(self) -> tuple[list[Phase], list[Phase]]:
-        return self.helper(Part.of(state.Tracer, 0, rows=np.zeros((0, 0, 0))), TRACES[self.job.detail]), []
+        return self.on(self.helper(Part.of(state.Tracer, 0, rows=np.zeros((0, 0, 0)))), TRACES[self.job.detail]), []
 
     def of_evolution(self) -> tuple[list[Phase], list[Phase]]:
         assert self.job.config.evolution
@@ -127,14 +130,22 @@ class Program:
         breeder = Part.of(state.Breeder, 0, **breeder_values(self.job, self.agents))
         seat = self.with_neighbors(self.seat.layout.linking(outbox=None))
         functions = "evolution.found", "evolution.add_traits", "evolution.turn_over"
-        found, *each_step = self.helper(breeder, *functions, seat=seat, turnovers=self.turnover.layout)
+        found, *each_step = self.on(
+            self.helper(breeder), *functions, stage=self.stage_layout(seat), turnovers=self.turnover.layout
+        )
         return [found], each_step
 
-    def helper(self, part: Part, *functions: str, seat: Layout | None = None, **links: Layout) -> list[Phase]:
-        """Phases that work on one record of this part, which reaches all else through the stage."""
+    def helper(self, part: Part) -> int:
         self.helpers.append(self.template(part))
-        layout = self.helpers[-1].layout.linking(stage=self.stage_layout(seat), **links)
-        return phases(FIRST_GROUP + len(self.agents) + len(self.helpers) - 1, layout, *functions)
+        return len(self.helpers) - 1
+
+    def on(self, helper: int, *functions: Any, count: int = 1, **links: Layout) -> list[Phase]:
+        """Phases that work on a helper."""
+        self.targets.append((helper, count))
+        if self.helpers[helper].layout.cls is state.Accumulator:
+            links["counter"] = self.helpers[self.counter].layout
+        layout = self.helpers[helper].layout.linking(**{"stage": self.stage_layout()} | links)
+        return phases(FIRST_GROUP + len(self.agents) + len(self.targets) - 1, layout, *functions)
 
     def stage_layout(self, seat: Layout | None = None) -> Layout:
         seat = seat or self.bare_seat
@@ -153,15 +164,12 @@ class Program:
             neighbors = neighbors.linking(signal_view=None)
         return seat.linking(neighbors=neighbors.linking(seen=seat))
 
-    def offset_of(self, page: tuple[Measure, ...]) -> int:
-        return WIDTH * self.pages.index(page)
-
     def template(self, part: Part) -> Template:
         return Template(part, Layout(part, self.findings.arrays), self.job.config.num_arms)
 
     def seat_part(self) -> Part:
         config, shape = self.job.config, self.findings.signal_shape
-        values: dict[str, Any] = config.seat.values | {"readings": np.zeros(WIDTH * len(self.pages))}
+        values: dict[str, Any] = config.seat.values | {"readings": np.zeros(WIDTH)}
         if self.shows:
             entries = {"arm": np.zeros(0, int), "reward": np.zeros(0), "signal": np.zeros((0, *shape))}
             arrays = {f"{name}_entries": array for name, array in entries.items()}
@@ -187,9 +195,11 @@ class Program:
 
     def counter_part(self) -> Part:
         config, tally = self.job.config, np.zeros(self.job.config.num_arms, int)
-        is_one = config.num_agents == 1 and len(self.agents) == 1
-        shares, consensus = np.zeros((0, 0, 0)), np.zeros((0 if is_one else LANES, len(config.reported_spans)))
-        arrays = {"shares": shares, "consensus": consensus, "tally": tally, "group_tally": tally}
+        pulls, consensus = (
+            np.zeros((0, 0, 0), float if config.evolution else int),
+            np.zeros((LANES, len(config.reported_spans))),
+        )
+        arrays = {"pulls": pulls, "consensus": consensus, "tally": tally}
         return Part.of(state.PullCounter, 0, pull_rows=np.zeros(0, int), **arrays)
 
     def accumulator_part(self, page: tuple[Measure, ...]) -> Part:
@@ -198,8 +208,8 @@ class Program:
             facts = each.per_pull, each.running, each.running == "mean", each is CONSENSUS, each is SHARE
             flags[np.array(list(map(bool, facts))), i] = 1.0
         arrays = dict.fromkeys(("by_group", "by_agent", "moments"), np.zeros((0, 0, 0)))
-        offset, consensus = self.offset_of(page), np.zeros((0, 0))
-        return Part.of(state.Accumulator, 0, offset=offset, flags=flags.ravel(), consensus=consensus, **arrays)
+        arrays |= {"everyone": np.zeros((LANES, state.LAST))}
+        return Part.of(state.Accumulator, 0, flags=flags.ravel(), **arrays)
 
     def units(self) -> list[cache.Unit]:
         return list({id(p.unit): p.unit for p in (self.play, *self.opening, *self.each_step, *self.closing)}.values())

@@ -25,16 +25,19 @@ def tally(block: Block, report: Report) -> Tallies:
     play(block, len(block.runs), report)
     job, config, kinds = block.job, block.job.config, block.seats["group_number"]
     groups = list(config.reported_spans)
-    series = {each: parts.transpose(0, 2, 1) for each, parts in columns_of(block, "by_group")}
-    runs = run_columns(series, block.worlds["payment.most_regret"], block.worlds["payment.history"])
+    series = dict(columns_of(block, "by_group"))
+    unsurveyed = (job.steps - 1) * block.program.are_still
+    most_regret = block.worlds["payment.most_regret"] + unsurveyed * block.worlds["payment.widest_gap"]
+    runs = run_columns(series, most_regret, block.worlds["payment.history"])
     for each, values in final_readings(block):
         runs[each.name] = np.array([combined(each, values, (kinds == g - 1) | (g == 0)) for g in range(len(groups))])
     (counter,), breeders = block.of(PullCounter), block.of(Breeder)
+    sizes = 1 if config.evolution else np.array([[len(span)] for span in config.reported_spans.values()])
     return Tallies(
         groups=groups,
         measures=config.measures,
         curves=curves_of(block),
-        pulls=counter.pointed["shares"][:-1].swapaxes(0, 1),
+        pulls=(counter.pointed["pulls"][:-1] / sizes).swapaxes(0, 1),
         runs=runs,
         agents=agent_rows(block) if job.keep_agents else {},
         is_society=config.num_agents > 1,
@@ -95,10 +98,7 @@ def curves_of_one(block: Block, index: int, report: Report) -> Arrays:
 
 def final_readings(block: Block) -> Iterator[tuple[Measure, np.ndarray]]:
     """The measures that have no curve, by run and seat."""
-    for page in block.program.pages:
-        for i, each in enumerate(page):
-            if not each.title:
-                yield each, block.seats["readings"][..., block.program.offset_of(page) + i]
+    return zip(block.program.read_last, np.moveaxis(block.seats["readings"], -1, 0), strict=False)
 
 
 def combined(measure: Measure, values: np.ndarray, members: np.ndarray) -> np.ndarray:

@@ -34,12 +34,11 @@ def over_run(measure: Measure, total: Any, weight: Any, last: Any) -> np.ndarray
     return np.array(last) if measure.over_run == "last" else total / np.where(weight > 0, weight, np.nan)
 
 
-def run_columns(series: dict[Measure, np.ndarray], most_regret: Any, history: np.ndarray) -> Arrays:
+def run_columns(series: dict[Measure, np.ndarray], most_regret: Any, history: Any) -> Arrays:
     """From each measure's series, by group and run, and from two of the payment's fields, by run."""
     runs = {each.name: over_run(each, *parts) for each, parts in series.items() if each.over_run}
     runs[EARNED] = series[AVERAGE_REWARD][0].copy()
-    means_met = (history * np.sqrt(np.arange(2, 2 + history.shape[1]))).sum(1)  # no two arms weigh alike
-    runs |= {name: np.tile(own, (len(runs[EARNED]), 1)) for name, own in ((MOST_REGRET, most_regret), (MEANS_MET, means_met))}
+    runs[MOST_REGRET], runs[MEANS_MET] = (np.tile(own, (len(runs[EARNED]), 1)) for own in (most_regret, history))
     return runs | ({LAST_SHARE: series[SHARE][2].copy()} if SHARE in series else {})
 
 

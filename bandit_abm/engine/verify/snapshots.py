@@ -9,14 +9,16 @@ import numpy as np
 from bandit_abm.engine.compiled.block import Block
 from bandit_abm.engine.compiled.kernels.state import Breeder
 from bandit_abm.engine.compiled.layout import DATA, LINKS, SHAPE, Layout, Slot
+from bandit_abm.engine.compiled.readout import columns_of
 from bandit_abm.engine.verify.agreement import require_same
 from bandit_abm.measures.names import ALL, column_of
 from bandit_abm.world.delivery import Delivery
 from bandit_abm.world.evolution.turnover import Lineage
 from bandit_abm.world.neighbors import Neighbors, NoNeighbors
+from bandit_abm.world.payment.alone import Payment
 from bandit_abm.world.seat import Pull, Seat
 
-NOT_COMPARED = (Delivery, Neighbors, NoNeighbors, Lineage)  # of these, each way keeps up only what it needs
+NOT_COMPARED = (Payment, Delivery, Neighbors, NoNeighbors, Lineage)  # of these, each way keeps up only what it needs
 
 
 def copy(block: Block, model: Any) -> None:
@@ -53,15 +55,10 @@ def compare(block: Block, model: Any) -> None:
     for owner, name, value in fields(block, model):
         if not isinstance(owner, NOT_COMPARED) and type(owner) is not Pull:
             require_same(name, getattr(owner, name), value, when)
-    for page in block.program.pages:
-        for i, each in enumerate(page):
-            if each.is_users:
-                readings = block.seats["readings"][
-                    0, : 1 if each.of == "world" else None, block.program.offset_of(page) + i
-                ]
-                known = readings[~np.isnan(readings)].tolist()
-                pythons = model.measures[each.name if each.of == "world" else column_of(each.name, ALL)]
-                require_same(each.name, pythons, sum(known) / len(known) if known else np.nan, when)
+    for each, (_, _, last) in columns_of(block, "by_group"):
+        if each.is_users:
+            column = each.name if each.of == "world" else column_of(each.name, ALL)
+            require_same(each.name, model.measures[column], last[0, 0], when)
 
 
 def fields(block: Block, model: Any) -> Iterator[tuple[Any, str, Any]]:

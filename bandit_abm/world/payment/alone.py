@@ -32,7 +32,8 @@ class Payment:
     widest_gap: State[float]
     most_regret: State[float]  # that an agent could have had by now
     has_moved: State[bool]  # whether the means have ever changed
-    history: State[PerArm]  # each change in a mean, times its step: alike in two runs that met the same means
+    history: State[float]  # a checksum of the means so far, which is alike in two runs that met the same ones
+    weights: State[PerArm]  # of the arms, in that sum
     lowest_reward: State[float]
     highest_reward: State[float]
     guards_means: State[bool]  # against a `pay` that changes them
@@ -45,13 +46,17 @@ class Payment:
         """Note the true means, before step `t` + 1 is paid."""
         means = np.asarray(arms.means)
         if t == 0 or np.count_nonzero(self.means != means):
-            self.history[:] += (t + 1) * (means - self.means)
+            self.history += (t + 1) * (means * self.weights).sum()
             self.means[:], self.has_moved = means, t > 0
             self.best_mean = float(means.max())
-            self.widest_gap = self.best_mean - means.min()
+            self.widest_gap = self.gap_between(self.best_mean, means.min())
+        self.most_regret += self.widest_gap
+
+    def gap_between(self, best: float, worst: float) -> float:
+        """The most regret that one pull can have."""
+        return best - worst
 
     def pay(self, seats: Sequence[Seat], arms: Any, rng: Generator) -> None:
-        self.most_regret += self.widest_gap
         self.count_crowds(seats)
         for seat in seats:
             self.pay_pull(seat, arms, rng)
@@ -87,8 +92,8 @@ class Payment:
     @classmethod
     def plan(cls, payout: Payout, **own: Any) -> Part:
         low, high = (0.0, 1.0) if payout.family == "bernoulli" else (-sys.float_info.max, sys.float_info.max)
-        crowd = np.zeros(payout.num_arms, int)
-        return Part.of(cls, payout.num_arms, lowest_reward=low, highest_reward=high, crowd=crowd, **own)
+        arrays = {"crowd": np.zeros(payout.num_arms, int), "weights": np.sqrt(2 + np.arange(payout.num_arms))}
+        return Part.of(cls, payout.num_arms, lowest_reward=low, highest_reward=high, **arrays, **own)
 
     @classmethod
     def on_each_seat(cls, payout: Payout) -> dict[str, Any]:

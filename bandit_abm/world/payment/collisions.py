@@ -32,8 +32,10 @@ class CollisionPayment(Payment):
 
     def survey(self, arms: Any, num_agents: int, t: int) -> None:
         super().survey(arms, num_agents, t)
-        self.widest_gap = max(self.best_mean, 0.0) - min(self.means.min(), 0.0)  # a pull may pay nothing
         self.assign(self.means, num_agents)
+
+    def gap_between(self, best: float, worst: float) -> float:
+        return max(best, 0.0) - min(worst, 0.0)  # a pull may pay nothing, whatever its arm
 
     def assign(self, means: np.ndarray, num_agents: int) -> None:
         """Find the best assignment. It earns the top j means, for the best j that can be arranged."""

@@ -19,6 +19,7 @@ from bandit_abm.engine.compiled.kernels.state import (
 )
 from bandit_abm.engine.compiled.kernels.step import each
 from bandit_abm.engine.compiled.layout import Layout
+from bandit_abm.engine.compiler.codegen.keeping import first_free, may_rebind, tidy
 from bandit_abm.engine.compiler.forms.vectors import (
     divided,
     filled,
@@ -32,18 +33,92 @@ from bandit_abm.engine.compiler.forms.vectors import (
 )
 from bandit_abm.measures.builtin import CONSENSUS, MEASURES
 
+# Each of these makes a phase for an accumulator, from the names of its measures. An empty name is one that a class
+# lacks. In place of a count, such a phase is told its group: 1 for all the agents, and then 2, 3 and so on.
 
-def read_seats(layout: Layout, offset: int, names: tuple[str, ...]) -> Any:
-    """A phase that puts these measures among each seat's readings. An empty name is one that its class lacks."""
+
+def add_alone(layout: Layout, names: tuple[str, ...]) -> Any:
+    read = seats_reader(layout.part("stage").part("roster"), names)
+    counts_pulls = names[0] in MEASURES  # on the first page, which saves a phase
+
+    def values_of(page: Any, group: int, lane: int) -> Any:
+        stage, seat = page.stage, page.stage.roster[lane]
+        if counts_pulls and stage.is_kept:
+            page.counter.pulls[page.counter.pull_rows[stage.row], 0, seat.arm] += 1
+        return read(seat), 1.0
+
+    return adding(values_of, names, False)
+
+
+def add_world(layout: Layout, names: tuple[str, ...], holders: tuple[str, ...]) -> Any:
+    world = layout.part("stage").part("worlds")
+    read = as_vector([method_of(world, holder, name) for holder, name in zip(holders, names, strict=True)])
+    return adding(lambda page, group, lane: (read(page.stage.worlds[page.stage.first_run + lane]), 1.0), names, False)
+
+
+def add_group(layout: Layout, names: tuple[str, ...], evolves: bool) -> Any:
+    read, has_gaps = seats_reader(layout.part("stage").part("roster"), names), may_be_nan(names)
+
+    def values_of(page: Any, group: int, lane: int) -> Any:
+        seats, sums, counts = page.stage.members(max(group - 1, 0), lane), filled(0.0), filled(0.0)
+        for seat in seats:
+            values = read(seat)
+            sums = unless_nan(values, plus(sums, values), sums) if has_gaps else plus(sums, values)
+            counts = unless_nan(values, plus(counts, filled(1.0)), counts) if has_gaps else counts
+        counts = counts if has_gaps else filled(1.0 * len(seats))
+        if group > 0:
+            add_to(page.everyone[lane], TOTAL, sums)
+            add_to(page.everyone[lane], WEIGHT, counts)
+        share = len(seats) / len(page.stage.worlds[0].seats) if evolves else 1.0
+        return of_group(page, group, lane, divided(sums, counts), share), share
+
+    return adding(values_of, names, evolves)
+
+
+def add_everyone(layout: Layout, names: tuple[str, ...]) -> Any:
+    """After each of several groups."""
+
+    def values_of(page: Any, group: int, lane: int) -> Any:
+        sums = page.everyone[lane]
+        means = divided(load(sums, TOTAL), load(sums, WEIGHT))
+        store(sums, TOTAL, filled(0.0))
+        store(sums, WEIGHT, filled(0.0))
+        return of_group(page, 0, lane, means, 1.0), 1.0
+
+    return adding(values_of, names, False)
+
+
+def add_agents(layout: Layout, names: tuple[str, ...]) -> Any:
+    read = seats_reader(layout.part("stage").part("roster"), names)
+
+    def add(pages: Any, number: int) -> None:
+        page, free = pages[0], first_free()
+        stage = page.stage
+        for lane in range(stage.lanes):
+            for seat in stage.members(max(number - 2, 0), lane):
+                values, series = read(seat), page.by_agent[stage.first_run + lane, seat.place]
+                if stage.t == seat.joined + 1:
+                    series[:] = 0.0
+                add_to_series(series, values, filled(1.0))
+                store(series, LAST, unless_nan(load(page.flags, RUNS_ON), load(series, TOTAL), values))
+                tidy(free, may_rebind())
+
+    return add
+
+
+def read_last(layout: Layout, names: tuple[str, ...]) -> Any:
+    """For seats, and measures that are read only after the last step."""
+    read = seats_reader(layout, names)
+    return each(lambda seat: store(seat.readings, 0, read(seat)))
+
+
+def seats_reader(seat: Layout, names: tuple[str, ...]) -> Any:
     ours = {name: each.read for name, each in MEASURES.items()} | {CONSENSUS.name: lambda seat: 1.0}  # if it is alone
-    read = as_vector([name and (ours.get(name) or method_of(layout, "agent", name)) for name in names])
-    return each(lambda seat: store(seat.readings, offset, read(seat)))
+    return as_vector([name and (ours.get(name) or method_of(seat, "agent", name)) for name in names])
 
 
-def read_worlds(layout: Layout, offset: int, methods: tuple[tuple[str, str], ...]) -> Any:
-    """The same for measures of the arms and the drift, which go on each run's first seat."""
-    read = as_vector([method_of(layout, holder, name) for holder, name in methods])
-    return each(lambda world: store(world.seats[0].readings, offset, read(world)))
+def may_be_nan(names: tuple[str, ...]) -> bool:
+    return not MEASURES.keys() >= set(names)
 
 
 def method_of(layout: Layout, holder: str, name: str) -> Any:
@@ -68,130 +143,82 @@ def as_vector(readers: list[Any]) -> Any:
     return (lambda record: with_item(before(record), place, read(record))) if read else before
 
 
-def add_alone(accumulators: Any, count: int) -> None:
-    """For one value in each run: a lone agent's, or the world's."""
-    page = accumulators[0]
-    stage, offset, flags = page.stage, page.offset, page.flags
-    moments = load_moments(page.moments[stage.row, 0])
-    for run in range(stage.first_run, stage.first_run + stage.lanes):
-        values, series = load(stage.worlds[run].seats[0].readings, offset), page.by_group[run, 0]
-        add_to_series(series, values, filled(1.0))
-        if stage.is_kept:
-            moments = with_run(moments, shown(series, values, flags))
-    store_moments(page.moments[stage.row, 0], moments)
+def adding(values_of: Any, names: tuple[str, ...], evolves: bool) -> Any:
+    """A phase that adds a group's values to its series in each run, and to the sums over the runs."""
+    has_gaps = evolves or may_be_nan(names)
 
-
-def add_groups(accumulators: Any, count: int) -> None:
-    page = accumulators[0]
-    stage = page.stage
-    for lane in range(stage.lanes):
-        num_agents, sums, counts = len(stage.worlds[stage.first_run + lane].seats), filled(0.0), filled(0.0)
-        for group in range(stage.num_groups):
-            seats = stage.members(group, lane)
-            own_sums, own_counts = add_up(seats, page.offset)
-            sums, counts = plus(sums, own_sums), plus(counts, own_counts)
-            if stage.num_groups > 1:
-                add_group(page, lane, group + 1, divided(own_sums, own_counts), len(seats) / num_agents)
-        add_group(page, lane, 0, divided(sums, counts), 1.0)
-
-
-def add_up(seats: Any, offset: int) -> Any:
-    sums = counts = filled(0.0)
-    for seat in seats:
-        values = load(seat.readings, offset)
-        sums, counts = (
-            unless_nan(values, plus(sums, values), sums),
-            unless_nan(values, plus(counts, filled(1.0)), counts),
-        )
-    return sums, counts
-
-
-def add_group(page: Any, lane: int, group: int, means: Any, share: float) -> None:
-    stage, flags = page.stage, page.flags
-    values = unless_nan(load(flags, IS_CONSENSUS), filled(page.consensus[lane, group]), means)
-    values = unless_nan(load(flags, IS_SHARE), filled(share), values)
-    series = page.by_group[stage.first_run + lane, group]
-    add_to_series(series, values, unless_nan(load(flags, PER_PULL), filled(share), filled(1.0)))
-    if stage.is_kept:
+    def add(pages: Any, number: int) -> None:
+        page, group, free = pages[0], number - 1, first_free()
+        stage, runs_on, per_step = page.stage, load(page.flags, RUNS_ON), scale_of(page.flags, filled(page.stage.t))
+        by_run, is_last = page.by_group[group, stage.first_run :], stage.t == stage.last_step
         moments = page.moments[stage.row, group]
-        store_moments(moments, with_run(load_moments(moments), shown(series, values, flags)))
+        origin, runs = load(moments, ORIGIN), load(moments, RUNS)
+        total, squares = load(moments, SUM), load(moments, SQUARES)
+        for lane in range(stage.lanes):
+            (values, share), series = values_of(page, group, lane), by_run[lane]
+            if has_gaps:
+                add_to_series(series, values, unless_nan(load(page.flags, PER_PULL), filled(share), filled(1.0)))
+                scale = scale_of(page.flags, load(series, WEIGHT)) if evolves else per_step
+                values = unless_nan(plus(values, runs_on), times(load(series, TOTAL), scale), values)
+                origin, runs = unless_nan(origin, origin, values), unless_nan(values, plus(runs, filled(1.0)), runs)
+                gap = unless_nan(values, minus(values, origin), filled(0.0))
+            else:
+                add_to(series, TOTAL, values)
+                values = unless_nan(runs_on, times(load(series, TOTAL), per_step), values)
+                if stage.first_run + lane == 0:
+                    origin = values
+                gap = minus(values, origin)
+            total, squares = plus(total, gap), plus(squares, times(gap, gap))
+            if is_last:
+                store(series, LAST, values)
+                add_to(series, WEIGHT, filled(0.0 if has_gaps else 1.0 + stage.last_step - stage.first_step))
+            tidy(free, may_rebind())
+        if stage.is_kept:
+            store(moments, ORIGIN, origin)
+            store(moments, RUNS, runs if has_gaps else plus(runs, filled(stage.lanes)))
+            store(moments, SUM, total)
+            store(moments, SQUARES, squares)
+
+    return add
 
 
-def add_agents(accumulators: Any, count: int) -> None:
-    page = accumulators[0]
-    stage = page.stage
-    for run in range(stage.first_run, stage.first_run + stage.lanes):
-        for seat in stage.worlds[run].seats:
-            values, series = load(seat.readings, page.offset), page.by_agent[run, seat.place]
-            if stage.t == seat.joined + 1:
-                series[:] = 0.0
-            add_to_series(series, values, filled(1.0))
-            if stage.t == stage.final_step:
-                shown(series, values, page.flags)
+def of_group(page: Any, group: int, lane: int, means: Any, share: float) -> Any:
+    values = unless_nan(load(page.flags, IS_CONSENSUS), filled(page.counter.consensus[lane, group]), means)
+    return unless_nan(load(page.flags, IS_SHARE), filled(share), values)
+
+
+def add_to(array: Any, at: int, values: Any) -> None:
+    store(array, at, plus(load(array, at), values))
 
 
 def add_to_series(series: Any, values: Any, weights: Any) -> None:
-    total, weight = load(series, TOTAL), load(series, WEIGHT)
-    store(series, TOTAL, unless_nan(values, plus(total, times(values, weights)), total))
-    store(series, WEIGHT, unless_nan(values, plus(weight, weights), weight))
+    add_to(series, TOTAL, unless_nan(values, times(values, weights), filled(0.0)))
+    add_to(series, WEIGHT, unless_nan(values, weights, filled(0.0)))
 
 
-def shown(series: Any, values: Any, flags: Any) -> Any:
-    """What the curves show of the values that have just been added."""
-    so_far = unless_nan(load(flags, IS_MEAN), divided(load(series, TOTAL), load(series, WEIGHT)), load(series, TOTAL))
-    values = unless_nan(values, unless_nan(load(flags, RUNS_ON), so_far, values), values)
-    store(series, LAST, values)
-    return values
+def scale_of(flags: Any, weights: Any) -> Any:
+    """What a total is multiplied by, in the curve of a measure that runs on."""
+    return unless_nan(load(flags, IS_MEAN), divided(filled(1.0), weights), filled(1.0))
 
 
-def load_moments(moments: Any) -> Any:
-    return load(moments, ORIGIN), load(moments, RUNS), load(moments, SUM), load(moments, SQUARES)
+def count_pulls(layout: Layout, evolves: bool) -> Any:
+    """A phase that adds up each group's pulls of each arm, as shares if its size may change, and notes the most."""
+    worth = (lambda size: 1 / max(size, 1)) if evolves else lambda size: 1
 
+    def count(counters: Any, _: int) -> None:
+        counter = counters[0]
+        stage, tally = counter.stage, counter.tally
+        for group in range(counter.pulls.shape[1] if stage.is_kept else 0):
+            pulls = counter.pulls[counter.pull_rows[stage.row], group]
+            for lane in range(stage.lanes):
+                seats = stage.members(group - 1, lane) if group else stage.worlds[stage.first_run + lane].seats
+                most, of_one, by_arm = 0, worth(len(seats)), len(tally) <= len(seats)
+                for seat in seats:
+                    tally[seat.arm] += 1
+                for i in range(min(len(tally), len(seats))):
+                    arm = i if by_arm else seats[i].arm
+                    pulls[arm] += tally[arm] * of_one
+                    most, tally[arm] = max(most, tally[arm]), 0
+                counter.consensus[lane, group] = most / len(seats) if len(seats) else math.nan
 
-def store_moments(moments: Any, vectors: Any) -> None:
-    store(moments, ORIGIN, vectors[0])
-    store(moments, RUNS, vectors[1])
-    store(moments, SUM, vectors[2])
-    store(moments, SQUARES, vectors[3])
-
-
-def with_run(moments: Any, values: Any) -> Any:
-    origin, runs, total, squares = moments
-    origin = unless_nan(origin, origin, values)
-    gap = unless_nan(values, minus(values, origin), filled(0.0))
-    return origin, unless_nan(values, plus(runs, filled(1.0)), runs), plus(total, gap), plus(squares, times(gap, gap))
-
-
-def count_lone_pulls(counters: Any, count: int) -> None:
-    counter = counters[0]
-    stage = counter.stage
-    shares = counter.shares[counter.pull_rows[stage.row], 0]
-    for lane in range(stage.lanes if stage.is_kept else 0):
-        shares[stage.roster[lane].arm] += 1.0
-
-
-def count_pulls(counters: Any, count: int) -> None:
-    counter = counters[0]
-    stage = counter.stage
-    for lane in range(stage.lanes if stage.is_kept else 0):
-        for group in range(stage.num_groups):
-            seats, tally = stage.members(group, lane), counter.group_tally if stage.num_groups > 1 else counter.tally
-            for seat in seats:
-                tally[seat.arm] += 1
-            if stage.num_groups > 1:
-                add_shares(counter, lane, group + 1, seats, tally)
-        add_shares(counter, lane, 0, stage.worlds[stage.first_run + lane].seats, counter.tally)
-
-
-def add_shares(counter: Any, lane: int, group: int, seats: Any, tally: Any) -> None:
-    """It empties the tally. A group's moves to that of all."""
-    shares, everyone = counter.shares[counter.pull_rows[counter.stage.row], group], counter.tally
-    most, of_one, by_arm = 0, 1 / max(len(seats), 1), len(tally) <= len(seats)
-    for i in range(min(len(tally), len(seats))):
-        arm = i if by_arm else seats[i].arm
-        pulls, tally[arm] = tally[arm], 0
-        shares[arm] += pulls * of_one
-        most = max(most, pulls)
-        if group > 0:
-            everyone[arm] += pulls
-    counter.consensus[lane, group] = most / len(seats) if len(seats) else math.nan
+    return count

@@ -54,7 +54,7 @@ class KernelSeat(Seat):
     world: State[World]
     group_number: State[int]
     agent_id: State[int]
-    readings: State[np.ndarray]  # each measure's number, in this step
+    readings: State[np.ndarray]  # of the measures that are read only after the last step
 
 
 class WatchedNeighbors(Neighbors):
@@ -97,6 +97,14 @@ class WatchedNeighbors(Neighbors):
         return self.signal_view
 
 
+class PullCounter:
+    stage: State[Stage]
+    pull_rows: State[np.ndarray]
+    pulls: State[np.ndarray]  # summed over the runs, by row, group and arm
+    consensus: State[np.ndarray]  # by lane and group
+    tally: State[np.ndarray]
+
+
 # An accumulator's arrays end in several vectors, each with a number for each of its measures.
 TOTAL, WEIGHT, LAST, SERIES = range(0, 4 * WIDTH, WIDTH)  # as in the model's `Series`
 # Sums are taken from the first run's value, so that a large mean does not swamp the variance.
@@ -108,21 +116,12 @@ class Accumulator:
     """Adds up as many measures as a vector holds."""
 
     stage: State[Stage]
-    offset: State[int]  # in the seats' readings
     flags: State[np.ndarray]
-    by_group: State[np.ndarray]  # series, by run and group. The first group is all the agents
+    by_group: State[np.ndarray]  # series, by group and run. The first group is all the agents
     by_agent: State[np.ndarray]  # series, by run and seat, if they are kept
     moments: State[np.ndarray]  # over the runs, by kept step and group
-    consensus: State[np.ndarray]  # the counter's
-
-
-class PullCounter:
-    stage: State[Stage]
-    pull_rows: State[np.ndarray]
-    shares: State[np.ndarray]  # summed over the runs, by row, group and arm
-    consensus: State[np.ndarray]  # by lane and group
-    tally: State[np.ndarray]
-    group_tally: State[np.ndarray]
+    everyone: State[np.ndarray]  # by lane, the sums and counts of this step's groups so far
+    counter: State[PullCounter]
 
 
 GROUP, AGENT, PULL = range(3)  # a row of the trials

@@ -37,15 +37,17 @@ def of_values(result: Any, *kinds: Any, work: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, start: Any) -> Any:
     """Items past the array's end are whatever lies there."""
-    return vector(array, types.int64), lambda c, builder, _, values: builder.load(
-        place(c, builder, array, *values), align=8
-    )
+
+    def work(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit.read(builder, place(context, builder, array, *values), "items", 8)
+
+    return vector(array, types.int64), work
 
 
 @intrinsic
 def store(typing: Any, array: Any, start: Any, items: Any) -> Any:
     def work(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], place(context, builder, array, *values[:2]), align=8)
+        emit.write(builder, values[2], place(context, builder, array, *values[:2]), "items", 8)
 
     return types.none(array, types.int64, items), work
 
