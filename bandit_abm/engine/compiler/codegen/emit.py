@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from bandit_abm.engine.compiled.layout import NUM_ARMS, Uncompilable
-from bandit_abm.engine.compiled.scratch import WIDTH
+from bandit_abm.engine.compiled.scratch import STOP, WIDTH
 from bandit_abm.spec.limits import ARMS
 
 WORD, DOUBLE, BIT, BYTE = ir.IntType(64), ir.DoubleType(), ir.IntType(1), ir.IntType(8)
@@ -47,6 +47,21 @@ def fail_if(context: Any, builder: Any, condition: Any, reason: str) -> None:
     """Leave the job to Python. `reason` ends the sentence "..., because it"."""
     with builder.if_then(condition, likely=False):
         context.call_conv.return_user_exc(builder, Uncompilable, (reason,))
+
+
+class VolatileLoad(ir.LoadInstr):
+    """LLVM never moves or drops it. Unlike an atomic load, it still lets other loads leave the loop."""
+
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("load", "load volatile", 1)
+
+
+def fail_if_interrupted(context: Any, builder: Any) -> None:
+    """Another thread sets the word."""
+    word = VolatileLoad(builder.block, scratch_word(builder, STOP))
+    builder._insert(word)
+    fail_if(context, builder, cgutils.is_not_null(builder, word), "was interrupted")
 
 
 def call_named(builder: Any, name: str, result: Any, *values: Any) -> Any:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.core import cgutils, ir, lowering
+from numba.core.analysis import compute_cfg_from_blocks
 
 from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler import records
 from bandit_abm.engine.compiler.analysis.origins import NUMPY, PYTHON, Origins, part
 from bandit_abm.engine.compiler.analysis.rewrites import definition
 from bandit_abm.engine.compiler.codegen import arithmetic
-from bandit_abm.engine.compiler.codegen.emit import WORD, fail_if, touching, unroll_only_in_full
+from bandit_abm.engine.compiler.codegen.emit import WORD, fail_if, fail_if_interrupted, touching, unroll_only_in_full
 from bandit_abm.engine.compiler.codegen.loops import Loops, Rows, Step
 from bandit_abm.engine.compiler.codegen.operations import FLOAT, INT, NUMBERS, Operation, dimensions, item_of, plain
 from bandit_abm.engine.compiler.codegen.sums import Sum
@@ -37,6 +38,16 @@ class Lower(lowering.Lower):
         self.origins = Origins(self.func_ir, self.fndesc.typemap)
         self.put_off: dict[str, Step] = {}
         self.loops = Loops(self.context, self.builder)
+        self.long_loops = self.heads_of_long_loops() if self.source.is_users else []
+
+    def heads_of_long_loops(self) -> list[Any]:
+        """The first block of each `while`, and of each `for` over a range. Any other loop ends with its items."""
+        heads = []
+        for label in compute_cfg_from_blocks(self.blocks).loops():
+            iterators = [self.typeof(each.value.name) for each in self.blocks[label].find_exprs("iternext")]
+            if all(isinstance(each, types.RangeIteratorType) for each in iterators):
+                heads.append(self.blocks[label])
+        return heads
 
     def post_lower(self) -> None:
         function = self.builder.function
@@ -56,6 +67,8 @@ class Lower(lowering.Lower):
             return
         if self.source.is_users:
             self.builder.users_line = f"{statement.loc.filename}:{statement.loc.line}"
+        if any(statement is head.terminator for head in self.long_loops):
+            fail_if_interrupted(self.context, self.builder)
         try:
             if isinstance(statement, ir.Assign) and isinstance(operation := self.callee_of(statement.value), Operation):
                 self.lower_operation(operation, statement.value, statement.target.name)
