@@ -158,6 +158,7 @@ def simplify(state: Any) -> None:
     rewrites.replace_globals(function, is_engines)
     rewrites.replace_nones(function, state.args)
     if not is_engines:
+        rewrites.check_shared_arrays(function, state.args)
         rewrites.check_before_reading(function)
     if any(part(each.value, "code") or part(each.value, "kws") for each in rewrites.assignments(function)):
         rewrites.Inliner(function, state.flags.auto_parallel).run()

@@ -15,11 +15,11 @@ from bandit_abm.engine.compiled.layout import Layout, Slot, Uncompilable
 from bandit_abm.engine.compiler.codegen import allocation, keeping
 from bandit_abm.engine.compiler.codegen.emit import BYTES, WORD, fail_if, num_arms, read, write
 from bandit_abm.engine.compiler.codegen.loops import Rows
-from bandit_abm.engine.compiler.codegen.operations import BOOL, NUMBERS, plain
+from bandit_abm.engine.compiler.codegen.operations import BOOL, INT, NUMBERS, plain
 from bandit_abm.engine.compiler.forms import argmax
 from bandit_abm.engine.compiler.forms.bits import rng_type
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value, refusal
-from bandit_abm.spec.fields import derived, fields_of
+from bandit_abm.spec.fields import Field, derived, fields_of
 from bandit_abm.spec.registry import ORIGINALS
 
 FORMS = {ORIGINALS[BanditAgent]["best"]: argmax.best}
@@ -190,6 +190,8 @@ def check_assignment(ref: Ref, name: str, given: Any) -> None:
     if slot is None or slot.kind in ("shared", "none"):
         raise Uncompilable(f"uses self.{name} as memory, and does not declare it: write {name}: State[...]")
     declared, given = plain(type_of(slot)), plain(given)
+    if isinstance(given, types.Array):
+        check_array(fields_of(ref.layout.cls)[name], given)
     if isinstance(declared, types.Array):
         fits = given == declared
     else:
@@ -198,3 +200,14 @@ def check_assignment(ref: Ref, name: str, given: Any) -> None:
         )
     if not fits:
         raise Uncompilable(f"puts a value of type {given} in self.{name}, which is declared {declared}")
+
+
+def check_array(field: Field, given: Any) -> None:
+    if field.kind == "per_arm" and given.dtype == INT:
+        raise Uncompilable(
+            f"puts an array of integers in self.{field.name}, which is PerArm, so fractions would be cut off:"
+            " write 0.0 for 0, or dtype=float. For whole numbers, declare a State[np.ndarray]"
+        )
+    if not given.mutable or given.layout != "C":
+        what = "a view of another array" if given.mutable else "an array that is read-only, or shared with others,"
+        raise Uncompilable(f"puts {what} in self.{field.name}: write .copy() after it")

@@ -42,14 +42,14 @@ NUMPY_FORMS = (
     {getattr(np, name): form for name, form in (
         EITHER_WAY
         | forms_in(arrays, "array asarray zeros ones full zeros_like ones_like full_like")
-        | forms_in(arrays, "arange linspace concatenate append tile stack")
+        | forms_in(arrays, "arange linspace concatenate append tile stack diag")
         | forms_in(reductions, "count_nonzero ptp average median nanargmax")
         | forms_in(indexing, "flatnonzero sort")
         | forms_in(algebra, "matmul outer")
     ).items()}
     | {getattr(np.linalg, name): form for name, form in forms_in(algebra, "inv solve cholesky det norm").items()}
     | {getattr(special, name): form for name, form in forms_in(reductions, "softmax log_softmax logsumexp").items()}
-    | {np.empty: arrays.zeros, np.empty_like: arrays.zeros_like, np.fromiter: arrays.asarray, np.around: arrays.round_}
+    | {np.empty: arrays.zeros, np.empty_like: arrays.zeros_like, np.fromiter: arrays.array, np.around: arrays.round_}
     | {np.amax: reductions.max_, np.amin: reductions.min_}
 )  # fmt: skip
 PYTHON_FORMS = builtins.MATH | {int: builtins.int_, float: builtins.float_, round: builtins.round_}
@@ -65,7 +65,7 @@ FORMS = (
 )
 
 # These only move, compare or add up items in order, so numba's own give NumPy's numbers.
-EXACT = """eye identity diag fill_diagonal tril triu roll flip repeat delete hstack vstack column_stack diff cumprod
+EXACT = """eye identity fill_diagonal tril triu roll flip repeat delete hstack vstack column_stack diff cumprod
     bincount unique searchsorted argwhere isin array_equal isclose allclose nan_to_num nanmax nanmin"""
 AS_THEY_ARE = {len, range, list, tuple, bool, slice, zip, enumerate, divmod, *forms_in(np, EXACT).values()}
 ARRAY_ATTRIBUTES = ("shape", "size", "ndim", "dtype", "T")

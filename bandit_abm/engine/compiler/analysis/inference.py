@@ -4,10 +4,11 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import typing
 
-from bandit_abm.engine.compiler.codegen.operations import NUMBERS, dimensions, item_of
+from bandit_abm.engine.compiler.codegen.operations import NUMBERS, check_writable, dimensions, item_of
 from bandit_abm.engine.compiler.forms.indexing import is_whole_mask
 
 
@@ -23,6 +24,8 @@ class Typing(typing.Context):
 
     def resolve_function_type(self, function: Any, kinds: Any, named: Any) -> Any:
         python = getattr(function, "typing_key", function)
+        if python in (operator.setitem, np.fill_diagonal):
+            check_writable(kinds[0] if kinds else named.get("a", types.none))
         if python in (operator.getitem, operator.setitem) and isinstance(kinds[0], types.Array):
             kinds = tuple(map(list_as_array, kinds))
             if python is operator.getitem and is_whole_mask(*kinds):

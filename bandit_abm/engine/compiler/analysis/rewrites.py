@@ -11,7 +11,7 @@ import numpy as np
 from numba.core import ir, ir_utils
 from numba.core.inline_closurecall import InlineClosureCallPass, inline_closure_call
 
-from bandit_abm.engine.compiled.layout import Uncompilable
+from bandit_abm.engine.compiled.layout import Layout, Uncompilable
 from bandit_abm.engine.compiler import vocabulary
 from bandit_abm.engine.compiler.analysis import bytecode
 from bandit_abm.engine.compiler.analysis.origins import part
@@ -129,6 +129,29 @@ def replace_nones(function: Any, kinds: tuple[Any, ...]) -> None:
     reindex(function)
 
 
+def check_shared_arrays(function: Any, kinds: tuple[Any, ...]) -> None:
+    """Refuse `self.pool[arm] = ...` and `self.pool += ...` by name, where the array is on the class."""
+    for statement in (each for block in function.blocks.values() for each in block.body):
+        if isinstance(statement, ir.SetItem):
+            array = definition(function, statement.target)
+        elif isinstance(statement, ir.Assign) and part(statement.value, "immutable_fn"):
+            array = definition(function, statement.value.lhs)
+        else:
+            continue
+        if (name := part(array, "attr")) and isinstance(owner := definition(function, array.value), ir.Arg):
+            layout = getattr(kinds[owner.index], "layout", None)
+            if isinstance(layout, Layout) and name not in layout.slots and is_array_on(layout.cls, name):
+                raise refuse(
+                    f"changes self.{name}, an array on the class that a run's agents share, which only Python can do:"
+                    f" to give each its own, write {name}: State[np.ndarray] = ...",
+                    statement,
+                )
+
+
+def is_array_on(cls: type, name: str) -> bool:
+    return isinstance(inspect.getattr_static(cls, name, None), np.ndarray)
+
+
 def written_name(function: Any, value: Any) -> str:
     if isinstance(value, ir.Expr):
         return f"{written_name(function, definition(function, value.value))}.{value.attr}"
@@ -166,6 +189,11 @@ def simplify_calls(function: Any) -> None:
                 call.kws = ()
             elif callee is enumerate and named.keys() == {"start"}:
                 call.args, call.kws = [*call.args, named["start"]], ()
+            elif callee is np.diff and (n := call.args[1] if call.args[1:] else named.get("n")):
+                before = calling(Function(arrays.require_differences), [n], block.scope.make_temp(call.loc), block)
+            elif callee is np.nan_to_num and (copy := call.args[1] if call.args[1:] else named.get("copy")):
+                if constant(function, copy) is not True:
+                    raise refuse("uses np.nan_to_num in place: write x[:] = np.nan_to_num(x)", statement)
             elif isinstance(callee, Operation) and named.keys() in ({"out"}, {"out", "where"}):
                 before = calling(callee, call.args, values := block.scope.make_temp(call.loc), block)
                 *more, last = calling(Function(arrays.out), [values], statement.target, block, call.loc)

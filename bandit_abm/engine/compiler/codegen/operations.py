@@ -48,6 +48,11 @@ def dimensions(kind: Any) -> int:
     return 1 + dimensions(kind.dtype) if isinstance(kind, types.List | types.UniTuple) else getattr(kind, "ndim", 0)
 
 
+def check_writable(kind: Any) -> None:
+    if isinstance(kind := plain(kind), types.Array) and not kind.mutable:
+        raise refusal("writes to an array that is read-only, or shared with others: write to a .copy() of it")
+
+
 class Operation(Callee):
     """A ufunc, or `np.where`, or `np.copy`. Where it was written as an operator, that is `python`."""
 
@@ -70,10 +75,9 @@ class Operation(Callee):
         *_, result = self.loop_types(kinds)
         first = plain(kinds[0])
         if self.in_place and isinstance(first, types.Array):
-            if result != first.dtype or not first.mutable:
-                raise refusal(
-                    f"changes an array in place that is {'of another type' if first.mutable else 'not its own'}"
-                )
+            check_writable(first)
+            if result != first.dtype:
+                raise refusal("changes an array in place that is of another type")
             return typing.signature(first, *kinds)
         ndim = max(map(dimensions, kinds))
         layouts = {getattr(plain(kind), "layout", "C") for kind in kinds if dimensions(kind) == ndim}

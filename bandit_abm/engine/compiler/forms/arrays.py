@@ -6,7 +6,9 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
+from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler.codegen import allocation
 from bandit_abm.engine.compiler.codegen.emit import WORD, fail_if
 from bandit_abm.engine.compiler.codegen.operations import BOOL, FLOAT, INT, NUMBERS, dimensions, item_of, plain
@@ -328,8 +330,44 @@ def out(values: Any, out: Any, where: Any = True) -> Any:
 
 @by_types
 def stack(arrays: Any) -> Any:
-    return (lambda arrays: asarray(arrays)) if dimensions(arrays) > 1 else None
+    return (lambda arrays: array(arrays)) if dimensions(arrays) > 1 else None
 
 
+@by_types
 def tolist(a: Any) -> Any:
-    return [item for item in a]  # noqa: C416
+    if a.ndim > 1:
+        return lambda a: [tolist(row) for row in a]
+    return lambda a: [item for item in a]  # noqa: C416
+
+
+@intrinsic
+def diagonal(typing: Any, matrix: Any, length: Any) -> Any:
+    """A read-only view, as NumPy gives."""
+    kind = types.Array(matrix.dtype, 1, "A", readonly=True)
+
+    def work(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        given, made = context.make_array(matrix)(context, builder, values[0]), context.make_array(kind)(context, builder)
+        stride = builder.add(*cgutils.unpack_tuple(builder, given.strides))
+        return populate_array(made, given.data, [values[1]], [stride], given.itemsize, None)._getvalue()
+
+    return kind(matrix, INT), work
+
+
+@by_types
+def diag(v: Any, k: int = 0) -> Any:
+    def of_matrix(v: Any, k: int) -> Any:
+        corner = v[max(-k, 0) :, max(k, 0) :]
+        return diagonal(corner, min(corner.shape))
+
+    def of_row(v: Any, k: int) -> Any:
+        matrix = zeros((len(v) + abs(k), len(v) + abs(k)), v.dtype)
+        for i in range(len(v)):
+            matrix[i + max(-k, 0), i + max(k, 0)] = v[i]
+        return matrix
+
+    return {1: of_row, 2: of_matrix}.get(getattr(v, "ndim", 0))
+
+
+def require_differences(n: int) -> None:
+    if n == 0:
+        raise Uncompilable("uses np.diff with n=0, which gives the array itself: leave that case out")

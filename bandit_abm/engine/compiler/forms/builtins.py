@@ -11,6 +11,7 @@ from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler.codegen.arithmetic import remembered
 from bandit_abm.engine.compiler.codegen.emit import DOUBLE, WORD, call_named
 from bandit_abm.engine.compiler.codegen.operations import FLOAT, INT, NUMBERS, dimensions, plain
+from bandit_abm.engine.compiler.forms.backward import backward
 from bandit_abm.engine.compiler.forms.indexing import stable_order
 from bandit_abm.engine.compiler.functions import by_types
 
@@ -141,7 +142,7 @@ KEYED = {max_: max_by, min_: min_by, sorted_: sorted_by}
 
 
 def reversed_(items: Any) -> Any:
-    return listed(items)[::-1]
+    return backward(listed(items))
 
 
 def sum_of_numpys(items: Any) -> Any:
@@ -164,8 +165,9 @@ def sum_of_pythons(items: Any) -> float:
 @by_types
 def sum_(items: Any) -> Any:
     def of_either(items: Any) -> float:
-        total = sum_of_numpys(items)
-        if total != sum_of_pythons(items):
+        numbers = listed(items)  # an iterator can be read only once
+        total = sum_of_numpys(numbers)
+        if total != sum_of_pythons(numbers):
             raise Uncompilable(
                 "uses sum on floats that may be Python's or NumPy's, which it rounds differently: write np.sum"
             )

@@ -132,6 +132,8 @@ def draw_arm(agent: Any, probabilities: Any, rng: Any) -> int:
 
 @by_types
 def choice(rng: Any, a: Any, size: Any = None, *, p: Any = None) -> Any:
+    if dimensions(a) > 1:  # a row is a copy
+        return lambda rng, a, size, p: np.copy(asarray(a)[choice(rng, len(a), size, p=p)])
     if plain(a) != INT:
         return lambda rng, a, size, p: asarray(a)[choice(rng, len(a), size, p=p)]
     if p == types.none:
