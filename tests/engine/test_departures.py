@@ -1,5 +1,7 @@
 """Wherever numba by itself would depart from Python or NumPy, compiled code agrees with them, or gives up."""
 
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -154,3 +156,45 @@ def test_generated_rules_agree_or_give_up(both_ways):
 
     check()
     assert sum(agreed) > 200
+
+
+def filled(template, *choices):
+    return st.builds(template.format, *(st.sampled_from(each) if isinstance(each, list) else each for each in choices))
+
+
+MAYBE_WHOLE = st.recursive(
+    st.sampled_from(["max(0, a)", "min(a, t)", "(a if t else 1)", "(a or 0)", "[a, 1][t % 2]", "sum(y[:t])", "t"]),
+    lambda parts: filled("({} {} {})", parts, ["+", "*", "/"], parts) | filled("{}({})", ["abs", "np.floor"], parts),
+    max_leaves=2,
+)
+MAKERS = ["np.full(len(x), {})", "np.array([{} for _ in x])", "np.where(x > 0, {}, 1)", "n * {}", "np.clip(n, {}, 3)"]
+VIEWS = ["{}", "{}[::-1]", "np.flip({})", "np.asarray({})", "np.fromiter({}, float)", "np.diff({}, t % 2)", "+{}"]
+OF_MATRIX = ["np.diag(m)", "m[0]", "m.T[0]", "np.stack(m)[0]", "rng.choice(m)", "m.ravel()", "m.flatten()"]
+WRITES = ["{}[0] = 0.25", "{}[-1] += y[0]", "{}[:] = y[0]", "{}.fill(a)", "{} *= 2", "{} += 0.5"]
+NARROW = st.builds(str.format, st.sampled_from(MAKERS), MAYBE_WHOLE)
+
+
+@st.composite
+def writing(draw, sources):
+    """Lines that make an array, take what may be a view of it, and write to one of them or to the matrix."""
+    view = draw(st.sampled_from(VIEWS)).format("z")
+    write = draw(st.sampled_from(WRITES)).format(draw(st.sampled_from(["z", "w", "m"])))
+    return f"z = {draw(sources)}\nw = {view}\n{write}\nnp.concatenate((z, w, m[0]))"
+
+
+@pytest.mark.parametrize("sources", [NARROW, st.sampled_from(OF_MATRIX)], ids=["maybe whole", "aliases"])
+def test_generated_writes_agree_or_give_up(both_ways, sources):
+    agreed = []
+
+    @settings(max_examples=15)
+    @given(writing(sources))
+    def check(lines):
+        try:
+            sample = both_ways(lines)
+        except Uncompilable:
+            return
+        for a, t in product((-1.5, 0.0, 0.5, 0.75), (0, 1, 2)):
+            agreed.append(sample.assert_same_or_refused([0.3, -1.0, 2.0], a, t))
+
+    check()
+    assert sum(agreed) > 30

@@ -1,6 +1,5 @@
 """A result shares memory with its argument just where it does in Python, or the code is refused."""
 
-import inspect
 import re
 
 import numpy as np
@@ -11,9 +10,8 @@ from bandit_abm.engine.compiler import vocabulary
 from bandit_abm.engine.compiler.forms import generator
 
 ROW = [0.3, 0.1, 0.7]
-TABLE = np.ones((3, 3))
 
-# Calls that could hand back their argument, if any can. Those on a line give arrays of one type, and compile together.
+# The calls on a line give values of one type, so that they can be compiled together.
 ARRAYS = """
 np.asarray(x); np.asarray(x, float); np.array(x); np.fromiter(x, float); np.copy(x); x.copy(); x.astype(float); +x; x.T
 np.ravel(m); m.ravel(); m.flatten(); np.reshape(m, -1); m.reshape(9); x[:]; m[0]; x[x > 0]; x[[0, 1]]
@@ -31,13 +29,22 @@ np.unique(x[:1]); rng.choice(m); rng.choice([x, y]); rng.choice(x, 2); rng.permu
 np.flip(x); m[:, 0]; x[::-1]; m.T[0]; np.flip(m)[0]
 np.argmax(m, 0); np.argmin(m, 0); m.argmax(0); m.argmin(0); np.count_nonzero(m, 0); np.argsort(x); x.argsort()
 np.nonzero(x)[0]; x.nonzero()[0]; np.flatnonzero(x); np.bincount(n); np.searchsorted(n[:1], n); np.argwhere(x)[:, 0]
-np.any(m, 0); np.all(m, 0); m.any(0); m.all(0); np.isclose(x, x)
+np.any(m, 0); np.all(m, 0); m.any(0); m.all(0)
 """
 LISTS = """
 list(b); b.copy(); b[:]; b * 1; b + b[:0]; sorted(b); list(reversed(b)); max([b]*1, key=len); [b].pop(); b
 x.tolist(); m.tolist()[0]; list(x); [v for v, _ in zip(b, x)]; [v for _, v in enumerate(b)]
 """
-# These give a number, a tuple of numbers or nothing, or take only numbers.
+REFUSED = [
+    ("np.diff(x, t - 3)", "np.diff with n=0"),
+    ("np.diff(x, n=0)", "np.diff with n=0"),
+    ("np.nan_to_num(x, copy=False)", "write x[:] = np.nan_to_num(x)"),
+    ("np.nan_to_num(x, False)", "write x[:] = np.nan_to_num(x)"),
+    ("rng.permutation(m)", "not compiled"),
+    ("self.y = m[:, 0]\nt", "write .copy()"),
+    ("np.isclose(x, y)[0] = True\nt", "write to a .copy()"),
+]
+# These give a number, a tuple or nothing, or take only numbers.
 NO_ARRAY = """trace average median nanargmax det norm logsumexp nanmax nanmin array_equal allclose fill fill_diagonal
     zeros ones empty eye identity arange linspace shape size ndim dtype float64 int64 bool int float len range slice
     divmod tuple is_integer draw_arm shuffle append extend insert remove clear count index reverse"""
@@ -50,21 +57,23 @@ def test_the_table_has_all_that_gives_an_array_or_a_list():
     functions = (vocabulary.FORMS.keys() - vocabulary.PYTHON_FORMS.keys()) | vocabulary.AS_THEY_ARE
     names = {each.__name__ for each in functions} | vocabulary.ARRAY_METHODS.keys() | generator.METHODS.keys()
     names |= {*vocabulary.ARRAY_ATTRIBUTES, *vocabulary.LIST_METHODS}
-    assert names - set(re.findall(r"\w+", ARRAYS + LISTS + NO_ARRAY)) - DRAWS == set()
+    assert (
+        names - set(re.findall(r"\w+", f"{ARRAYS} {LISTS} {[lines for lines, _ in REFUSED]} {NO_ARRAY}")) - DRAWS
+        == set()
+    )
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row[:40])
 def test_writing_to_the_argument_or_to_the_result_agrees(both_ways, row):
     calls = row.split("; ")
     choice = "".join(f"{'elif' if i else 'if'} t == {i}: r = {call}\n" for i, call in enumerate(calls))
+    changed = "9.0" if row in LISTS else "r[0] == 0"
     sample = both_ways(
         f"b = [a, 2.0]\n{choice}else: raise ValueError\n"
         "x += 1; y += 1; n += 1; m += 1; b[0] += 1\n"
         "seen = np.array(r).flatten() * 1.0\n"
-        "if len(r): r[0] = r[-1] == 0\n"
-        "np.concatenate((seen, x, y, n, m.ravel(), np.array(b)))".replace(
-            "r[-1] == 0", "9.0" if row in LISTS else "r[-1] == 0"
-        )
+        f"if len(r): r[0] = {changed}\n"
+        "np.concatenate((seen, x, y, n, m.ravel(), np.array(b)))"
     )
     for t, call in enumerate(calls):
         np.testing.assert_array_equal(sample.compiled(ROW, 0.5, t), sample.in_python(ROW, 0.5, t), call, strict=True)
@@ -82,7 +91,8 @@ def test_writing_to_the_argument_or_to_the_result_agrees(both_ways, row):
         "b = list(x)\nfor v in reversed(b): b[0] += v -> b",
         "for row in reversed(m): row += m[-1] -> m",
         "[i * v for i, v in zip(reversed(range(t)), reversed((1, 2, 3)))] + [max(reversed(n))]",
-        "b = list(x); r = zip(b, x); s = enumerate(b); b[0] = 7.0 -> [u for u, _ in r] + [u for u, _ in r] + [v for _, v in s]",
+        "b = list(x); r = zip(b, x); b[0] = 7.0 -> [u for u, _ in r] + [u for u, _ in r]",
+        "b = list(x); r = enumerate(b); b[0] = 7.0; b.append(1.0) -> [v for _, v in r]",
         "m.tolist()[0] * 2",
     ],
 )
@@ -90,17 +100,7 @@ def test_it_stays_live(both_ways, lines):
     both_ways(lines.replace(" -> ", "\n")).assert_same(ROW)
 
 
-@pytest.mark.parametrize(
-    ("lines", "reason"),
-    [
-        ("np.diff(x, t - 3)", "np.diff with n=0"),
-        ("np.diff(x, n=0)", "np.diff with n=0"),
-        ("np.nan_to_num(x, copy=False)", "write x[:] = np.nan_to_num(x)"),
-        ("np.nan_to_num(x, False)", "write x[:] = np.nan_to_num(x)"),
-        ("rng.permutation(m)", "not compiled"),
-        ("self.y = m[:, 0]\nt", "write .copy()"),
-    ],
-)
+@pytest.mark.parametrize(("lines", "reason"), REFUSED)
 def test_other_aliases_are_refused(both_ways, lines, reason):
     with pytest.raises(Uncompilable, match=re.escape(reason)):
         both_ways(lines).compiled(ROW)
@@ -134,6 +134,6 @@ def test_other_aliases_are_refused(both_ways, lines, reason):
     ],
 )
 def test_a_read_only_array_is_not_written_to_or_kept(both_ways, monkeypatch, write):
-    monkeypatch.setattr(inspect.getmro(both_ways("t").cls)[1], "TABLE", TABLE, raising=False)
+    monkeypatch.setattr(both_ways("t").cls.__base__, "TABLE", np.ones((3, 3)), raising=False)
     with pytest.raises(Uncompilable, match=r"read-only.*\.copy\(\)"):
         both_ways(f"r = self.TABLE[0]\n{write}\nt")

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from numba import typeof, types
@@ -12,11 +13,16 @@ from numba.core.imputils import lower_constant
 from numba.extending import models, register_model, typeof_impl
 
 MARKS = "«»"  # around our own reason, inside the many lines of one of numba's errors
+FOLDER = Path(__file__).parent
 
 
 def refusal(reason: str) -> TypingError:
     """An error that waits until the types have settled. `reason` ends the sentence "..., because it"."""
     return TypingError(reason.join(MARKS))
+
+
+def is_form(python: Any) -> bool:
+    return Path(python.__code__.co_filename).is_relative_to(FOLDER)
 
 
 def type_of(constant: Any) -> Any:
@@ -69,15 +75,15 @@ class Function(Callee):
 
     compile: ClassVar[Callable[..., Any]]  # the pipeline, which is built on this file
 
-    def __init__(self, python: Any) -> None:
-        self.python = python
-        super().__init__(f"{python.__qualname__}@{id(python)}")
+    def __init__(self, python: Any, doubts: tuple[Any, ...] = ()) -> None:
+        self.python, self.doubts = python, doubts  # of its arguments, as in `analysis/doubts.py`
+        super().__init__(f"{python.__qualname__}@{id(python)}{doubts or ''}")
 
     def get_call_type(self, context: Any, kinds: Any, named: dict[str, Any]) -> Any:
         return self.compiled(kinds, named).signature
 
     def compiled(self, kinds: Sequence[Any], named: dict[str, Any]) -> Any:
-        return Function.compile(self.python, self.bind(kinds, named, type_of, types.BaseTuple.from_types))
+        return Function.compile(self.python, self.bind(kinds, named, type_of, types.BaseTuple.from_types), self.doubts)
 
     def bind(self, given: Sequence[Any], named: dict[str, Any], default: Any, several: Any) -> tuple[Any, ...]:
         """One argument for each parameter, in order."""
@@ -106,7 +112,7 @@ class Function(Callee):
             return Value(kind, context.make_tuple(builder, kind, values))
 
         arguments = self.bind(given, named, default, several)
-        compiled = Function.compile(self.python, tuple(each.type for each in arguments))
+        compiled = Function.compile(self.python, tuple(each.type for each in arguments), self.doubts)
         signature = compiled.signature
         values = [context.cast(builder, a.value, a.type, to) for a, to in zip(arguments, signature.args, strict=True)]
         context.add_linking_libs([compiled.library])

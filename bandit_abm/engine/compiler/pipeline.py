@@ -20,7 +20,7 @@ from bandit_abm.engine.compiler.analysis.inference import Attribute
 from bandit_abm.engine.compiler.analysis.origins import part
 from bandit_abm.engine.compiler.codegen.lowering import Lower
 from bandit_abm.engine.compiler.codegen.operations import NUMBERS, item_of
-from bandit_abm.engine.compiler.functions import MARKS, Function, refusal
+from bandit_abm.engine.compiler.functions import MARKS, Function, is_form, refusal
 from bandit_abm.engine.compiler.target import CONTEXT, TYPING
 
 ENGINE = Path(__file__).parents[1]
@@ -40,9 +40,10 @@ class Source:
     is_users: bool
     is_rare: bool
     writes: bool
+    doubts: tuple[Any, ...]
 
     @classmethod
-    def of(cls, python: Any) -> "Source":
+    def of(cls, python: Any, doubts: tuple[Any, ...]) -> "Source":
         file, marks = Path(python.__code__.co_filename), vars(python)
         return cls(
             file.is_relative_to(ENGINE),
@@ -50,18 +51,18 @@ class Source:
             not file.is_relative_to(ENGINE.parent),
             "rare" in marks,
             "writes" in marks,
+            doubts,
         )
 
 
-def compile_function(python: Any, kinds: tuple[Any, ...]) -> Any:
-    source = Source.of(python)
-    is_form = Path(python.__code__.co_filename).is_relative_to(ENGINE / "compiler")
-    if is_form:
+def compile_function(python: Any, kinds: tuple[Any, ...], doubts: tuple[Any, ...] = ()) -> Any:
+    source = Source.of(python, doubts)
+    if is_form(python):
         kinds = tuple(kind.type if isinstance(kind, types.Optional) else kind for kind in kinds)
     if "by_types" not in vars(python):
         kinds = tuple(map(types.unliteral, kinds))
-    known = FORMS if is_form and not any(isinstance(kind, records.Ref) for kind in kinds) else OTHERS
-    if (key := (python, kinds)) not in known:
+    known = FORMS if is_form(python) and not any(isinstance(kind, records.Ref) for kind in kinds) else OTHERS
+    if (key := (python, kinds, doubts)) not in known:
         known[key] = None
         try:
             known[key] = (

@@ -1,6 +1,7 @@
 """Teaches numba to read and write a record's fields, and to call its class's methods."""
 
 import inspect
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numba.extending import lower_getattr_generic, lower_setattr_generic, models
 from bandit_abm.agents import BanditAgent
 from bandit_abm.engine.compiled import layout
 from bandit_abm.engine.compiled.layout import Layout, Slot, Uncompilable
+from bandit_abm.engine.compiler.analysis import bytecode
 from bandit_abm.engine.compiler.codegen import allocation, keeping
 from bandit_abm.engine.compiler.codegen.emit import BYTES, WORD, fail_if, num_arms, read, write
 from bandit_abm.engine.compiler.codegen.loops import Rows
@@ -20,7 +22,7 @@ from bandit_abm.engine.compiler.forms import argmax
 from bandit_abm.engine.compiler.forms.bits import rng_type
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value, refusal
 from bandit_abm.spec.fields import Field, derived, fields_of
-from bandit_abm.spec.registry import ORIGINALS
+from bandit_abm.spec.registry import ORIGINALS, users_members
 
 FORMS = {ORIGINALS[BanditAgent]["best"]: argmax.best}
 
@@ -79,6 +81,22 @@ def getter_of(kind: Any, name: str) -> Any:
         return None
     member = inspect.getattr_static(kind.layout.cls, name, None)
     return function_of(member.fget).python if isinstance(member, property | derived) else None
+
+
+def may_be_narrower(record: Layout, name: str) -> bool:
+    """Whether Python may hold an integer or a truth value in a field for wider numbers. We put none there."""
+    slot = record.slots.get(name)
+    if not record.code or slot is None or slot.kind not in ("number", "optional"):
+        return False
+    field = fields_of(record.cls)[name]
+    starts_narrower = field.is_state and type(field.default).__name__ in {"bool", "int"} - {field.kind}
+    return starts_narrower or name in assigned_by(record)
+
+
+@lru_cache(maxsize=8)
+def assigned_by(record: Layout) -> set[str]:
+    """The attributes that a user's code for this class sets, in its methods or in the functions that they reach."""
+    return bytecode.attributes_set_by(users_members(record.cls)[0].values())
 
 
 @infer_getattr

@@ -18,7 +18,7 @@ from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler import records
 from bandit_abm.engine.compiler.analysis.origins import EITHER, NUMPY, PYTHON
 from bandit_abm.engine.compiler.codegen.operations import NUMBERS, OPERATORS, Operation, plain
-from bandit_abm.engine.compiler.forms import algebra, arrays, builtins, generator, indexing, reductions
+from bandit_abm.engine.compiler.forms import algebra, argmax, arrays, builtins, generator, indexing, reductions
 from bandit_abm.engine.compiler.forms.bits import rng_type
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, refusal
 from bandit_abm.spec import limits
@@ -66,10 +66,27 @@ FORMS = (
 
 # These only move, compare or add up items in order, so numba's own give NumPy's numbers.
 EXACT = """eye identity fill_diagonal tril triu roll flip repeat delete hstack vstack column_stack diff cumprod
-    bincount unique searchsorted argwhere isin array_equal isclose allclose nan_to_num nanmax nanmin"""
+    bincount unique searchsorted argwhere array_equal isclose allclose nan_to_num nanmax nanmin"""
 AS_THEY_ARE = {len, range, list, tuple, bool, slice, zip, enumerate, divmod, *forms_in(np, EXACT).values()}
 ARRAY_ATTRIBUTES = ("shape", "size", "ndim", "dtype", "T")
 LIST_METHODS = ("append", "extend", "insert", "pop", "remove", "clear", "copy", "count", "index", "reverse")
+# The type of what these give is the same whatever the types of the numbers that they are given.
+OF_ONE_TYPE = {
+    *PYTHON_FORMS.values(),
+    *forms_in(builtins, "float64 int64").values(),
+    *forms_in(arrays, "zeros ones linspace").values(),
+    *forms_in(reductions, "mean var std average median softmax log_softmax logsumexp").values(),
+    *forms_in(reductions, "argmax argmin nanargmax count_nonzero").values(),
+    *forms_in(indexing, "nonzero flatnonzero argsort").values(),
+    *forms_in(algebra, "inv solve cholesky det norm").values(),
+    *(form for name, form in generator.METHODS.items() if name not in ("choice", "permutation")),
+    *(len, range, np.eye, np.identity, argmax.best, generator.draw_arm),
+}
+# These give the widest of their arguments' types.
+PROMOTING = {
+    *forms_in(arrays, "append clip arange").values(),
+    *forms_in(algebra, "dot matmul outer").values(),
+}
 # The functions of scipy.special behind the methods of scipy.stats.
 SPECIAL = {
     "norm": {"cdf": "ndtr(x)", "sf": "ndtr(-x)", "ppf": "ndtri(q)", "isf": "ndtri(1 - q)", "logcdf": "log_ndtr(x)"},

@@ -5,10 +5,14 @@ They edit bytecode because a class typed at a prompt has no source, and a file m
 
 import dis
 import inspect
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from types import CodeType
+from typing import Any
 
 from bandit_abm.engine.compiled.layout import Uncompilable
+from bandit_abm.spec.fingerprint import names_in
+from bandit_abm.spec.registry import is_builtin
 
 ODDITIES = {
     "IMPORT_NAME": "an import inside a function",
@@ -105,3 +109,30 @@ def first_oddity(code: CodeType) -> Uncompilable | None:
 def may_be_unset(code: CodeType) -> set[str]:
     """The variables that Python checks before it reads them."""
     return {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_FAST_CHECK"}
+
+
+def attributes_set_in(code: CodeType) -> Iterator[str]:
+    """All but those of `self.total += x` and `self.total = 0.0`, which cannot make a number's type narrower."""
+    steps = list(dis.get_instructions(code))
+    for value, owner, step in zip(steps, steps[1:], steps[2:], strict=False):
+        is_in_place = value.opname == "BINARY_OP" and owner.opname == "SWAP"
+        is_float = isinstance(value.argval, float) and not owner.is_jump_target
+        if step.opname == "STORE_ATTR" and not (is_in_place or is_float):
+            yield step.argval
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from attributes_set_in(constant)
+
+
+def attributes_set_by(members: Iterable[Any]) -> set[str]:
+    """Those of a class's members, and of the user's functions that they name."""
+    waiting, known = list(members), set()
+    while waiting:
+        member = waiting.pop()
+        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
+        if inspect.isfunction(function) and function not in known and not is_builtin(function):
+            known.add(function)
+            names, closure = set(names_in(function.__code__)), inspect.getclosurevars(function).nonlocals
+            named = [*map(function.__globals__.get, names), *closure.values()]
+            waiting += named + [vars(each).get(name) for each in named if hasattr(each, "__dict__") for name in names]
+    return {name for function in known for name in attributes_set_in(function.__code__)}

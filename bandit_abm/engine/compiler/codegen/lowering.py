@@ -11,6 +11,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 
 from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler import records
+from bandit_abm.engine.compiler.analysis.doubts import Doubts
 from bandit_abm.engine.compiler.analysis.origins import NUMPY, PYTHON, Origins, part
 from bandit_abm.engine.compiler.analysis.rewrites import definition
 from bandit_abm.engine.compiler.codegen import arithmetic
@@ -36,6 +37,8 @@ class Lower(lowering.Lower):
         statements = [s for block in self.blocks.values() for s in block.body if not isinstance(s, ir.Del)]
         self.mentions = Counter(variable.name for statement in statements for variable in statement.list_vars())
         self.origins = Origins(self.func_ir, self.fndesc.typemap)
+        self.doubts = Doubts(self.func_ir, self.fndesc, self.source.doubts) if self.source.is_checked else None
+        self.metadata["doubts"] = self.doubts
         self.put_off: dict[str, Step] = {}
         self.loops = Loops(self.context, self.builder)
         self.long_loops = self.heads_of_long_loops() if self.source.is_users else []
@@ -70,6 +73,8 @@ class Lower(lowering.Lower):
         if any(statement is head.terminator for head in self.long_loops):
             fail_if_interrupted(self.context, self.builder)
         try:
+            if self.doubts and (risk := self.doubts.risk_in(statement)):
+                self.check_type(self.doubts[risk[0]], *risk)
             if isinstance(statement, ir.Assign) and isinstance(operation := self.callee_of(statement.value), Operation):
                 self.lower_operation(operation, statement.value, statement.target.name)
             elif isinstance(statement, ir.Assign) and self.is_sum_of_step(statement):
@@ -89,6 +94,15 @@ class Lower(lowering.Lower):
             if not self.source.is_users:
                 raise
             raise Uncompilable("has a line that cannot be compiled", self.builder.users_line) from error
+
+    def check_type(self, doubt: Any, array: Any, written: Any) -> None:
+        """Only an array's items can show that it is of its compiled type in Python too."""
+        this = self.typeof(array.name)
+        given = [Value(this.this, self.loadvar(array.name)) if isinstance(this, Method) else self.without_none(array)]
+        given += [] if written is None else [self.without_none(written)]
+        for kind in NUMBERS[NUMBERS.index(doubt) : NUMBERS.index(item_of(given[0].type))]:
+            test = Function(arrays.is_whole if kind == INT else arrays.is_truth)
+            self.call(arrays.require_wider, Value(test, self.context.get_dummy_value()), *given)
 
     def catch_up(self) -> None:
         """Work out all that was put off, before the arrays that it reads can change."""
@@ -174,7 +188,9 @@ class Lower(lowering.Lower):
             more = self.value(call.vararg)
             given += map(Value, more.type, cgutils.unpack_tuple(self.builder, more.value))
         named = {name: self.value(variable) for name, variable in call.kws}
-        if isinstance(callee, records.Inherited):
+        if self.doubts:
+            callee = self.doubts.told(call)
+        elif isinstance(callee, records.Inherited):
             callee = callee.of(given[0].type)
         if callee.python is builtins.sum_ and item_of(given[0].type) == FLOAT:
             callee = Function(SUMS.get(self.origins[call.args[0]], builtins.sum_))

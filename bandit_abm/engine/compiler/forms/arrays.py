@@ -346,7 +346,10 @@ def diagonal(typing: Any, matrix: Any, length: Any) -> Any:
     kind = types.Array(matrix.dtype, 1, "A", readonly=True)
 
     def work(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        given, made = context.make_array(matrix)(context, builder, values[0]), context.make_array(kind)(context, builder)
+        given, made = (
+            context.make_array(matrix)(context, builder, values[0]),
+            context.make_array(kind)(context, builder),
+        )
         stride = builder.add(*cgutils.unpack_tuple(builder, given.strides))
         return populate_array(made, given.data, [values[1]], [stride], given.itemsize, None)._getvalue()
 
@@ -366,6 +369,36 @@ def diag(v: Any, k: int = 0) -> Any:
         return matrix
 
     return {1: of_row, 2: of_matrix}.get(getattr(v, "ndim", 0))
+
+
+def is_whole(number: Any) -> bool:
+    return np.floor(number * 1.0) == number * 1.0 and np.isfinite(number * 1.0)
+
+
+def is_truth(number: Any) -> bool:
+    return number * 1.0 == 0 or number * 1.0 == 1
+
+
+@by_types
+def all_are(test: Any, numbers: Any) -> Any:
+    def of_several(test: Any, numbers: Any) -> bool:
+        for number in flat(numbers):  # noqa: SIM110
+            if not test(number):
+                return False
+        return True
+
+    if numbers == types.none:
+        return lambda test, numbers: False
+    return of_several if dimensions(numbers) else lambda test, numbers: test(numbers)
+
+
+def require_wider(test: Any, array: Any, written: Any = None) -> None:
+    """Give up if Python's array may be of the narrow type that `test` tells, unless what is written fits that too."""
+    if not all_are(test, written) and all_are(test, array):
+        raise Uncompilable(
+            "relies on the type of an array that Python may have made of integers or truth values:"
+            " where it is made, write 0.0 for 0, or dtype=float (or dtype=int)"
+        )
 
 
 def require_differences(n: int) -> None:
