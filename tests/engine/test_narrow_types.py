@@ -52,6 +52,7 @@ def test_each_source_is_followed(both_ways, lines):
 @pytest.mark.parametrize(
     "array",
     [
+        "np.full(3, v, dtype=None)",
         "np.array([v, 1])",
         "np.array([v for _ in x])",
         "np.where(x > 0, v, 1)",
@@ -112,6 +113,10 @@ def test_each_write_is_checked(both_ways, write):
 )
 def test_an_array_that_is_sure_to_hold_floats_stays_compiled(both_ways, array):
     both_ways(f"v = max(0, 3.5 - t); z = {array}; z[0] = 0.25; self.y = z\nz").assert_same(ROW, 0.5, 4)
+
+
+def test_adding_arrays_that_may_hold_truth_values_is_checked(both_ways):
+    assert_agrees_and_then_gives_up(both_ways, "z = np.full(3, max(True, 5 - t)) -> z + (x > 0)")
 
 
 def test_reading_and_writing_whole_numbers_stay_compiled(both_ways):

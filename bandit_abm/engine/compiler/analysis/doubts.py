@@ -24,7 +24,7 @@ from bandit_abm.engine.compiler.functions import Function, Method, is_form
 SURE = FLOAT
 IDLE = {(arrays.full, "shape"), (arrays.full_like, "fill_value"), (generator.choice, "p")}  # no say in the type
 # The argument whose type a form relies on, and the one that it converts to that type.
-WRITING = {arrays.fill: ("a", "value"), arrays.full_like: ("a", "fill_value"), arrays.out: ("out", None)}
+WRITING = {arrays.fill: ("a", "value"), arrays.full_like: ("a", "fill_value"), arrays.out: ("out", "")}
 
 
 def narrowest(kinds: Iterable[Any]) -> Any:
@@ -192,9 +192,10 @@ class Doubts:
         return self.of_form(callee.python, [named[n] for n in named if (callee.python, n) not in IDLE], result)
 
     def by_name(self, call: Any) -> dict[str, Any]:
-        """The arguments that a form was given."""
+        """The arguments that a form was given, other than None."""
         callee, given = self.callee_and_arguments(call)
-        return dict(zip(inspect.signature(callee.python).parameters, given, strict=False)) | dict(call.kws)
+        named = dict(zip(inspect.signature(callee.python).parameters, given, strict=False)) | dict(call.kws)
+        return {name: each for name, each in named.items() if self.kind(each) != types.none}
 
     def of_operation(self, operation: Operation, operands: list[Any]) -> Any:
         if operation.in_place and isinstance(plain(self.kind(operands[0])), types.Array):
@@ -231,7 +232,7 @@ class Doubts:
             return statement.target, statement.value
         if isinstance(statement, ir.SetAttr):
             return statement.value if self.is_array(statement.value) else None, None
-        value = statement.value if isinstance(statement, ir.Assign) else None
+        value: Any = statement.value if isinstance(statement, ir.Assign) else None
         if part(value, "attr") == "dtype":
             return value.value, None
         if getattr(value, "op", "") != "call":
@@ -239,14 +240,21 @@ class Doubts:
         callee, given = self.callee_and_arguments(value)
         if getattr(callee, "in_place", None) and self.is_array(given[0]):
             return given[0], None
-        if getattr(callee, "ufunc", None) in (np.reciprocal, np.invert):  # even their values depend on the type
-            return given[0], None
+        if isinstance(callee, Operation) and self.differs_by_type(callee.ufunc, given):
+            return next((each for each in given if self[each] != SURE), None), None
         if getattr(callee, "typing_key", None) is np.fill_diagonal:
             named = dict(zip(("a", "val"), given, strict=False)) | dict(value.kws)
             return named["a"], named["val"]
         if (form := getattr(callee, "python", None)) in WRITING and "dtype" not in (named := self.by_name(value)):
-            return tuple(map(named.get, WRITING[form]))
+            array, written = WRITING[form]
+            return named[array], named.get(written)
         return None, None
+
+    def differs_by_type(self, ufunc: Any, operands: list[Any]) -> bool:
+        """Whether even the values that it gives depend on the types. To add arrays of truth values is to take `or`."""
+        if ufunc is np.add and any(map(self.is_array, operands)):
+            return widest(map(self.as_array, operands)) == BOOL
+        return ufunc in (np.reciprocal, np.invert)
 
     def is_array(self, variable: Any) -> bool:
         return isinstance(plain(self.kind(variable)), types.Array)
