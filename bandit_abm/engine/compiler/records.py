@@ -1,6 +1,7 @@
 """Teaches numba to read and write a record's fields, and to call its class's methods."""
 
 import inspect
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,16 @@ from numba.extending import lower_getattr_generic, lower_setattr_generic, models
 from bandit_abm.agents import BanditAgent
 from bandit_abm.engine.compiled import layout
 from bandit_abm.engine.compiled.layout import Layout, Slot, Uncompilable
+from bandit_abm.engine.compiler.analysis import bytecode
 from bandit_abm.engine.compiler.codegen import allocation, keeping
 from bandit_abm.engine.compiler.codegen.emit import BYTES, WORD, fail_if, num_arms, read, write
 from bandit_abm.engine.compiler.codegen.loops import Rows
-from bandit_abm.engine.compiler.codegen.operations import BOOL, NUMBERS, plain
+from bandit_abm.engine.compiler.codegen.operations import BOOL, INT, NUMBERS, plain
 from bandit_abm.engine.compiler.forms import argmax
 from bandit_abm.engine.compiler.forms.bits import rng_type
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value, refusal
-from bandit_abm.spec.fields import derived, fields_of
-from bandit_abm.spec.registry import ORIGINALS
+from bandit_abm.spec.fields import Field, derived, fields_of
+from bandit_abm.spec.registry import ORIGINALS, users_members
 
 FORMS = {ORIGINALS[BanditAgent]["best"]: argmax.best}
 
@@ -79,6 +81,22 @@ def getter_of(kind: Any, name: str) -> Any:
         return None
     member = inspect.getattr_static(kind.layout.cls, name, None)
     return function_of(member.fget).python if isinstance(member, property | derived) else None
+
+
+def may_be_narrower(record: Layout, name: str) -> bool:
+    """Whether Python may hold an integer or a truth value in a field for wider numbers. We put none there."""
+    slot = record.slots.get(name)
+    if not record.code or slot is None or slot.kind not in ("number", "optional"):
+        return False
+    field = fields_of(record.cls)[name]
+    starts_narrower = field.is_state and type(field.default).__name__ in {"bool", "int"} - {field.kind}
+    return starts_narrower or name in assigned_by(record)
+
+
+@lru_cache(maxsize=8)
+def assigned_by(record: Layout) -> set[str]:
+    """The attributes that a user's code for this class sets, in its methods or in the functions that they reach."""
+    return bytecode.attributes_set_by(users_members(record.cls)[0].values())
 
 
 @infer_getattr
@@ -190,6 +208,8 @@ def check_assignment(ref: Ref, name: str, given: Any) -> None:
     if slot is None or slot.kind in ("shared", "none"):
         raise Uncompilable(f"uses self.{name} as memory, and does not declare it: write {name}: State[...]")
     declared, given = plain(type_of(slot)), plain(given)
+    if isinstance(given, types.Array):
+        check_array(fields_of(ref.layout.cls)[name], given)
     if isinstance(declared, types.Array):
         fits = given == declared
     else:
@@ -198,3 +218,14 @@ def check_assignment(ref: Ref, name: str, given: Any) -> None:
         )
     if not fits:
         raise Uncompilable(f"puts a value of type {given} in self.{name}, which is declared {declared}")
+
+
+def check_array(field: Field, given: Any) -> None:
+    if field.kind == "per_arm" and given.dtype == INT:
+        raise Uncompilable(
+            f"puts an array of integers in self.{field.name}, which is PerArm, so fractions would be cut off:"
+            " write 0.0 for 0, or dtype=float. For whole numbers, declare a State[np.ndarray]"
+        )
+    if not given.mutable or given.layout != "C":
+        what = "a view of another array" if given.mutable else "an array that is read-only, or shared with others,"
+        raise Uncompilable(f"puts {what} in self.{field.name}: write .copy() after it")
