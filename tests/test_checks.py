@@ -2,7 +2,17 @@
 
 import pytest
 
-from bandit_abm import Arms, BanditAgent, EpsilonGreedyAgent, GaussianArms, InputError, State, TestbedModel, UCBAgent
+from bandit_abm import (
+    Arms,
+    BanditAgent,
+    EpsilonGreedyAgent,
+    GaussianArms,
+    InputError,
+    State,
+    TestbedModel,
+    UCBAgent,
+    run_study,
+)
 
 
 def zero(self, rng):
@@ -45,9 +55,19 @@ def test_a_mistake_in_a_class_of_arms_is_an_error(base, members, message):
         TestbedModel(arms=type("MistakenArms", (base,), members | {"__module__": __name__}))
 
 
-def test_a_built_in_name_cannot_be_taken():
-    with pytest.raises(InputError, match="built in"):
-        type("ThompsonAgent", (BanditAgent,), {"__module__": __name__})
+def test_a_users_class_takes_a_built_in_name_with_one_note_and_studies_tell_them_apart(monkeypatch, capsys, tmp_path):
+    def study():
+        return run_study({"populations": ["greedy"], "runs": 2, "steps": 9, "arms": "gaussian([0, 1], sd=0)"}, tmp_path)
+
+    ours = study()
+    monkeypatch.setitem(BanditAgent.registry, "greedy", BanditAgent.registry["greedy"])  # to be put back
+    for _ in range(2):  # as when a notebook's cell is run again
+        own = type("GreedyAgent", (BanditAgent,), {"choose": lambda self, rng: 0, "__module__": __name__})
+    assert capsys.readouterr().err == "note: 'greedy' now means your GreedyAgent, and not the built-in one.\n"
+    assert type(TestbedModel(population="greedy").agents[0]) is own
+    theirs = study()
+    assert theirs.summary.regret.item() == 9 > ours.summary.regret.item()
+    assert (ours.record["users_classes"], theirs.record["users_classes"]) == ([], ["GreedyAgent"])
 
 
 def test_a_plain_assignment_changes_a_default():

@@ -242,3 +242,21 @@ def test_a_model_that_was_edited_can_be_pickled(played):
     mesa.Agent(model)
     copy = pickle.loads(pickle.dumps(model))
     pd.testing.assert_frame_equal(columns(played(3, model)), columns(played(3, copy)))
+
+
+@pytest.mark.parametrize("world", [{}, {"arms": "linear", "drift": "random_walk"}, {"evolution": "turnover(rate=0.3)"}])
+def test_reset_rng_starts_the_choices_and_rewards_anew(played, world):
+    def rewards(*seeds):
+        model = TestbedModel(population="3*random", rng=1, **world)
+        for seed in seeds:
+            model.reset_rng(seed)
+        return list(columns(played(9, model)).avg_reward)
+
+    assert rewards(2) == rewards(3, 2) == rewards(2, None) != rewards(3) != rewards()
+
+
+def test_after_reset_rng_a_model_draws_what_a_new_one_would(played):
+    model = played(5, population="2*random", arms="gaussian([0, 1, 2])", rng=1)
+    model.reset_rng(7)
+    new = played(4, population="2*random", arms="gaussian([0, 1, 2])", rng=7)
+    assert list(columns(played(4, model)).avg_reward[5:]) == list(columns(new).avg_reward)

@@ -71,7 +71,7 @@ def test_a_uniform_whole_number_includes_both_ends():
         ({"population": "ucb # + thompson"}, "#"),
         ({"population": " "}, "population is empty"),
         ({"population": ["ucb", "thompson"]}, "must be text"),
-        ({"population": "0*ucb"}, "must be at least 1"),
+        ({"population": "0*ucb"}, "has no agents"),
         ({"population": "1.5*ucb"}, "must be a whole number"),
         ({"population": "ucb + ucb"}, "two groups have the label 'ucb'"),
         ({"population": "ucb(label='all')"}, "kept for a whole population"),

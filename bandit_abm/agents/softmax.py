@@ -45,9 +45,9 @@ class SoftmaxAgent(AveragingAgent):
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
         # A subclass that defines the name beside its own way to choose applies it, and it must not count twice.
-        is_own = any("stickiness" in vars(owner) and vars(owner).keys() & CHOOSING for owner in users_part(cls))
-        members, mentioned = users_members(cls)
-        if "stickiness" in members and is_own != ("stickiness" in mentioned):
+        defining = [vars(c) for c in users_part(cls) if c not in SoftmaxAgent.__mro__ and "stickiness" in vars(c)]
+        is_own = any(members.keys() & CHOOSING for members in defining)
+        if defining and is_own != ("stickiness" in users_members(cls)[1]):
             raise InputError(
                 f"{cls.__name__} defines stickiness, and it is unclear whether softmax should apply it. If it is your"
                 " own, rename it. If it is a new default, set it in a parent class that has no methods."

@@ -54,8 +54,8 @@ class MesaRun:
         trait_names = config.trait_names.items() if config.evolution else ()
         trait_columns = [column_of(name, label) for label, own in trait_names for name in own]
         traits, is_society = np.zeros((len(job.kept_steps) * bool(config.evolution), len(trait_columns))), False
+        board.listeners.append(self.add_step)
         for t in self.steps():
-            self.add_step(t)
             is_society |= len(board.members[ALL]) > 1
             if t == job.kept_steps[row]:
                 for label, seats in board.members.items():

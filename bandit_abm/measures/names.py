@@ -23,7 +23,7 @@ def by_name(measures: Iterable[Measure], also_taken: Collection[str] = ()) -> di
     """Refuses a user's measure that would share a column with anything else."""
     found: dict[str, Measure] = {}
     for each in measures:
-        if each.is_users and found.get(each.name, each) != each:
+        if each.is_users and each.name not in MEASURES and found.get(each.name, each) != each:
             raise InputError(f"two classes declare the measure {each.name!r} in different ways. Rename one.")
         found[each.name] = each
     for name in (name for name, each in found.items() if each.is_users):

@@ -45,6 +45,7 @@ class Scoreboard:
         self.columns: dict[str, tuple[Measure, str]] = {}  # each with its group
         self.sums: dict[str, float] = {}  # of the columns that run on
         self.row: dict[str, float] = {}
+        self.listeners: list[Callable[[int], None]] = []  # told of each step, while its values can be read
         self.add(measures, groups)
 
     def add(self, measures: Iterable[Measure], groups: Iterable[str]) -> None:
@@ -74,6 +75,8 @@ class Scoreboard:
             row[column] = value = self.value(measure, label)
             if measure.running and value == value:
                 row[column] = self.sums[column] = self.sums.get(column, 0.0) + value
+        for listener in self.listeners:
+            listener(t)
 
     def value(self, measure: Measure, group: str) -> float:
         """In this step alone."""

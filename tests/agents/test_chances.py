@@ -64,3 +64,31 @@ def test_a_rule_may_state_its_probabilities_and_nothing_else(capsys):
     pulls = compare("biased", 1000, 10, num_arms=3).pulls
     assert list(pulls.groupby("arm").share.mean()) == pytest.approx([0, 1 / 3, 2 / 3], abs=0.02)
     assert capsys.readouterr().err == ""
+
+
+def test_the_name_of_a_methods_self_makes_no_difference(played):
+    class FirstAgent(SoftmaxAgent):
+        def choose(self, rng):
+            return int(self.choice_probabilities().argmax())
+
+        def learn(self, arm, reward):
+            self.noted = list(self.choice_probabilities())
+
+    class RenamedAgent(SoftmaxAgent):
+        def choose(this, rng):
+            return int(this.choice_probabilities().argmax())
+
+        def learn(this, arm, reward):
+            this.noted = list(this.choice_probabilities())
+
+    for agent in played(1, population="first + renamed", num_arms=3).agents:
+        assert agent.noted == [1 / 3] * 3 and list(agent.choice_probabilities()) == [1, 0, 0]
+
+
+def test_a_choice_that_is_made_by_hand_builds_on_the_parents_formula(agent_of):
+    class SlippingAgent(SoftmaxAgent):
+        def choose(self, rng):
+            return 0 if rng.random() < 0.5 else super().choose(rng)
+
+    agent, rng = agent_of("slipping", num_arms=2), np.random.default_rng(0)
+    assert np.mean([agent.choose(rng) for _ in range(2000)]) == pytest.approx(0.25, abs=0.04)

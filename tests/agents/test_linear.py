@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from bandit_abm import compare
+from bandit_abm import ContextualArms, GaussianArms, compare
 from bandit_abm.engine.compiled.block import Block
 from bandit_abm.engine.compiled.layout import Findings
 from bandit_abm.engine.compiled.program import Program
@@ -84,3 +84,21 @@ def test_the_unit_of_the_rewards_makes_no_difference():
 def test_untried_arms_stay_tied_with_many_features():
     first = compare("lin_ucb", 3000, 1, arms="linear(20)").pulls.share
     assert list(first) == pytest.approx([0.1] * 10, abs=4 * math.sqrt(0.09 / 3000))
+
+
+@pytest.mark.parametrize(("centre", "width"), [(2020, 3), (1.7e9, 1e6)])
+def test_a_users_features_are_standardised_and_the_context_stays_raw(played, centre, width):
+    class DatedArms(ContextualArms, GaussianArms):
+        centre: float = 0
+        width: float = 1
+
+        def draw_context(self, rng):
+            return self.centre + self.width * rng.standard_normal(1)
+
+        def means_given(self, context):
+            return np.array([-1.0, 1.0]) * (context[1] - self.centre) / self.width
+
+    rules, arms = ["lin_ucb", "lin_thompson", "lin_greedy"], f"dated(centre={centre}, width={width})"
+    far, standard = (compare(rules, 20, 300, arms=each).summary for each in (arms, "dated"))
+    assert list(far.optimal) == pytest.approx(list(standard.optimal), abs=1e-3) and far.optimal.min() > 0.85
+    assert played(1, population="lin_ucb", arms=arms).agents[0].context[1] == pytest.approx(centre, abs=5 * width)

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from bandit_abm import BanditAgent, RandomAgent, State, TestbedModel, compare
+from bandit_abm import BanditAgent, InputError, RandomAgent, State, TestbedModel, compare
 
 PATH = {"network": nx.path_graph(3), "placement": "ordered"}
 
@@ -81,3 +81,82 @@ def test_a_class_may_have_its_own_use_for_the_names(capsys):
     result = compare("2*squatter + copier", 1, 5, network="complete", keep_agents=True)
     assert result.agents[["watches", "neighbor_arms"]][:2].to_numpy().tolist() == [[20, 7]] * 2
     assert "note:" not in capsys.readouterr().err
+
+
+class TellerAgent(BanditAgent):
+    """From its step `since`, it tells its own number and its step. It keeps the sums of what it is told."""
+
+    own: float = 0
+    since: int = 0
+    signal: State[np.ndarray]
+    owns: State[float]
+    steps: State[float]
+
+    def start(self, rng):
+        if self.since == 0:
+            self.signal = np.array([self.own, 0.0])
+
+    def choose(self, rng):
+        heard = self.neighbor_signals.sum(0)
+        self.owns, self.steps = heard[0], heard[1]
+        if self.t >= self.since:
+            self.signal = np.array([self.own, self.t])
+        return 0
+
+
+def test_an_array_signal_gives_a_row_for_each_neighbour_and_zeros_for_one_that_has_set_none(played, assert_twins):
+    population = "teller(own=5) + teller(own=6) + teller(own=7, since=3) + ucb"
+    model = played(2, population=population, network="complete", placement="ordered")
+    assert model.agents[0].neighbor_signals.tolist() == [[6, 2], [0, 0], [0, 0]]
+    assert model.agents[3].neighbor_signals.tolist() == [[5, 2], [6, 2], [0, 0]]
+    result = compare(population, 3, 4, network="complete", keep_agents=True)
+    assert_twins(result)
+    assert result.agents[["owns", "steps"]][:3].to_numpy().tolist() == [[13, 6], [12, 6], [11, 6]]
+
+
+@pytest.mark.parametrize("world", [{"evolution": "turnover(rate=0.3)"}, {"delay": 2}])
+def test_array_signals_compile_with_other_parts(assert_twins, world):
+    population = "4*teller(own=uniform(0, 1)) + 2*teller(since=2) + 2*copier"
+    assert_twins(compare(population, 3, 30, network="cycle", keep_agents=True, **world), run=1)
+
+
+def test_an_array_that_was_not_declared_is_seen_too_and_the_note_says_how_to_compile_it(played, capsys):
+    class BlurterAgent(RandomAgent):
+        def learn(self, arm, reward):
+            self.signal = np.array([1.0, 2.0])
+
+    assert played(1, population="2*blurter", network="line").agents[0].neighbor_signals.tolist() == [[1, 2]]
+    compare("2*blurter", 1, 2, network="line")
+    assert "signal: State[np.ndarray]" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("signal", "message"), [([1, 2, 3], r"shapes \[\(2,\), \(3,\)\]"), (4, "shapes"), ("hi", "'hi'")]
+)
+def test_signals_that_do_not_fit_together_are_refused_only_when_read(played, signal, message):
+    model = TestbedModel(population="3*copier", network="complete")
+    model.agents[1].signal, model.agents[2].signal = [1, 2], signal
+    played(2, model)
+    with pytest.raises(InputError, match=message):
+        model.agents[0].neighbor_signals.sum()
+
+
+def test_a_change_to_the_entries_is_not_seen_by_the_next_read(assert_twins):
+    class CentringAgent(BanditAgent):
+        total: State[float]
+
+        def choose(self, rng):
+            rewards = self.neighbor_rewards
+            rewards -= rewards.mean()
+            self.total = self.neighbor_rewards.sum()
+            return 0
+
+    result = compare("3*centring", 1, 2, arms="gaussian([4], sd=0)", network="cycle", keep_agents=True)
+    assert list(result.agents.total) == [8] * 3 and ".copy()" in result.outcomes["3*centring"].note
+
+
+def test_a_rule_that_copies_gets_a_note_without_a_network(capsys):
+    compare(["copier", "2*copier"], 1, 2)
+    assert capsys.readouterr().err.count("with no network, copier has nobody to copy") == 1
+    compare("2*conformist", 1, 2, network="line")
+    assert capsys.readouterr().err == ""

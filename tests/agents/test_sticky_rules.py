@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bandit_abm import SoftmaxAgent
+from bandit_abm import InputError, SoftmaxAgent
 
 
 def test_softmax_s_values_keep_their_order(agent_of):
@@ -29,3 +29,14 @@ def test_kalman_forgets_an_arm_whose_count_is_zero(played):
     (agent,) = played(30, population="kalman(prior_sd=3)", num_arms=2).agents
     agent.counts[0] = 0
     assert list(agent.uncertainty()) == pytest.approx([9, 1 / (1 / 9 + agent.counts[1])])
+
+
+def test_a_stickiness_that_may_or_may_not_be_the_subclass_s_own_is_refused(agent_of):
+    class LapsingAgent(SoftmaxAgent):
+        stickiness: float = 2
+
+        def choose(self, rng):
+            return 0 if rng.random() < 0.1 else super().choose(rng)
+
+    with pytest.raises(InputError, match="If it is a new default, set it in a parent class"):
+        agent_of("lapsing")

@@ -10,6 +10,8 @@ from bandit_abm.engine.compiled import cache
 from bandit_abm.engine.compiler import units
 from bandit_abm.spec import fingerprint
 
+UNITS = 6  # the loop, the world, two of the rule, and two of measures
+
 
 @pytest.fixture(scope="module")
 def filled(tmp_path_factory):
@@ -43,12 +45,12 @@ def test_other_processes_compile_some_of_a_first_jobs_units(filled, tmp_path, mo
     monkeypatch.setattr(units, "build", lambda *arguments: here.append(1) or build(*arguments))
     runs = compare(["random", "greedy"], 2, 5, workers=3).runs
     assert runs.query("population == 'random'").regret.sum() == filled[1]
-    assert len(here) < len(list(cache.folder().iterdir())) == 4
+    assert len(here) < len(list(cache.folder().iterdir())) == UNITS + 2
 
 
 def test_a_damaged_file_is_compiled_again_and_replaced(builds):
     assert builds() == 0
-    empty, changed, folder = sorted(cache.folder().iterdir())
+    empty, changed, folder, *_ = sorted(cache.folder().iterdir())
     empty.write_bytes(b"")
     content = changed.read_bytes()
     changed.write_bytes(content[:200] + bytes([content[200] ^ 1]) + content[201:])
@@ -61,7 +63,7 @@ def test_another_version_of_numpy_compiles_anew(builds, monkeypatch):
     version = cache.version
     monkeypatch.setattr(cache, "version", lambda name: "1.0" if name == "numpy" else version(name))
     monkeypatch.setattr(cache, "software", cache.software.__wrapped__)
-    assert builds() == 3
+    assert builds() == UNITS
 
 
 def test_a_warm_cache_needs_no_numba(filled, python, monkeypatch):

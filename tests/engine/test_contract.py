@@ -50,6 +50,7 @@ SOCIETIES = [
     {"network": "erdos_renyi(p=0.05)", "arms": "bernoulli", "delay": 4},
     {"network": "small_world", "arms": "bernoulli", "collisions": "lottery", "drift": "random_walk(sd=0.1)"},
     {"network": "scale_free", "batch": 6},
+    {"network": "line", "arms": "bernoulli", "drift": "deplete"},
     {"network": "edges('edges.csv', directed=True)", "arms": "bernoulli"},
     {"network": nx.gn_graph(len(RULES), seed=0), "arms": "bernoulli", "collisions": "zero"},
     {"collisions": "zero", "arms": "bernoulli"},
@@ -140,7 +141,7 @@ def test_a_long_run_is_the_same_when_played_in_stretches(assert_twins, monkeypat
 
 
 def test_new_sizes_and_new_mixes_compile_nothing():
-    compare(["ucb", "thompson"], 1, 5)
+    compare(["2*ucb + greedy", "2*thompson"], 1, 5, network="line", collisions="zero", batch=2)
     compiled = len(cache.LOADED)
     compare("3*thompson(window=4) + ucb", 2, 9, num_arms=123, network="cycle", collisions="split", delay=2)
     assert len(cache.LOADED) == compiled

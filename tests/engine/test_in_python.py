@@ -56,6 +56,22 @@ class NarrowModel(TestbedModel):
         super().__init__(population=population)
 
 
+class IdleModel(TestbedModel):
+    def step(self):
+        self.arms.means += 1
+
+
+class SkippingModel(TestbedModel):
+    def step(self):
+        if self.t != 3:
+            super().step()
+
+
+class GenerousModel(TestbedModel):
+    def get_reward(self, arm):
+        return 100.0
+
+
 class QuittingModel(TestbedModel):
     def step(self):
         super().step()
@@ -69,6 +85,9 @@ class QuittingModel(TestbedModel):
         ({"model": NarrowModel}, "does not take horizon"),
         ({"model": QuittingModel}, "stopped after step 1"),
         ({"model": InvadedModel, "arival": 2}, "Did you mean 'arrival'"),
+        ({"model": IdleModel}, r"overrides step without calling super\(\).step\(\)"),
+        ({"model": SkippingModel}, "in step 3 it did not"),
+        ({"model": GenerousModel}, r"overrides get_reward.*define pay\(self, arm, rng\)"),
         ({"model": dict}, "subclass of TestbedModel"),
     ],
 )
@@ -84,10 +103,39 @@ class HomesickAgent(BanditAgent):
         return int(os.getpid() == self.home) + 2 * (self.t % 2) * self.model.run % 2
 
 
-def test_a_long_job_uses_other_processes_and_takes_patches_along(monkeypatch):
+@pytest.mark.parametrize("is_patched", [False, True])
+def test_a_long_job_uses_other_processes_unless_they_would_lack_a_patch(monkeypatch, is_patched):
     monkeypatch.setattr(scheduler, "WORTH_PROCESSES", 0)
-    monkeypatch.setattr(UCBAgent, "choose", lambda self, rng: self.model.run % 2)
+    if is_patched:
+        monkeypatch.setattr(UCBAgent, "choose", lambda self, rng: self.model.run % 2)
     population = f"homesick(home={os.getpid()}, label='pid') + ucb"
     runs = compare(population, 64, 600, workers=2, arms="gaussian([0, 1], sd=0)").runs
-    assert set(runs.query("group == 'pid'").reward) == {0, 1}
-    assert list(runs.query("group == 'ucb'").reward) == list(np.arange(64) % 2)
+    assert set(runs.query("group == 'pid'").reward) == ({1} if is_patched else {0, 1})
+    assert (list(runs.query("group == 'ucb'").reward) == list(np.arange(64) % 2)) == is_patched
+
+
+ENDLESS = """
+import os, signal, threading, time
+from bandit_abm import BanditAgent, compare
+class EndlessAgent(BanditAgent):
+    def choose(self, rng):
+        while self.t == {step} and {condition}:
+            self.values[0] += 1
+        return 0
+def interrupt():
+    global sent
+    sent = time.time()
+    os.kill(os.getpid(), signal.SIGINT)
+compare("endless", 4, 2)
+threading.Timer(0.7, interrupt).start()
+try:
+    compare("endless", 4, 100_000)
+except KeyboardInterrupt:
+    print(time.time() - sent < 2, len(compare("endless", 4, 2).runs))
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it sends itself a signal")
+@pytest.mark.parametrize(("step", "condition"), [(30_000, "True"), (3, "True"), (30_000, "self.model")])
+def test_the_first_ctrl_c_ends_an_endless_loop(python, step, condition):
+    assert python("-c", ENDLESS.format(step=step, condition=condition), timeout=60).stdout == "True 4\n"

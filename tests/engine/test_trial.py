@@ -1,5 +1,8 @@
 """Faults that would give wrong numbers without a word."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,7 +27,7 @@ class PoolAgent(BanditAgent):
 def test_an_array_on_the_class_is_shared_within_a_run_and_fresh_in_each(played, assert_twins):
     first, second = played(5, population="2*pool").agents
     assert first.pool is second.pool and first.pool.sum() > 10
-    assert_twins(compare("2*pool", 4, 30, keep_agents=True), run=3)
+    assert_twins(compare("2*pool", 4, 30, keep_agents=True), run=3, in_python=["2*pool"])
     assert not PoolAgent.pool.any()
 
 
@@ -68,7 +71,8 @@ def test_a_patch_on_a_built_in_class_counts_until_it_is_taken_off(
     with monkeypatch.context() as patched:
         patched.setattr(owner, name, patch)
         result = compare("ucb", 2, 30, keep_agents=True)
-        assert_twins(result, run=1)
+        assert_twins(result, run=1, in_python=["ucb"])
+        assert f"has a patch on {owner.__name__}.{name}" in result.outcomes["ucb"].note
         assert (result.runs.regret != before.regret).all() and study() != studied
     pd.testing.assert_frame_equal(compare("ucb", 2, 30).runs, before)
 
@@ -123,3 +127,60 @@ def test_the_trial_plays_the_jobs_own_population(monkeypatch, capsys):
     monkeypatch.setattr(arithmetic, "float_power", lambda context, builder, values, may_raise: values[0].type(0))
     compare("30*crowded", 1, 5, network="complete")
     assert "other numbers compiled" in capsys.readouterr().err
+
+
+def test_the_check_samples_several_runs(monkeypatch, capsys):
+    class FussyAgent(BanditAgent):
+        taste: float = 0
+
+        def choose(self, rng):
+            return int(self.taste > 0.75 and 2.0**self.t > 0)
+
+    monkeypatch.setattr(arithmetic, "float_power", lambda context, builder, values, may_raise: values[0].type(0))
+    result = compare("fussy(taste=uniform(0, 1))", 8, 5, seed=1, keep_agents=True, arms="gaussian([0, 1], sd=0)")
+    tastes = result.agents.taste
+    assert tastes[0] < 0.75 < tastes.max() and list(result.runs.reward) == list(tastes > 0.75)
+    assert "other numbers compiled" in capsys.readouterr().err
+
+
+def test_a_mention_of_type_does_not_make_a_list_on_the_class_outlive_a_model(played):
+    class DiaristAgent(BanditAgent):
+        diary = []  # noqa: RUF012
+
+        def choose(self, rng):
+            self.diary.append(self.t)
+            return 0
+
+        def __repr__(self):
+            return type(self).__name__
+
+    assert [played(2, population="diarist").agents[0].diary for _ in range(2)] == [[1, 2]] * 2
+
+
+@pytest.mark.parametrize("writes_to_class", [True, False])
+def test_a_list_that_is_reached_both_through_self_and_through_the_class_is_refused(played, writes_to_class):
+    class TornAgent(BanditAgent):
+        notes = []  # noqa: RUF012
+
+        def choose(self, rng):
+            (type(self).notes if writes_to_class else self.notes).append(0)
+            return 0
+
+    with pytest.raises(InputError, match=r"Write self\.notes everywhere"):
+        played(1, population="torn")
+
+
+def test_a_library_outside_site_packages_is_not_taken_for_the_users_code(python, tmp_path):
+    (tmp_path / "libraries").mkdir()
+    for folder in Path(np.__file__).parents[1].glob("numpy*"):
+        (tmp_path / "libraries" / folder.name).symlink_to(folder)
+    code = """
+import numpy as np
+from bandit_abm import GreedyAgent, compare
+class MedianAgent(GreedyAgent):
+    def choose(self, rng):
+        return self.best(np.clip(self.values, np.median(self.values), 9), rng)
+print("libraries" in np.__file__, len(compare("median", 2, 5).runs))
+"""
+    done = python("-c", code, env=os.environ | {"PYTHONPATH": str(tmp_path / "libraries")})
+    assert (done.stdout, done.stderr) == ("True 2\n", "")

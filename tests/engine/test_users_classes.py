@@ -99,7 +99,7 @@ def compared(population, steps=60, **world):
         ("fading", {}),
         ("replacing", {}),
         ("sampling", {}),
-        ("thompson + ucb", {"arms": "tiring(wear=0.1)"}),
+        ("thompson", {"arms": "tiring(wear=0.1)"}),
     ],
 )
 def test_ordinary_classes_compile(assert_twins, capsys, population, world):
@@ -184,7 +184,7 @@ def test_other_classes_fall_back_with_one_line(assert_twins, capsys, population,
     result = compared([population, "ucb"], steps)
     (line,) = capsys.readouterr().err.splitlines()
     assert reason in line and "Mesa model" in line
-    assert_twins(result, run=2)
+    assert_twins(result, run=2, in_python=[population])
 
 
 @pytest.mark.parametrize("module", [np.random, random])

@@ -27,7 +27,7 @@ SWEPT = 'populations = ["ucb(c=$c)"]\n[sweep]\n'
         (UCB + "runs = 0", "runs must be at least 1"),
         (UCB + "agents = []", "agents is an empty list"),
         (UCB + 'agents = ["none.py"]', "cannot read the agents' file 'none.py'"),
-        (UCB + 'metric = "regert"', "metric must be 'reward', 'optimal', 'regret'"),
+        (UCB + 'metric = "regert"', "Did you mean 'regret'"),
         (UCB + 'metric = "consensus"', "needs a population of several agents"),
         (UCB + 'delay = "long"', "delay must be a whole number"),
         (UCB + "delay = [1, 2]", "delay must be one value, not [1, 2]. A list of values goes under [sweep]"),

@@ -110,8 +110,8 @@ def test_a_part_that_holds_a_pickle_is_not_opened():
 
 def test_a_later_format_is_refused():
     record = shutil.copytree(SAMPLE, Path("copy")) / "job.json"
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"study_format": 4}))
-    with pytest.raises(InputError, match="stored in format 4"):
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"study_format": 99}))
+    with pytest.raises(InputError, match="stored in format 99"):
         load_study("copy")
 
 

@@ -178,3 +178,19 @@ def test_a_cost_is_kept_in_a_populations_text_unless_the_rule_has_its_own():
 def test_bad_input_is_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         TestbedModel(**arguments)
+
+
+def test_a_group_with_no_agents_is_left_out_unless_a_mutant_may_join_it(assert_twins):
+    result = compare(["0*copier + 4*ucb", "4*ucb"], 3, 20)
+    assert list(result.summary.group) == ["all", "all"] and result.summary.regret.nunique() == 1
+    result = compare("0*greedy + 4*ucb", 3, 20, evolution="turnover(rate=0.5, mutation=1)", keep_agents=True)
+    assert_twins(result, run=2)
+    shares = list(result.curves.query("group == 'greedy'").share)
+    assert shares[0] == 0 < shares[-1]
+
+
+def test_values_that_no_agent_would_get_are_refused_unless_a_mutant_may():
+    population = "epsilon_greedy(epsilon=each([0, 0.1]))"
+    with pytest.raises(InputError, match=r"has 2 values, for 1 agent\. Write 2\*epsilon_greedy"):
+        TestbedModel(population=population)
+    assert TestbedModel(population=population, evolution="turnover").agents.get("epsilon") == [0]

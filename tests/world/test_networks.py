@@ -91,3 +91,32 @@ def test_a_network_with_no_edges_is_as_none(seed, delay, empty):
     population = "2*ucb(window=7) + 2*thompson + 2*epsilon_greedy(epsilon=uniform(0, 1))"
     results = (compare(population, 3, 30, seed, delay=delay, network=network) for network in (empty, None))
     pd.testing.assert_frame_equal(*(result.curves for result in results), check_exact=True)
+
+
+def random_tree(n, rng):
+    return nx.random_labeled_tree(n, seed=rng)
+
+
+def test_a_function_makes_each_runs_graph_the_same_for_every_population(assert_twins):
+    result = compare(["6*ucb", "6*copier"], 4, 20, network=random_tree, keep_agents=True)
+    assert_twins(result, run=3)
+    edges = [[sorted(result.model(label, run).grid.G.edges) for run in range(4)] for label in result.jobs]
+    assert edges[0] == edges[1] and len({str(own) for own in edges[0]}) == 4
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda n: nx.path_graph(n), "takes n and rng"),
+        (lambda n, rng: [(0, 1)], "must return a networkx graph"),
+        (lambda n, rng: nx.path_graph(3), "made 3 nodes, and the population has 30"),
+        (lambda n, rng: nx.gnp_random_graph(n, 0.5), "Give seed=rng"),
+    ],
+)
+def test_a_function_that_makes_no_fitting_graph_is_refused(function, message):
+    with pytest.raises(InputError, match=message):
+        TestbedModel(population="30*ucb", network=function)
+
+
+def test_a_line_is_a_path():
+    assert sorted(TestbedModel(population="4*ucb", network="line").grid.G.edges) == [(0, 1), (1, 2), (2, 3)]

@@ -7,7 +7,7 @@ import numpy as np
 from bandit_abm.engine.compiled import scratch
 from bandit_abm.engine.compiled.births import prepare_births
 from bandit_abm.engine.compiled.kernels import state
-from bandit_abm.engine.compiled.kernels.state import FIRST_GROUP, FUNCTION, LANES, MOMENTS, ORIGIN, SERIES
+from bandit_abm.engine.compiled.kernels.state import FIRST_GROUP, FUNCTION, LANES, LAST, MOMENTS, ORIGIN, SERIES
 from bandit_abm.engine.compiled.memory import Records, Template
 from bandit_abm.engine.compiled.program import Program
 from bandit_abm.engine.compiled.scratch import WIDTH
@@ -58,10 +58,10 @@ class Block:
             counter.point("pulls", np.zeros(shape, counter.template.layout.slots["pulls"].dtype))
             for page in self.of(state.Accumulator):
                 page.set("counter", counter.addresses)
-                page.point("by_group", vectors(groups, runs, SERIES))
+                page.point("by_group", series := vectors(groups, runs, SERIES))
                 page.point("by_agent", vectors(runs, config.num_agents * job.keep_agents, SERIES))
                 page.point("moments", moments := vectors(len(job.kept_steps), groups, MOMENTS))
-                moments[..., ORIGIN : ORIGIN + WIDTH] = np.nan
+                moments[..., ORIGIN : ORIGIN + WIDTH] = series[..., LAST:] = np.nan
 
     def numbers_of(self, group: int, name: str) -> np.ndarray:
         """A field's value in each of a group's agents, in the order of the runs and seats. None is NaN."""

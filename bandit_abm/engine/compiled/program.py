@@ -83,7 +83,7 @@ class Program:
         payment = Layout(Part.of(Payment, 1), {})  # the fields that every kind has
         world = self.world.layout.linking(arms=None, drift=None, payment=payment)
         shown: list[Any] = ["step.show"] * self.shows
-        if self.shows and has_signal(self.agents[group].layout) and "neighbor_signals" in set().union(*self.names_read):
+        if self.shows and "neighbor_signals" in set().union(*self.names_read):
             shown.append(("step.show_signal", bool(self.findings.signal_shape)))
         seat = self.with_neighbors(self.seat.layout.linking(lineage=None))
         seat = seat.linking(agent=self.agents[group].layout.linking(world_seat=seat), world=world)
@@ -233,7 +233,3 @@ def phases(target: int, layout: Layout, *functions: Any) -> list[Phase]:
 
 def pages(measures: Iterable[Measure]) -> list[tuple[Measure, ...]]:
     return list(batched(measures, WIDTH))
-
-
-def has_signal(agent: Layout) -> bool:
-    return "signal" in agent.slots or isinstance(getattr(agent.cls, "signal", None), property)

@@ -221,6 +221,8 @@ def check_assignment(ref: Ref, name: str, given: Any) -> None:
 
 
 def check_array(field: Field, given: Any) -> None:
+    if field.kind in layout.NUMBERS:
+        raise Uncompilable(f"puts an array in self.{field.name}, a number: declare {field.name}: State[np.ndarray]")
     if field.kind == "per_arm" and given.dtype == INT:
         raise Uncompilable(
             f"puts an array of integers in self.{field.name}, which is PerArm, so fractions would be cut off:"

@@ -126,9 +126,13 @@ def choose_among(seat: Any, arms: int, fewest: int, most: int) -> None:
 
 
 def show_signal(layout: Layout, are_arrays: bool) -> Any:
-    """For seats whose agents' class has a signal."""
-    slot = layout.part("agent").slots.get("signal")
+    """A phase for one class. `are_arrays` says what the population's signals are."""
+    agent = layout.part("agent")
+    slot = agent.slots.get("signal")
     data_at = slot.offset + DATA if slot and slot.starts_as_none else 0  # the first word of a record is never 0
+
+    def of_none(seat: Any) -> None:
+        seat.neighbors.own_signal[:] = 0.0  # the seat's last agent may have had one
 
     def of_number(seat: Any) -> None:
         seat.neighbors.own_signal[0] = seat.agent.signal or 0.0
@@ -136,14 +140,17 @@ def show_signal(layout: Layout, are_arrays: bool) -> Any:
     def of_number_among_arrays(seat: Any) -> None:
         if seat.agent.signal:
             raise Uncompilable("has signals of different shapes")
+        of_none(seat)
 
     def of_array(seat: Any) -> None:
         own = seat.neighbors.own_signal
         if words_at(address_of(seat.agent))[data_at] == 0:
-            own[:] = 0.0
+            of_none(seat)
         elif seat.agent.signal.shape == own.shape[1:]:
             own[0], seat.neighbors.has_shape[0] = seat.agent.signal, 1
         else:
             raise Uncompilable("has signals of different shapes")
 
+    if not slot and not isinstance(getattr(agent.cls, "signal", None), property):
+        return each(of_none)
     return each(of_number if not are_arrays else of_number_among_arrays if slot and not slot.ndim else of_array)
