@@ -147,7 +147,7 @@ class MesaRun:
                 groups.append(seat.group)
                 rows.append(row := np.zeros(self.job.trace_shape[1]))
                 row[AGENT] = seat.agent.unique_id
-                seat.write(row[PULL:])
+                seat.write(row[None, PULL:], 0)
         return as_trials(np.full(len(rows), self.run), np.array(groups, object), np.array(rows))
 
     def curves(self) -> Arrays:

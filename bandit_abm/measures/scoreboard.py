@@ -45,6 +45,7 @@ class Scoreboard:
         self.columns: dict[str, tuple[Measure, str]] = {}  # each with its group
         self.sums: dict[str, float] = {}  # of the columns that run on
         self.row: dict[str, float] = {}
+        self.known: dict[tuple[int, int], float] = {}  # this step's values, by measure and seats
         self.listeners: list[Callable[[int], None]] = []  # told of each step, while its values can be read
         self.add(measures, groups)
 
@@ -64,30 +65,40 @@ class Scoreboard:
 
     def read(self, t: int, seats: list[Any]) -> None:
         """Work out the row of step `t`, in which these seats pulled."""
-        self.members = {label: seats if label == ALL else [] for label in self.members}
-        for seat in seats:
-            self.members[seat.group].append(seat)
+        labels = list(self.members)
+        if len(labels) == 2:  # the one group is everyone
+            self.members = dict.fromkeys(labels, seats)
+        else:
+            self.members = {label: seats if label == ALL else [] for label in labels}
+            for seat in seats:
+                self.members[seat.group].append(seat)
         if t == 1:
             self.check_nothing_changes()
-        row: dict[str, float] = {"step": t}
-        self.row = row
+        self.row, self.known = {"step": t}, {}
         for column, (measure, label) in self.columns.items():
-            row[column] = value = self.value(measure, label)
+            self.row[column] = value = self.value(measure, label)
             if measure.running and value == value:
-                row[column] = self.sums[column] = self.sums.get(column, 0.0) + value
+                self.row[column] = self.sums[column] = self.sums.get(column, 0.0) + value
         for listener in self.listeners:
             listener(t)
 
     def value(self, measure: Measure, group: str) -> float:
         """In this step alone."""
-        if measure.of == "world":
-            return checked(measure.name, self.holders[measure.name]) if group == ALL else math.nan
-        if measure.running == "sum" and self.evolves and group != ALL:  # whose members come and go
-            return math.nan
+        if group != ALL and (measure.of == "world" or (self.evolves and measure.running == "sum")):
+            return math.nan  # a sum has no meaning for members who come and go
         seats = self.members[group]
+        if (key := (id(measure), id(seats))) not in self.known:
+            self.known[key] = (
+                checked(measure.name, self.holders[measure.name])
+                if measure.of == "world"
+                else self.of_seats(measure, seats)
+            )
+        return self.known[key]
+
+    def of_seats(self, measure: Measure, seats: list[Any]) -> float:
         if measure.name == SHARE.name:
             return len(seats) / max(len(self.members[ALL]), 1)
-        values = list(map(reader_of(measure), seats))
+        values = list(map(measure.read or reader_of(measure), seats))
         if measure.combine and values:
             return measure.combine(values)
         if (total := sum(values)) != total:

@@ -13,9 +13,10 @@ from bandit_abm.world.seat import CONTEXT, STEP, Pull, Seat
 
 def teach(agent: Any, pull: Pull) -> None:
     """Give an agent a result of its own."""
-    agent.reward = reward = float(pull.reward)
-    agent.learn(pull.arm, reward)
-    agent.stopping_test.add(pull.arm, reward)
+    arm, reward = pull.arm, float(pull.reward)
+    agent.reward = reward
+    agent.learn(arm, reward)
+    agent.stopping_test.add(arm, reward)
 
 
 @watched
@@ -67,7 +68,7 @@ class LateDelivery(Delivery):
             self.last_due = 0 if t % self.batch else t - self.delay
             self.latest_row, self.first_row = t % self.size, self.first_due % self.size
         for seat in seats:
-            seat.write(seat.outbox.ring[self.latest_row])
+            seat.write(seat.outbox.ring, self.latest_row)
 
     def deliver(self, agent: Any, seat: Seat) -> None:
         row = self.first_row
@@ -85,7 +86,7 @@ class LateDelivery(Delivery):
         return seat.outbox.ring[self.row, STEP] == self.step
 
     def result_of(self, seat: Seat) -> Pull:
-        self.arrived.read(seat.outbox.ring[self.row])
+        self.arrived.read(seat.outbox.ring, self.row, self.step)
         return self.arrived
 
 

@@ -28,6 +28,7 @@ class OpenWorld(World):
             self.pull(seat.agent, seat)
         self.survey()
         super().pay()
+        self.send()
 
     def show(self, seats: Iterable[Seat]) -> None:
         for seat in seats:

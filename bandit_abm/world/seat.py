@@ -8,7 +8,7 @@ from numpy.random import Generator
 from bandit_abm.spec.fields import UNSET, IfUsed, State
 from bandit_abm.spec.registry import watched
 
-STEP, ARM, REWARD, COLLIDED, CONTEXT = range(5)  # a pull as a row of numbers
+STEP, REWARD, ARM, COLLIDED, CONTEXT = range(5)  # a pull as a row of numbers
 
 
 @watched
@@ -17,19 +17,20 @@ class Pull:
 
     step: State[int] = -1
     arm: State[int] = -1
+    context: IfUsed[np.ndarray] = UNSET
     reward: State[float]
     collided: State[float]  # 1 if another agent pulled that arm too
-    context: IfUsed[np.ndarray] = UNSET
 
-    def write(self, row: np.ndarray) -> None:
-        row[STEP], row[ARM], row[REWARD], row[COLLIDED] = self.step, self.arm, self.reward, self.collided
+    def write(self, rows: np.ndarray, i: int) -> None:
+        rows[i, STEP], rows[i, ARM] = self.step, self.arm
+        rows[i, REWARD], rows[i, COLLIDED] = self.reward, self.collided
         if self.context is not None:
-            row[CONTEXT:] = self.context
+            rows[i, CONTEXT:] = self.context
 
-    def read(self, row: np.ndarray) -> None:
-        self.step, self.arm, self.reward, self.collided = int(row[STEP]), int(row[ARM]), row[REWARD], row[COLLIDED]
+    def read(self, rows: np.ndarray, i: int, step: int) -> None:
+        self.step, self.arm, self.reward, self.collided = step, int(rows[i, ARM]), rows[i, REWARD], rows[i, COLLIDED]
         if self.context is not None:
-            self.context[:] = row[CONTEXT:]
+            self.context[:] = rows[i, CONTEXT:]
 
 
 @watched

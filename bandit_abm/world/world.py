@@ -67,6 +67,8 @@ class World:
         self.t += 1
         self.payment.pay(self.seats, self.arms, self.rewards_rng)
         self.arms.note_crowd(self.seats)
+
+    def send(self) -> None:
         self.delivery.send(self.seats, self.t)
 
     def inform(self, agent: Any, seat: Seat) -> None:

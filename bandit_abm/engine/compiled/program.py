@@ -16,9 +16,11 @@ from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.verify.users_code import names_read_by
 from bandit_abm.measures.base import Measure, declared_by, rules_measures
-from bandit_abm.measures.builtin import CONSENSUS, SHARE
+from bandit_abm.measures.builtin import COLLISION_RATE, CONSENSUS, REWARD, SHARE
 from bandit_abm.spec.parts import Part, shared
 from bandit_abm.spec.registry import is_builtin
+from bandit_abm.world.arms.drift import Drift
+from bandit_abm.world.delivery import Delivery
 from bandit_abm.world.neighbors import Neighbors
 from bandit_abm.world.payment.alone import Payment
 
@@ -41,7 +43,8 @@ class Program:
         self.names_read = [names_read_by(part.cls) for part in config.agents]
         self.shows = bool(config.wiring) and any(names & ENTRIES for names in self.names_read)
         self.is_one = config.num_agents == len(config.agents) == 1
-        measures = config.measures.values()
+        # In the order of the seat's fields, which are then loaded as one.
+        measures = sorted(config.measures.values(), key=lambda each: each not in (REWARD, COLLISION_RATE))
         # Measures are added up in pages of a vector each. Those without a curve are read once, after the last step.
         self.pages = pages(each for each in measures if each.title and each.of != "world")
         self.pages += pages(each for each in measures if each.of == "world")
@@ -57,27 +60,31 @@ class Program:
         self.plan_phases()
 
     def plan_phases(self) -> None:
-        config = self.job.config
-        world = self.world.layout.linking(seats=self.seat.layout.linking(lineage=None, neighbors=None))
-        paying = "step.pay_one" if self.is_one else "step.pay"
-        draw, greet, survey, pay, move = phases(
-            WORLDS, world, "step.draw", "step.greet", "step.survey", paying, "step.move"
+        """Those of `TestbedModel.step`, without any that would do nothing."""
+        config, parts = self.job.config, self.job.world.values
+        world = self.world.layout.linking(seats=self.bare_seat, delivery=None)
+        names = "step.draw", "step.greet", "step.survey", "step.pay_one" if self.is_one else "step.pay", "step.move"
+        draw, greet, survey, pay, move = ([phase] for phase in phases(WORLDS, world, *names))
+        senders = self.seat.layout.linking(neighbors=None, lineage=None)
+        send = phases(
+            WORLDS, self.world.layout.linking(seats=senders, arms=None, drift=None, payment=None), "step.send"
         )
-        start, choose, learn, show = ([*own] for own in zip(*map(self.of_agents, range(len(self.agents))), strict=True))
-        show = [phase for own in show for phase in own]
-        self.starts = start
+        greet *= parts["payment"].cls.greet is not Payment.greet
+        send *= parts["delivery"].cls.send is not Delivery.send
+        move *= parts["drift"].cls.move is not Drift.move
+        self.are_still = not move and is_builtin(config.arms.cls)  # and so one look at the means serves
+        survey_once, survey = (survey, []) if self.are_still else ([], survey)
+
+        by_group = list(map(self.of_agents, range(len(self.agents))))
+        self.starts, choose, learn, show = ([phase for own in by_group for phase in own[i]] for i in range(4))
         record, self.closing = self.of_trace() if self.job.detail in TRACES else self.of_measures(world)
         found, turn_over = self.of_evolution() if config.evolution else ([], [])
-        self.are_still = are_still = not config.drift_spec and is_builtin(
-            config.arms.cls
-        )  # and so one look at the means serves
-        self.opening = [*found, draw, *start, *show, *[survey] * are_still]
-        greets = self.job.world.values["payment"].cls.greet is not Payment.greet
-        self.each_step = [*[greet] * greets, *choose, *[survey] * (not are_still), pay, *learn, *show, *record]
-        self.each_step += [*turn_over, *[move] * bool(config.drift_spec)]
+        self.opening = found + draw + self.starts + show + survey_once
+        self.each_step = greet + choose + survey + pay + send + learn + show + record + turn_over + move
         (self.play,) = phases(-1, self.stage_layout(), "step.play")
 
-    def of_agents(self, group: int) -> tuple[Phase, Phase, Phase, list[Phase]]:
+    def of_agents(self, group: int) -> list[list[Phase]]:
+        """Its phases to start, choose, learn and show."""
         seat, target = self.seat_of(group), FIRST_GROUP + group
         start, choose = phases(target, seat.linking(world=self.bare_world), "step.start", "step.choose")
         payment = Layout(Part.of(Payment, 1), {})  # the fields that every kind has
@@ -88,7 +95,7 @@ class Program:
         seat = self.with_neighbors(self.seat.layout.linking(lineage=None))
         seat = seat.linking(agent=self.agents[group].layout.linking(world_seat=seat), world=world)
         learn, *show = phases(target, seat, "step.learn", *shown)
-        return start, choose, learn, show
+        return [[start], [choose], [learn], show]
 
     def of_measures(self, world: Layout) -> tuple[list[Phase], list[Phase]]:
         """The phases of each step, and those after the last."""

@@ -77,16 +77,17 @@ def columns_of(block: Block, name: str) -> Iterator[tuple[Measure, np.ndarray]]:
     """Each measure that has a curve, with a view of its numbers in one of the accumulators' arrays."""
     for page, accumulator in zip(block.program.pages, block.of(Accumulator), strict=False):
         for i, each in enumerate(page):
-            yield each, np.moveaxis(accumulator.pointed[name][..., i::WIDTH], -1, 0)
+            yield each, accumulator.pointed[name][..., i::WIDTH].transpose(2, 0, 1)
 
 
 def curves_of(block: Block) -> Arrays:
     curves = {}
-    for each, (origin, runs, total, squares) in columns_of(block, "moments"):
+    for page, accumulator in zip(block.program.pages, block.of(Accumulator), strict=True):
+        moments = accumulator.pointed["moments"]
+        origin, runs, total, squares = np.ascontiguousarray(moments.T).reshape(4, WIDTH, *moments.shape[1::-1])
         gap = total / np.maximum(runs, 1)
-        curves[each.name] = np.array(
-            [runs.T, np.where(runs > 0, origin + gap, 0).T, np.maximum(squares - total * gap, 0).T]
-        )
+        found = np.stack([runs, np.where(runs > 0, origin + gap, 0), np.maximum(squares - total * gap, 0)], 1)
+        curves |= {each.name: own for each, own in zip(page, found, strict=False)}
     return curves
 
 
@@ -98,11 +99,13 @@ def curves_of_one(block: Block, index: int, report: Report) -> Arrays:
 
 def final_readings(block: Block) -> Iterator[tuple[Measure, np.ndarray]]:
     """The measures that have no curve, by run and seat."""
-    return zip(block.program.read_last, np.moveaxis(block.seats["readings"], -1, 0), strict=False)
+    return zip(block.program.read_last, block.seats["readings"].transpose(2, 0, 1), strict=False)
 
 
 def combined(measure: Measure, values: np.ndarray, members: np.ndarray) -> np.ndarray:
     """A group's value in each run."""
+    if measure.combine and members.all():
+        return measure.combine(values.T)
     members = members & ~np.isnan(values)
     sizes, found = members.sum(1), np.full(len(values), np.nan)
     for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:

@@ -111,8 +111,8 @@ def widened(values: np.ndarray, own: list[str], groups: list[str], missing: floa
 def joined(blocks: list[Arrays], axis: int) -> Arrays:
     """A block that lacks a column has NaN there."""
     names = dict.fromkeys(name for block in blocks for name in block)
-    blanks = [np.broadcast_to(np.nan, np.shape(next(iter(block.values()), ()))) for block in blocks]
-    return {
-        name: np.concatenate([block.get(name, blank) for block, blank in zip(blocks, blanks, strict=True)], axis)
-        for name in names
-    }
+
+    def column(block: Arrays, name: str) -> np.ndarray:
+        return block[name] if name in block else np.full(next(iter(block.values())).shape, np.nan)
+
+    return {name: np.concatenate([column(block, name) for block in blocks], axis) for name in names}

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from bandit_abm.errors import BadAnswerError, InputError
 from bandit_abm.spec.fields import PerArm, State
-from bandit_abm.spec.parts import Part
+from bandit_abm.spec.parts import Part, shared
 from bandit_abm.spec.registry import watched
 from bandit_abm.world.arms.payout import Payout
 from bandit_abm.world.seat import Seat
@@ -33,7 +33,7 @@ class Payment:
     most_regret: State[float]  # that an agent could have had by now
     has_moved: State[bool]  # whether the means have ever changed
     history: State[float]  # a checksum of the means so far, which is alike in two runs that met the same ones
-    weights: State[PerArm]  # of the arms, in that sum
+    weights: State[np.ndarray]  # of the arms, in that sum
     lowest_reward: State[float]
     highest_reward: State[float]
     guards_means: State[bool]  # against a `pay` that changes them
@@ -92,7 +92,10 @@ class Payment:
     @classmethod
     def plan(cls, payout: Payout, **own: Any) -> Part:
         low, high = (0.0, 1.0) if payout.family == "bernoulli" else (-sys.float_info.max, sys.float_info.max)
-        arrays = {"crowd": np.zeros(payout.num_arms, int), "weights": np.sqrt(2 + np.arange(payout.num_arms))}
+        arrays = {
+            "crowd": np.zeros(payout.num_arms, int),
+            "weights": shared(np.sqrt(2 + np.arange(payout.num_arms)), float),
+        }
         return Part.of(cls, payout.num_arms, lowest_reward=low, highest_reward=high, **arrays, **own)
 
     @classmethod

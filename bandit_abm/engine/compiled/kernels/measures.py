@@ -39,15 +39,7 @@ from bandit_abm.measures.builtin import CONSENSUS, MEASURES
 
 def add_alone(layout: Layout, names: tuple[str, ...]) -> Any:
     read = seats_reader(layout.part("stage").part("roster"), names)
-    counts_pulls = names[0] in MEASURES  # on the first page, which saves a phase
-
-    def values_of(page: Any, group: int, lane: int) -> Any:
-        stage, seat = page.stage, page.stage.roster[lane]
-        if counts_pulls and stage.is_kept:
-            page.counter.pulls[page.counter.pull_rows[stage.row], 0, seat.arm] += 1
-        return read(seat), 1.0
-
-    return adding(values_of, names, False)
+    return adding(lambda page, group, lane: (read(page.stage.roster[lane]), 1.0), names, False, names[0] in MEASURES)
 
 
 def add_world(layout: Layout, names: tuple[str, ...], holders: tuple[str, ...]) -> Any:
@@ -143,8 +135,11 @@ def as_vector(readers: list[Any]) -> Any:
     return (lambda record: with_item(before(record), place, read(record))) if read else before
 
 
-def adding(values_of: Any, names: tuple[str, ...], evolves: bool) -> Any:
-    """A phase that adds a group's values to its series in each run, and to the sums over the runs."""
+def adding(values_of: Any, names: tuple[str, ...], evolves: bool, counts_pulls: bool = False) -> Any:
+    """A phase that adds a group's values to its series in each run, and to the sums over the runs.
+
+    For a lone agent it also `counts_pulls`, which saves a phase.
+    """
     has_gaps = evolves or may_be_nan(names)
 
     def add(pages: Any, number: int) -> None:
@@ -154,7 +149,12 @@ def adding(values_of: Any, names: tuple[str, ...], evolves: bool) -> Any:
         moments = page.moments[stage.row, group]
         origin, runs = load(moments, ORIGIN), load(moments, RUNS)
         total, squares = load(moments, SUM), load(moments, SQUARES)
+        pulls = page.counter.pulls[
+            page.counter.pull_rows[stage.row] if stage.is_kept else len(page.counter.pulls) - 1, 0
+        ]
         for lane in range(stage.lanes):
+            if counts_pulls:
+                pulls[stage.roster[lane].arm] += 1
             (values, share), series = values_of(page, group, lane), by_run[lane]
             if has_gaps:
                 add_to_series(series, values, unless_nan(load(page.flags, PER_PULL), filled(share), filled(1.0)))

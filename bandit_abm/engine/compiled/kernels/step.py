@@ -88,6 +88,7 @@ greet_each = each(lambda seat, world: world.greet(seat))
 greet = each(lambda world: greet_each(world.seats, len(world.seats), world))
 survey = each(lambda world: world.survey())
 pay = each(lambda world: world.pay())
+send = each(lambda world: world.send())
 move = each(lambda world: world.move())
 
 

@@ -16,8 +16,8 @@ def pool_arms(tracers: Any, count: int) -> None:
 def list_trials(tracers: Any, count: int) -> None:
     stage = tracers[0].stage
     for run in range(stage.first_run, stage.first_run + stage.lanes):
-        seats = stage.worlds[run].seats
+        seats, rows = stage.worlds[run].seats, tracers[0].rows[run]
         for seat in seats:
-            row = tracers[0].rows[run, (stage.t - 1) * len(seats) + seat.place]
-            row[GROUP], row[AGENT] = seat.group_number, seat.agent_id
-            seat.write(row[PULL:])
+            i = (stage.t - 1) * len(seats) + seat.place
+            rows[i, GROUP], rows[i, AGENT] = seat.group_number, seat.agent_id
+            seat.write(rows[:, PULL:], i)
