@@ -62,12 +62,13 @@ class Program:
     def plan_phases(self) -> None:
         """Those of `TestbedModel.step`, without any that would do nothing."""
         config, parts = self.job.config, self.job.world.values
+        one = "_one" * self.is_one
         world = self.world.layout.linking(seats=self.bare_seat, delivery=None)
-        names = "step.draw", "step.greet", "step.survey", "step.pay_one" if self.is_one else "step.pay", "step.move"
+        names = "step.draw", "step.greet", "step.survey", "step.pay" + one, "step.move"
         draw, greet, survey, pay, move = ([phase] for phase in phases(WORLDS, world, *names))
         senders = self.seat.layout.linking(neighbors=None, lineage=None)
         send = phases(
-            WORLDS, self.world.layout.linking(seats=senders, arms=None, drift=None, payment=None), "step.send"
+            WORLDS, self.world.layout.linking(seats=senders, arms=None, drift=None, payment=None), "step.send" + one
         )
         greet *= parts["payment"].cls.greet is not Payment.greet
         send *= parts["delivery"].cls.send is not Delivery.send

@@ -98,6 +98,12 @@ def pay_one(world: Any) -> None:
     world.pay()
 
 
+@each
+def send_one(world: Any) -> None:
+    assume(len(world.seats) == 1)
+    world.send()
+
+
 # For seats.
 
 start = each(lambda seat: seat.world.start(seat.agent, seat))
