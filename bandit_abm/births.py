@@ -48,7 +48,8 @@ class Births(NoBirths):
         for label, names in self.config.trait_names.items():
             for i, name in enumerate(names):
                 trait = Measure(name, name, name, read=partial(trait_of, self.kinds[label], i))
-                model.scoreboard.columns[column_of(name, label)] = trait, label
+                model.scoreboard.of_traits.append((trait, {label: column_of(name, label)}))
+        model.scoreboard.add([], [])
 
     def enrol(self, seat: Seat, recipe: Recipe) -> None:
         """Note what the seat's agent passes on."""

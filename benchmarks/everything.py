@@ -13,6 +13,7 @@ if __name__ == "__main__":
         "alternatives",
         "rules_and_worlds",
         "users_rules",
+        "own_measures",
         "mesa_model",
         "scaling",
         "commands",

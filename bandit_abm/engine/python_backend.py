@@ -61,8 +61,8 @@ class MesaRun:
                 for label, seats in board.members.items():
                     for name, own in self.by_group[label].items():
                         shown[name, label][row] = own.last
-                    for seat in seats:
-                        pulls[label][job.pull_rows[row], seat.arm] += 1 / len(seats)
+                    arms = np.bincount([seat.arm for seat in seats], minlength=config.num_arms) if seats else 0
+                    pulls[label][job.pull_rows[row]] = arms / max(len(seats), 1)
                 traits[row : row + 1] = [board.row[column] for column in trait_columns]
                 row += 1
         groups, payment = list(board.members), self.model.world.payment
@@ -87,13 +87,16 @@ class MesaRun:
             for series in (s for own in (*self.by_group.values(), *self.by_seat.values()) for s in own.values()):
                 if not series.measure.running:
                     series.total = series.weight = 0.0
-        for name, each in board.measures.items():
-            for label, seats in board.members.items() if each.title or t == job.steps else ():
-                own, share = self.by_group[label], len(seats) / max(len(everyone), 1) if job.config.evolution else 1
-                (own.get(name) or own.setdefault(name, Series(each))).add(board.value(each, label), share)
-            for seat in everyone if job.keep_agents and each.of != "world" else ():
-                own = self.by_seat[seat]
-                (own.get(name) or own.setdefault(name, Series(each))).add(reader_of(each)(seat))
+        for label, seats in board.members.items():
+            own, share = self.by_group[label], len(seats) / max(len(everyone), 1) if job.config.evolution else 1
+            for name, each in board.measures.items():
+                if each.title or t == job.steps:
+                    (own.get(name) or own.setdefault(name, Series(each))).add(board.value(each, label), share)
+        for seat in everyone if job.keep_agents else ():
+            own = self.by_seat[seat]
+            for name, each in board.measures.items():
+                if each.of != "world":
+                    (own.get(name) or own.setdefault(name, Series(each))).add(reader_of(each)(seat))
 
     def series(self, owners: list[Any]) -> Iterator[tuple[Measure, np.ndarray]]:
         """Each measure's total, weight and last value, by group or agent."""

@@ -81,9 +81,9 @@ def inequality(seat: Any) -> float:
     return seat.total_reward
 
 
-@measure(title="Share of the agents", combine=sum, of_evolution=True, **PERCENT)
+@measure(title="Share of the agents", combine=len, of_evolution=True, **PERCENT)
 def share(seat: Any) -> float:
-    """Of all the agents, which whoever adds them up divides by."""
+    """The count is then divided by that of all the agents."""
     return 1.0
 
 

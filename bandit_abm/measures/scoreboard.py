@@ -42,10 +42,9 @@ class Scoreboard:
         self.holders = holders  # of the world's measures
         self.evolves, self.is_society = evolves, is_society
         self.members: dict[str, list[Any]] = {ALL: []}  # each group's seats
-        self.columns: dict[str, tuple[Measure, str]] = {}  # each with its group
+        self.of_traits: list[tuple[Measure, dict[str, str]]] = []  # each with its column for each group
         self.sums: dict[str, float] = {}  # of the columns that run on
         self.row: dict[str, float] = {}
-        self.known: dict[tuple[int, int], float] = {}  # this step's values, by measure and seats
         self.listeners: list[Callable[[int], None]] = []  # told of each step, while its values can be read
         self.add(measures, groups)
 
@@ -53,10 +52,17 @@ class Scoreboard:
         """Take in measures and groups, which may come with a newcomer."""
         self.measures = by_name([*self.measures.values(), *measures])
         self.members |= {label: [] for label in groups if label not in self.members}
-        for label in self.members:
-            for each in self.measures.values():
-                if column := self.column_for(each, label):
-                    self.columns[column] = each, label
+        self.tracked = []
+        for each in self.measures.values():
+            if columns := {label: column for label in self.members if (column := self.column_for(each, label))}:
+                self.tracked.append((each, columns))
+        self.tracked += self.of_traits
+        self.summed = [column for each, columns in self.tracked if each.running for column in columns.values()]
+
+    @property
+    def columns(self) -> list[str]:
+        """Group by group."""
+        return [own[label] for label in self.members for _, own in self.tracked if label in own]
 
     def column_for(self, measure: Measure, group: str) -> str | None:
         if measure.of == "world" or measure.of_stopping or measure.of_society:
@@ -67,43 +73,40 @@ class Scoreboard:
         """Work out the row of step `t`, in which these seats pulled."""
         labels = list(self.members)
         if len(labels) == 2:  # the one group is everyone
-            self.members = dict.fromkeys(labels, seats)
+            self.members = {ALL: seats, labels[1]: seats}
         else:
             self.members = {label: seats if label == ALL else [] for label in labels}
             for seat in seats:
                 self.members[seat.group].append(seat)
         if t == 1:
             self.check_nothing_changes()
-        self.row, self.known = {"step": t}, {}
-        for column, (measure, label) in self.columns.items():
-            self.row[column] = value = self.value(measure, label)
-            if measure.running and value == value:
-                self.row[column] = self.sums[column] = self.sums.get(column, 0.0) + value
+        row: dict[str, float] = {"step": t}
+        for measure, columns in self.tracked:
+            last = None
+            for label, column in columns.items():
+                if self.members[label] is not last:
+                    last, value = self.members[label], self.value(measure, label)
+                row[column] = value
+        self.row = row
+        for column in self.summed:
+            if row[column] == row[column]:
+                row[column] = self.sums[column] = self.sums.get(column, 0.0) + row[column]
+        if self.evolves:  # a sum has no meaning for a group whose members come and go
+            row |= {column: math.nan for column in self.summed if column.endswith("]")}
         for listener in self.listeners:
             listener(t)
 
     def value(self, measure: Measure, group: str) -> float:
         """In this step alone."""
-        if group != ALL and (measure.of == "world" or (self.evolves and measure.running == "sum")):
-            return math.nan  # a sum has no meaning for members who come and go
         seats = self.members[group]
-        if (key := (id(measure), id(seats))) not in self.known:
-            self.known[key] = (
-                checked(measure.name, self.holders[measure.name])
-                if measure.of == "world"
-                else self.of_seats(measure, seats)
-            )
-        return self.known[key]
-
-    def of_seats(self, measure: Measure, seats: list[Any]) -> float:
+        if measure.read and seats and not measure.combine and (total := sum(map(measure.read, seats))) == total:
+            return total / len(seats)
+        if measure.of == "world":
+            return checked(measure.name, self.holders[measure.name]) if group == ALL else math.nan
         if measure.name == SHARE.name:
             return len(seats) / max(len(self.members[ALL]), 1)
-        values = list(map(measure.read or reader_of(measure), seats))
-        if measure.combine and values:
-            return measure.combine(values)
-        if (total := sum(values)) != total:
-            total = sum(values := [value for value in values if value == value])
-        return total / len(values) if values else math.nan
+        values = [value for value in map(reader_of(measure), seats) if value == value]
+        return (measure.combine(values) if measure.combine else sum(values) / len(values)) if values else math.nan
 
     def check_nothing_changes(self) -> None:
         """A measure is read more often in some jobs than in others."""

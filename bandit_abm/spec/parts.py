@@ -78,8 +78,12 @@ class Part:
 
     @classmethod
     def of(cls, kind: type, num_arms: int, /, **given: Any) -> "Part":
-        fields = fields_of(kind).values()
-        return cls(kind, {f.name: starting_value(f, given.get(f.name, f.default), num_arms) for f in fields})
+        values = {}
+        for name, field in fields_of(kind).items():
+            value = given[name] if name in given else field.default
+            is_plain = field.kind in ("float", "int", "bool") and value is not REQUIRED
+            values[name] = value if is_plain else starting_value(field, value, num_arms)
+        return cls(kind, values)
 
     def build(self, commons: Commons, subclass: type | None = None, /, **overrides: Any) -> Any:
         instance: Any = object.__new__(subclass or self.cls)

@@ -1,6 +1,5 @@
 """When results reach the agents: at once, or late."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,8 +22,8 @@ def teach(agent: Any, pull: Pull) -> None:
 class Delivery:
     """Each result is learnt in the step in which it is paid."""
 
-    def send(self, seats: Sequence[Seat], t: int) -> None:
-        """Take in the results of step `t`."""
+    def send(self, seat: Seat) -> None:
+        """Take in the result that has just been paid."""
 
     def deliver(self, agent: Any, seat: Seat) -> None:
         """Give an agent the results that are due. Each of its own is followed by its neighbours' of that step."""
@@ -62,13 +61,15 @@ class LateDelivery(Delivery):
     row: State[int]
     arrived: State[Pull]
 
-    def send(self, seats: Sequence[Seat], t: int) -> None:
-        if t != self.t:  # runs that are stepped side by side share this part
-            self.t, self.first_due = t, max(1, t - self.delay - self.batch + 1)
-            self.last_due = 0 if t % self.batch else t - self.delay
-            self.latest_row, self.first_row = t % self.size, self.first_due % self.size
-        for seat in seats:
-            seat.write(seat.outbox.ring, self.latest_row)
+    def send(self, seat: Seat) -> None:
+        if seat.step != self.t:
+            self.turn_to(seat.step)
+        seat.write(seat.outbox.ring, self.latest_row)
+
+    def turn_to(self, t: int) -> None:
+        self.t, self.first_due = t, max(1, t - self.delay - self.batch + 1)
+        self.last_due = 0 if t % self.batch else t - self.delay
+        self.latest_row, self.first_row = t % self.size, self.first_due % self.size
 
     def deliver(self, agent: Any, seat: Seat) -> None:
         row = self.first_row

@@ -28,7 +28,8 @@ class OpenWorld(World):
             self.pull(seat.agent, seat)
         self.survey()
         super().pay()
-        self.send()
+        for seat in self.seats:
+            self.send(seat)
 
     def show(self, seats: Iterable[Seat]) -> None:
         for seat in seats:

@@ -68,8 +68,8 @@ class World:
         self.payment.pay(self.seats, self.arms, self.rewards_rng)
         self.arms.note_crowd(self.seats)
 
-    def send(self) -> None:
-        self.delivery.send(self.seats, self.t)
+    def send(self, seat: Seat) -> None:
+        self.delivery.send(seat)
 
     def inform(self, agent: Any, seat: Seat) -> None:
         seat.neighbors.count_pulls(agent)

@@ -62,22 +62,16 @@ class Program:
     def plan_phases(self) -> None:
         """Those of `TestbedModel.step`, without any that would do nothing."""
         config, parts = self.job.config, self.job.world.values
-        one = "_one" * self.is_one
         world = self.world.layout.linking(seats=self.bare_seat, delivery=None)
-        names = "step.draw", "step.greet", "step.survey", "step.pay" + one, "step.move"
+        names = "step.draw", "step.greet", "step.survey", "step.pay_one" if self.is_one else "step.pay", "step.move"
         draw, greet, survey, pay, move = ([phase] for phase in phases(WORLDS, world, *names))
-        senders = self.seat.layout.linking(neighbors=None, lineage=None)
-        send = phases(
-            WORLDS, self.world.layout.linking(seats=senders, arms=None, drift=None, payment=None), "step.send" + one
-        )
         greet *= parts["payment"].cls.greet is not Payment.greet
-        send *= parts["delivery"].cls.send is not Delivery.send
         move *= parts["drift"].cls.move is not Drift.move
         self.are_still = not move and is_builtin(config.arms.cls)  # and so one look at the means serves
         survey_once, survey = (survey, []) if self.are_still else ([], survey)
 
         by_group = list(map(self.of_agents, range(len(self.agents))))
-        self.starts, choose, learn, show = ([phase for own in by_group for phase in own[i]] for i in range(4))
+        self.starts, choose, send, learn, show = ([phase for own in by_group for phase in own[i]] for i in range(5))
         record, self.closing = self.of_trace() if self.job.detail in TRACES else self.of_measures(world)
         found, turn_over = self.of_evolution() if config.evolution else ([], [])
         self.opening = found + draw + self.starts + show + survey_once
@@ -85,7 +79,7 @@ class Program:
         (self.play,) = phases(-1, self.stage_layout(), "step.play")
 
     def of_agents(self, group: int) -> list[list[Phase]]:
-        """Its phases to start, choose, learn and show."""
+        """Its phases to start, choose, send, learn and show."""
         seat, target = self.seat_of(group), FIRST_GROUP + group
         start, choose = phases(target, seat.linking(world=self.bare_world), "step.start", "step.choose")
         payment = Layout(Part.of(Payment, 1), {})  # the fields that every kind has
@@ -95,8 +89,10 @@ class Program:
             shown.append(("step.show_signal", bool(self.findings.signal_shape)))
         seat = self.with_neighbors(self.seat.layout.linking(lineage=None))
         seat = seat.linking(agent=self.agents[group].layout.linking(world_seat=seat), world=world)
-        learn, *show = phases(target, seat, "step.learn", *shown)
-        return [[start], [choose], [learn], show]
+        if self.job.config.wiring:
+            send, learn, *show = phases(target, seat, "step.send", "step.learn", *shown)
+            return [[start], [choose], [send] * (self.job.world.values["delivery"].cls is not Delivery), [learn], show]
+        return [[start], [choose], [], phases(target, seat, "step.send_and_learn"), []]
 
     def of_measures(self, world: Layout) -> tuple[list[Phase], list[Phase]]:
         """The phases of each step, and those after the last."""

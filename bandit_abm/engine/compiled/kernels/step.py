@@ -88,7 +88,6 @@ greet_each = each(lambda seat, world: world.greet(seat))
 greet = each(lambda world: greet_each(world.seats, len(world.seats), world))
 survey = each(lambda world: world.survey())
 pay = each(lambda world: world.pay())
-send = each(lambda world: world.send())
 move = each(lambda world: world.move())
 
 
@@ -98,17 +97,19 @@ def pay_one(world: Any) -> None:
     world.pay()
 
 
-@each
-def send_one(world: Any) -> None:
-    assume(len(world.seats) == 1)
-    world.send()
-
-
 # For seats.
 
 start = each(lambda seat: seat.world.start(seat.agent, seat))
+send = each(lambda seat: seat.world.send(seat))
 learn = each(lambda seat: seat.world.inform(seat.agent, seat))
 show = each(lambda seat: seat.neighbors.show(seat.agent))
+
+
+@each
+def send_and_learn(seat: Any) -> None:
+    """Where nobody learns from another's result."""
+    seat.world.send(seat)
+    seat.world.inform(seat.agent, seat)
 
 
 def choose(seats: Any, count: int) -> None:
