@@ -13,6 +13,8 @@ class RandomAgent(BanditAgent):
     Rule: each arm with equal probability.
     """
 
+    learns = False
+
     def choose(self, rng: Generator) -> int:
         return self.any_arm(rng)
 

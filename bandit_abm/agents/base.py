@@ -59,6 +59,7 @@ class BanditAgent(Named, Player, name="agent"):
     watches: bool = True  # whether it learns from its neighbours' results
     until: str | None = None  # the test that ends its experiment, such as "sure(risk=0.01)"
     stopping_test: State[StoppingTest | NoTest]
+    learns: ClassVar[bool] = True  # a rule whose choices never depend on its results may declare that it does not
     _needs_network: ClassVar[bool] = False  # or it has nobody to go by
 
     def __init_subclass__(cls, **keywords: Any) -> None:

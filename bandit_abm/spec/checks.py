@@ -21,7 +21,7 @@ NO_INIT = {"arms": "Declare fields, and set them up in draw(self, rng).", "drift
 RESERVED = ("label", "group", "model", "unique_id", "pos", "world_seat", "stopping_test")
 MAY_BE_TAKEN: tuple[str, ...] = ("num_arms", "choice_probabilities", "optimal", "regret", "total_reward")
 MAY_BE_TAKEN += ("watches", "signal", "sender", "neighbor_arms", "neighbor_rewards", "neighbor_signals")
-MAY_BE_TAKEN += ("until", "stopped_at", "context", "crowd", "uses_crowd", "note_crowd", "plan_payment")
+MAY_BE_TAKEN += ("until", "stopped_at", "context", "crowd", "uses_crowd", "note_crowd", "plan_payment", "learns")
 
 
 @cache
