@@ -19,7 +19,7 @@ def make(collect_agents: bool) -> DataCollector:
 
 
 def of_model(column: str, model: Any) -> float:
-    return model.scoreboard.row.get(column, math.nan)
+    return model.world.scoreboard.row.get(column, math.nan)
 
 
 def of_any_agent(column: str, agent: Any) -> Any:

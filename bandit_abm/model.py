@@ -1,7 +1,5 @@
 """The Mesa model."""
 
-import inspect
-from collections import Counter
 from typing import Any
 
 import mesa
@@ -10,24 +8,19 @@ from mesa.discrete_space import Network
 
 from bandit_abm import collector
 from bandit_abm.agents import BanditAgent
-from bandit_abm.births import Births, NoBirths, Recipe
 from bandit_abm.config import ARGUMENTS, Config
+from bandit_abm.entry import Entry, Recipe
 from bandit_abm.errors import note_once
-from bandit_abm.measures.base import rules_measures
-from bandit_abm.measures.builtin import STOPPING
+from bandit_abm.lineages import Lineages, NoLineages
 from bandit_abm.measures.names import measures_of_world
 from bandit_abm.measures.scoreboard import Scoreboard
-from bandit_abm.population import check_label
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_model
-from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Commons
 from bandit_abm.spec.registry import watched
 from bandit_abm.world import Arms, Drift
 from bandit_abm.world.networks.wiring import Wiring
 from bandit_abm.world.open_world import OpenWorld
-from bandit_abm.world.seat import Seat
-from bandit_abm.world.stopping import StoppingTest
 from bandit_abm.world.streams import RunStreams, seed_of
 
 
@@ -90,16 +83,13 @@ class TestbedModel(mesa.Model):
 
         self.commons = Commons()
         self.world: OpenWorld = config.world.build(self.commons, OpenWorld, **self.streams.for_world())
-        self.world.open(config.last_step)
-        self.scoreboard = self._make_scoreboard()
+        self.world.open(config.last_step, self._make_scoreboard(), Entry(self))
         self.datacollector = collector.make(collect_agents)
-        self.births = Births(self) if config.evolution else NoBirths()
-        self.turns: Counter[str] = Counter()  # how many agents each group has had
-        self.next_recipe: Recipe | None = None  # of the agent that the model is making
+        self.lineages = Lineages(self) if config.evolution else NoLineages()
 
         groups = config.population.groups
         players = [
-            self.make_agent(Recipe(groups[kind].spec, groups[kind].label, drawn, kind))
+            self.world.entry.make_agent(Recipe(groups[kind].spec, groups[kind].label, drawn, kind))
             for kind, drawn in config.members(self.seed, self.run)
         ]
         if config.wiring:
@@ -107,7 +97,7 @@ class TestbedModel(mesa.Model):
         for agent in players:
             agent._begin()
         self.world.show(agent.world_seat for agent in players)
-        collector.add_columns(self.datacollector, self.scoreboard)
+        collector.add_columns(self.datacollector, self.world.scoreboard)
         for text in config.notes:
             note_once(text)
 
@@ -116,9 +106,9 @@ class TestbedModel(mesa.Model):
         self.world.pay()
         self.agents.do("advance")  # everyone learns
         self.world.show(self.world.seats)
-        self.scoreboard.read(self.world.t, self.world.seats)
+        self.world.scoreboard.read(self.world.t, self.world.seats)
         self.datacollector.collect(self)
-        self.births.turn_over()
+        self.lineages.turn_over()
         self.world.move()
         self.commons.check()
         if self.t == self.horizon:
@@ -140,7 +130,7 @@ class TestbedModel(mesa.Model):
     @property
     def measures(self) -> dict[str, float]:
         """The latest step's row of the model's columns."""
-        return self.scoreboard.row
+        return self.world.scoreboard.row
 
     def get_reward(self, arm: int) -> float:
         """A sample of the arm's reward. It leaves the run's own random numbers alone."""
@@ -148,14 +138,13 @@ class TestbedModel(mesa.Model):
 
     def reset_rng(self, rng: Any = None) -> None:
         """Start every stream of random numbers as a new model would, from this seed or else from the model's own."""
-        made, self.seed = self.streams.agents_made, self.seed if rng is None else seed_of(rng)
+        self.seed = self.seed if rng is None else seed_of(rng)
         self.streams = RunStreams(self.seed, self.run, self.config.num_agents)
         super().reset_rng(self.streams.for_mesa)
         vars(self.world).update(self.streams.for_world())
-        self.births.reseed()
+        self.lineages.reseed()
         for agent in self.agents.select(agent_type=BanditAgent):
             self.streams.give_generators(agent.world_seat)
-        self.streams.agents_made = made
 
     def forget_history(self) -> None:
         """Empty the collector, so that a long run's memory stays bounded. It keeps its reporters."""
@@ -167,45 +156,10 @@ class TestbedModel(mesa.Model):
         for agent, node in zip(players, wiring.places(self.seed, range(self.run, self.run + 1))[0], strict=True):
             agent.cell = cells[node]
 
-    def make_agent(self, recipe: Recipe) -> BanditAgent:
-        """It gets the parameters that were written, even if its class's `__init__` does not take them."""
-        cls, self.next_recipe = recipe.rule.cls, recipe
-        taken = inspect.signature(cls.__init__).parameters if cls.__init__ is not BanditAgent.__init__ else ()
-        return cls(self, **{name: value for name, value in (recipe.rule.given | recipe.drawn).items() if name in taken})
-
-    def equip(self, agent: BanditAgent, group: str | None, parameters: dict[str, Any]) -> Seat:
-        """Give a new agent its fields, and return its seat. Its own `__init__` calls this."""
-        if (recipe := self.next_recipe) and recipe.rule.cls is type(agent):
-            rule, self.next_recipe = recipe.rule.with_more(parameters) if parameters else recipe.rule, None
-        else:
-            rule = Spec(type(agent), **parameters)
-            recipe = Recipe(rule, group or rule.text, {})
-        part, label = self.config.part_of(rule), recipe.label
-        seat = self.config.seat.build(self.commons, agent=agent, group=label, place=self.streams.agents_made)
-        self.streams.agents_made += 1
-        self.streams.give_generators(seat)
-        drawn = self.config.drawn_by(part, seat.rng, recipe.drawn, self.turns[label])
-        self.turns[label] += 1
-        part.fill(agent, self.commons, **drawn)
-        self.count_in(agent, label)
-        self.births.enrol(seat, recipe._replace(rule=rule, drawn=drawn))
-        return seat
-
     def register_agent(self, agent: mesa.Agent) -> None:
         super().register_agent(agent)
         if not isinstance(agent, BanditAgent):
             collector.allow_any_agent(self.datacollector)
-
-    def count_in(self, agent: BanditAgent, label: str) -> None:
-        """Give the collector the columns that an agent brings: its group's, its measures', and a society's."""
-        cls: type = type(agent)
-        board, stops = self.scoreboard, isinstance(agent.stopping_test, StoppingTest)
-        measures = [*rules_measures(cls).values(), *(STOPPING if stops else ())]
-        is_new = check_label(label) not in board.members or any(board.measures.get(m.name) != m for m in measures)
-        if is_new or (self.streams.agents_made > 1 and not board.is_society):
-            board.is_society |= self.streams.agents_made > 1
-            board.add(measures, [label])
-            collector.add_columns(self.datacollector, board)
 
     def _make_scoreboard(self) -> Scoreboard:
         config, holders = self.config, (self.arms, self.drift, self)

@@ -14,7 +14,7 @@ LAYERS = [
     "data",
     "world",
     "agents",
-    "population config collector births model",
+    "population config collector entry lineages model",
     "engine",
     "charts",
     "experiments",

@@ -24,8 +24,8 @@ class Player(CellAgent):
     _is_acting = False  # whether the model is calling its rule. Anyone else who calls is an onlooker
 
     def __init__(self, model: Any, group: str | None = None, **parameters: Any) -> None:
-        is_by_hand = model.next_recipe is None
-        self.world_seat: Seat = model.equip(self, group, parameters)
+        is_by_hand = model.world.entry.recipe is None
+        self.world_seat: Seat = model.world.entry.equip(self, group, parameters)
         self._until = self.until
         super().__init__(model)
         if is_by_hand and type(self).__init__ is Player.__init__:  # or its own __init__ has yet to finish
@@ -89,9 +89,9 @@ class Player(CellAgent):
     def group(self, label: str) -> None:
         if not isinstance(label, str):
             raise InputError(f"a group's label must be text, not {label!r}.")
-        self.model.count_in(self, label)
+        self.model.world.entry.add_columns(self, label)
         self.world_seat.group = label
-        self.model.births.relabel(self.world_seat)
+        self.model.lineages.relabel(self.world_seat)
 
     @derived
     def optimal(self) -> float:

@@ -35,7 +35,7 @@ class MesaRun:
     def __init__(self, job: Job, run: int, report: Report) -> None:
         self.job, self.run, self.report = job, run, report
         self.model = job.make_model(run, collect_agents=False)
-        self.board = self.model.scoreboard
+        self.board = self.model.world.scoreboard
         self.by_group: dict[str, dict[str, Series]] = defaultdict(dict)
         self.by_seat: dict[Any, dict[str, Series]] = defaultdict(dict)
 

@@ -80,7 +80,7 @@ class Part:
     def of(cls, kind: type, num_arms: int, /, **given: Any) -> "Part":
         values = {}
         for name, field in fields_of(kind).items():
-            value = given[name] if name in given else field.default
+            value = given[name] if name in given else field.default  # noqa: SIM401, since a default is costly to read
             is_plain = field.kind in ("float", "int", "bool") and value is not REQUIRED
             values[name] = value if is_plain else starting_value(field, value, num_arms)
         return cls(kind, values)

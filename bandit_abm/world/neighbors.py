@@ -21,6 +21,9 @@ class NoNeighbors:
     watches: State[bool]
     sender: State[int] = -1
 
+    def who_pulled(self, seat: Seat) -> list[Seat]:
+        return self.seen
+
     def count_pulls(self, agent: Any) -> None:
         pass
 
@@ -47,6 +50,10 @@ class Neighbors:
     sender: State[int] = -1
     shown_arm: State[int] = -1  # its own, as the last step ended
     shown_reward: State[float]
+
+    def who_pulled(self, seat: Seat) -> list[Seat]:
+        """The neighbours of this seat that pulled in the same step."""
+        return self.seen
 
     def count_pulls(self, agent: Any) -> None:
         """Tell the agent what its neighbours chose."""
@@ -80,8 +87,11 @@ class GridNeighbors(Neighbors):
     shown_signal: State[Any] = 0.0
     in_sight: State[Any] = None  # each neighbour's arm, reward and signal, once the rule has asked for them
 
+    def who_pulled(self, seat: Seat) -> list[Seat]:
+        return seat.agent.seats_in_sight(seat.step)
+
     def count_pulls(self, agent: Any) -> None:
-        self.seen, self.in_sight = agent.seats_in_sight(agent.world_seat.step), None
+        self.seen, self.in_sight = self.who_pulled(agent.world_seat), None
         self.watches = does_watch(type(agent), agent.watches)
         super().count_pulls(agent)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from operator import attrgetter
+from typing import Any
 
 from bandit_abm.errors import past_horizon
+from bandit_abm.measures.scoreboard import Scoreboard
 from bandit_abm.spec.registry import watched
 from bandit_abm.world.seat import Seat
 from bandit_abm.world.world import World
@@ -13,8 +15,8 @@ from bandit_abm.world.world import World
 class OpenWorld(World):
     """A step's `seats` are those of the agents that chose in it."""
 
-    def open(self, last_step: int | None) -> None:
-        self.last_step = last_step
+    def open(self, last_step: int | None, scoreboard: Scoreboard, entry: Any) -> None:
+        self.last_step, self.scoreboard, self.entry = last_step, scoreboard, entry
         self.pending: dict[Seat, None] = {}
         self.signal_shape: tuple[int, ...] = ()
         self.draw()

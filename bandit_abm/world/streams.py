@@ -46,7 +46,6 @@ class RunStreams:
         self.runs = range(self.run, self.run + 1)
         self.for_mesa = self.seed + self.run * (limits.SEED + 1)
         self.agents = states(self.seed, CHOICES, self.runs, num_agents)[0]
-        self.agents_made = 0
 
     def for_world(self) -> dict[str, Generator]:
         return dict(zip(WORLDS, map(generator, states(self.seed, PLAY, self.runs, len(WORLDS))[0]), strict=True))

@@ -55,7 +55,9 @@ def live_curves(live: Live) -> list[list[e.Option]]:
     rows = [panels]
     if plan.evolution:
         rows.insert(0, [*live_evolution(live, x_axis), chart("fitness", history.mean, averaged, by_chance_and_best)])
-    if own := [own_measure(live, each, averaged) for each in live.model.scoreboard.measures.values() if each.is_users]:
+    if own := [
+        own_measure(live, each, averaged) for each in live.model.world.scoreboard.measures.values() if each.is_users
+    ]:
         rows += [list(row) for row in batched(own, 3)]
     return rows
 

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.engine.compiled import scratch
+from bandit_abm.engine.compiled.kernels.state import Breeder
 from bandit_abm.engine.compiled.memory import Records, Template
 from bandit_abm.engine.job import Job
+from bandit_abm.spec.parts import Part
 from bandit_abm.world import streams
 from bandit_abm.world.evolution.traits import Trait, as_row
 
 
-def breeder_values(job: Job, agents: list[Template]) -> dict[str, Any]:
-    """The fields of a `Breeder` that are the same in every block."""
+def breeder_of(job: Job, agents: list[Template]) -> Part:
     config, traits = job.config, sum(map(len, job.config.traits))
-    return templates_of(agents, config.traits) | {
+    values: dict[str, Any] = {
         "home_bytes": 8 * max(agent.size for agent in agents),
         "costs": np.array([group.cost for group in config.population.groups]),
         "watchers": np.array(config.watchers, np.int64),
@@ -23,8 +24,8 @@ def breeder_values(job: Job, agents: list[Template]) -> dict[str, Any]:
         "dead": np.zeros(config.num_agents, np.int64),
         "kept_counts": np.zeros(config.num_arms),
         "starters": np.zeros(len(agents), np.int64),
-        "last_ids": np.zeros(0, np.int64),
     }
+    return Part.of(Breeder, 0, **values, **templates_of(agents, config.traits))
 
 
 def templates_of(agents: list[Template], traits: list[list[Trait]]) -> dict[str, np.ndarray]:

@@ -81,7 +81,7 @@ def columns_of(block: Block, name: str) -> Iterator[tuple[Measure, np.ndarray]]:
 
 
 def curves_of(block: Block) -> Arrays:
-    curves = {}
+    curves: Arrays = {}
     for page, accumulator in zip(block.program.pages, block.of(Accumulator), strict=True):
         moments = accumulator.pointed["moments"]
         origin, runs, total, squares = np.ascontiguousarray(moments.T).reshape(4, WIDTH, *moments.shape[1::-1])

@@ -9,7 +9,6 @@ import numpy as np
 
 from bandit_abm.agents import BanditAgent
 from bandit_abm.agents.thompson import PosteriorAgent
-from bandit_abm.births import Recipe
 from bandit_abm.data.log import Log
 from bandit_abm.engine.compiled import cache, scratch
 from bandit_abm.engine.compiled.layout import NUMBERS, Findings, Layout
@@ -21,6 +20,7 @@ from bandit_abm.engine.scheduling import scheduler
 from bandit_abm.engine.scheduling.work import Work
 from bandit_abm.engine.verify import snapshots
 from bandit_abm.engine.verify.agreement import Check, Verdict, require_same
+from bandit_abm.entry import Recipe
 from bandit_abm.spec.fields import fields_of
 from bandit_abm.spec.parts import Commons, Part, shared
 from bandit_abm.world import streams
@@ -128,7 +128,7 @@ class Replay(Work):
         (group,), ((first, last),) = self.job.config.population.groups, one.spans.tolist()
         drawn = {name: v[0].copy() if v.ndim > 1 else v[0].item() for name, v in one.parameters.items()}
         self.model.commons = Commons()
-        agent = self.model.make_agent(Recipe(group.spec, group.label, drawn))
+        agent = self.model.world.entry.make_agent(Recipe(group.spec, group.label, drawn))
         own = {"agent": agent, "rng": streams.generator(one.states[0]), "matches": matches}
         reader = agent.world_seat = Part.of(Reader, 0, **self.values).build(Commons(), **own)
 

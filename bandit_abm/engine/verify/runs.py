@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from bandit_abm.births import Recipe
 from bandit_abm.config import Config
 from bandit_abm.engine.compiled import scratch
 from bandit_abm.engine.compiled.block import Block
@@ -12,6 +11,7 @@ from bandit_abm.engine.compiled.layout import Findings
 from bandit_abm.engine.compiled.program import Program
 from bandit_abm.engine.verify import snapshots, users_code
 from bandit_abm.engine.verify.agreement import Check, Verdict
+from bandit_abm.entry import Recipe
 from bandit_abm.errors import InputError
 from bandit_abm.population import Population
 from bandit_abm.spec.fields import Each
@@ -58,7 +58,7 @@ class RunCheck(Check):
         for kind, group in enumerate(job.config.population.groups):
             if group.count == 0:  # only mutants will join it
                 spare = job.make_model(0, collect_agents=False)
-                agent = spare.make_agent(Recipe(group.spec, group.label, {}, kind))
+                agent = spare.world.entry.make_agent(Recipe(group.spec, group.label, {}, kind))
                 spare.run_for(min(job.steps, 2))
                 yield agent
 

@@ -39,7 +39,7 @@ def copy_births(block: Block, model: Any) -> None:
     for i, seat in enumerate(seats_of(model)):
         seat.lineage.heir_kind = int(block.seats["group_number"][0, i])
         seat.lineage.heir_traits = block.seats["lineage.traits"][0, i]
-        agent = model.births.replace(seat)
+        agent = model.lineages.replace(seat)
         agent.unique_id = int(block.seats["agent_id"][0, i])
         agent._begin()
     model.agent_id_counter = int(block.of(Breeder)[0].pointed["last_ids"][0]) + 1
@@ -66,7 +66,7 @@ def fields(block: Block, model: Any) -> Iterator[tuple[Any, str, Any]]:
     program, seats = block.program, block.seats
     yield from fields_at(block.worlds.addresses[0], program.world.layout, model.world)
     if block.job.config.evolution:
-        yield from fields_at(block.turnovers.addresses[0], program.turnover.layout, model.births.turnover)
+        yield from fields_at(block.turnovers.addresses[0], program.turnover.layout, model.lineages.turnover)
     for i, seat in enumerate(seats_of(model)):
         yield from fields_at(seats.addresses[0, i], program.seat.layout, seat)
         yield from fields_at(seats["agent"][0, i], program.agents[seats["group_number"][0, i]].layout, seat.agent)

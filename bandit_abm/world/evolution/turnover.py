@@ -80,7 +80,8 @@ class TurnoverEvolution(Evolution):
             seat.lineage.heir_kind = kind = int(self.rng.random() * self.num_groups)
             self.traits.draw(kind, seat.lineage.heir_traits, self.rng)
         elif self.local:
-            self.descend(seat, seat.neighbors.seen, len(seat.neighbors.seen) + 1, t)
+            others = seat.neighbors.who_pulled(seat)
+            self.descend(seat, others, len(others) + 1, t)
         else:
             self.descend(seat, seats, len(seats), t)
 

@@ -7,6 +7,7 @@ import numpy as np
 from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.spec.fields import State
+from bandit_abm.spec.parts import shared
 from bandit_abm.world.evolution.turnover import Lineage, TurnoverEvolution
 from bandit_abm.world.neighbors import Neighbors
 from bandit_abm.world.seat import Seat
@@ -18,19 +19,24 @@ ADDRESS, COUNT = range(2)  # of a target, which is a list of records
 WORLDS, FIRST_GROUP = range(2)  # the targets: the worlds under way, each group's seats there, and then single records
 
 
+def outside(dtype: type, ndim: int) -> np.ndarray:
+    """Stands for an array of this kind, which a block points the field to."""
+    return np.zeros((0,) * ndim, dtype)
+
+
 class Stage:
     """What `play` is given: a block's runs, the phases to take them through, and where it has got to."""
 
-    opening: State[np.ndarray]  # phases, before the first step
-    each_step: State[np.ndarray]
-    closing: State[np.ndarray]
-    targets: State[np.ndarray]
+    opening: State[np.ndarray] = outside(int, 2)  # phases, before the first step
+    each_step: State[np.ndarray] = outside(int, 2)
+    closing: State[np.ndarray] = outside(int, 2)
+    targets: State[np.ndarray] = outside(int, 2)
 
     first_step: State[int]  # of this call
     last_step: State[int]
     final_step: State[int]  # of the runs. Nobody dies after it, so that its agents can be read
     t: State[int]
-    kept_steps: State[np.ndarray]  # that curves hold
+    kept_steps: State[np.ndarray] = outside(int, 1)  # that curves hold
     first_row: State[int]
     row: State[int]
     is_kept: State[bool]
@@ -41,8 +47,8 @@ class Stage:
     lanes: State[int]
     num_groups: State[int]
     roster: State[list[Seat]]  # the seats of the runs under way, by group and then by lane
-    roster_addresses: State[np.ndarray]  # the same words, as numbers
-    starts: State[np.ndarray]  # of each group and lane, in the roster
+    roster_addresses: State[np.ndarray] = outside(int, 1)  # the same words, as numbers
+    starts: State[np.ndarray] = outside(int, 1)  # of each group and lane, in the roster
 
     def members(self, group: int, lane: int) -> Any:
         return self.roster[self.starts[group * LANES + lane] : self.starts[group * LANES + lane + 1]]
@@ -54,7 +60,7 @@ class KernelSeat(Seat):
     world: State[World]
     group_number: State[int]
     agent_id: State[int]
-    readings: State[np.ndarray]  # of the measures that are read only after the last step
+    readings: State[np.ndarray] = np.zeros(WIDTH)  # of the measures that are read only after the last step
 
 
 class WatchedNeighbors(Neighbors):
@@ -62,12 +68,14 @@ class WatchedNeighbors(Neighbors):
 
     has_looked: State[bool]
     own_signal: State[np.ndarray]  # as one row of the entries
-    has_shape: State[np.ndarray]  # whether Python would know the signals' shape by now. A run's seats share it
-    arm_entries: State[np.ndarray]
-    reward_entries: State[np.ndarray]
+    has_shape: State[np.ndarray] = outside(
+        int, 1
+    )  # whether Python would know the signals' shape by now. A run's seats share it
+    arm_entries: State[np.ndarray] = outside(int, 1)
+    reward_entries: State[np.ndarray] = outside(float, 1)
     signal_entries: State[np.ndarray]
-    arm_view: State[np.ndarray]
-    reward_view: State[np.ndarray]
+    arm_view: State[np.ndarray] = shared([], int)
+    reward_view: State[np.ndarray] = shared([], float)
     signal_view: State[np.ndarray]
 
     def show(self, agent: Any) -> None:
@@ -99,7 +107,7 @@ class WatchedNeighbors(Neighbors):
 
 class PullCounter:
     stage: State[Stage]
-    pull_rows: State[np.ndarray]
+    pull_rows: State[np.ndarray] = outside(int, 1)
     pulls: State[np.ndarray]  # summed over the runs, by row, group and arm
     consensus: State[np.ndarray]  # by lane and group
     tally: State[np.ndarray]
@@ -117,10 +125,10 @@ class Accumulator:
 
     stage: State[Stage]
     flags: State[np.ndarray]
-    by_group: State[np.ndarray]  # series, by group and run. The first group is all the agents
-    by_agent: State[np.ndarray]  # series, by run and seat, if they are kept
-    moments: State[np.ndarray]  # over the runs, by kept step and group
-    everyone: State[np.ndarray]  # by lane, the sums and counts of this step's groups so far
+    by_group: State[np.ndarray] = outside(float, 3)  # series, by group and run. The first group is all the agents
+    by_agent: State[np.ndarray] = outside(float, 3)  # series, by run and seat, if they are kept
+    moments: State[np.ndarray] = outside(float, 3)  # over the runs, by kept step and group
+    everyone: State[np.ndarray] = np.zeros((LANES, LAST))  # by lane, the sums and counts of this step's groups so far
     counter: State[PullCounter]
 
 
@@ -129,7 +137,7 @@ GROUP, AGENT, PULL = range(3)  # a row of the trials
 
 class Tracer:
     stage: State[Stage]
-    rows: State[np.ndarray]  # by run: a sample of each arm, or a row for each pull
+    rows: State[np.ndarray] = outside(float, 3)  # by run: a sample of each arm, or a row for each pull
 
 
 # A group's template: its address and words, the offsets of two fields, and where three lists of offsets start.
@@ -144,7 +152,7 @@ class KernelLineage(Lineage):
 class Breeder:
     stage: State[Stage]
     turnovers: State[list[TurnoverEvolution]]  # by run
-    last_ids: State[np.ndarray]
+    last_ids: State[np.ndarray] = outside(int, 1)
     home_bytes: State[int]
     starters: State[np.ndarray]  # by group, the address of its `start`
     templates: State[np.ndarray]

@@ -2,28 +2,19 @@
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from bandit_abm.entry import Recipe
 from bandit_abm.measures.base import Measure
 from bandit_abm.measures.names import column_of
-from bandit_abm.spec.notation import Spec
 from bandit_abm.world.evolution.traits import as_parameters, as_row
 from bandit_abm.world.evolution.turnover import TurnoverEvolution
 from bandit_abm.world.seat import Seat
 
 
-class Recipe(NamedTuple):
-    """What an agent is made from."""
-
-    rule: Spec
-    label: str
-    drawn: dict[str, Any]  # the values of its parameters that were written `uniform` or `each`
-    kind: int | None = None  # see `Births`. An agent that is made by hand has none yet
-
-
-class NoBirths:
+class NoLineages:
     def enrol(self, seat: Seat, recipe: Recipe) -> None:
         pass
 
@@ -37,7 +28,7 @@ class NoBirths:
         pass
 
 
-class Births(NoBirths):
+class Lineages(NoLineages):
     """A seat's `kind` is the index of its recipe here. The population's groups come first."""
 
     def __init__(self, model: Any) -> None:
@@ -48,8 +39,8 @@ class Births(NoBirths):
         for label, names in self.config.trait_names.items():
             for i, name in enumerate(names):
                 trait = Measure(name, name, name, read=partial(trait_of, self.kinds[label], i))
-                model.scoreboard.of_traits.append((trait, {label: column_of(name, label)}))
-        model.scoreboard.add([], [])
+                model.world.scoreboard.of_traits.append((trait, {label: column_of(name, label)}))
+        model.world.scoreboard.add([], [])
 
     def enrol(self, seat: Seat, recipe: Recipe) -> None:
         """Note what the seat's agent passes on."""
@@ -82,13 +73,8 @@ class Births(NoBirths):
 
     def turn_over(self) -> None:
         world = self.model.world
-        placed = [seat for seat in world.seats if self.turnover.local and seat.agent.cell]
-        for seat in placed:
-            seat.neighbors.seen = seat.agent.seats_in_sight(world.t)
         dead = np.empty(len(world.seats), int)
         count = self.turnover.select(world.seats, world.t, dead)
-        for seat in placed:
-            seat.neighbors.seen = []  # or the living would keep the dead in memory
         seats = [world.seats[i] for i in dead[:count]]
         for newborn in [self.replace(seat) for seat in seats if seat.agent in self.model.agents]:
             newborn._begin()
@@ -96,7 +82,7 @@ class Births(NoBirths):
     def replace(self, seat: Seat) -> Any:
         dead, cell = seat.agent, seat.agent.cell
         dead.remove()
-        newborn = self.model.make_agent(self.recipe_of(seat.lineage.heir_kind, seat.lineage.heir_traits))
+        newborn = self.model.world.entry.make_agent(self.recipe_of(seat.lineage.heir_kind, seat.lineage.heir_traits))
         newborn.world_seat.take_over(seat)
         newborn.cell, newborn.neighbor_counts[:] = cell, dead.neighbor_counts
         return newborn
