@@ -10,8 +10,9 @@ _EXPORTS = {
     "agents": """BanditAgent BayesGreedyAgent BayesUCBAgent ConformistAgent CopierAgent CusumUCBAgent EliminationAgent
         EpsilonGreedyAgent Exp3Agent ExploreThenCommitAgent GradientAgent GreedyAgent IMEDAgent IndexAgent KalmanAgent
         KLUCBAgent LinGreedyAgent LinThompsonAgent LinUCBAgent MOSSAgent RandomAgent SoftmaxAgent ThompsonAgent
-        TopTwoAgent UCBAgent UCBTunedAgent""",
-    "world": "Arms BernoulliArms BinomialArms ContextualArms Drift GaussianArms LinearArms LogisticArms SegmentsArms",
+        TopTwoAgent UCBAgent UCBTunedAgent FixedAgent MCTopMAgent MusicalChairsAgent""",
+    "world": """Arms BernoulliArms BinomialArms ContextualArms Drift GaussianArms LinearArms LogisticArms SegmentsArms
+        GameArms CongestionArms ElFarolArms MatrixArms PricingArms""",
     "world.arms.labelled": "labelled",
     "world.arms.table": "table",
     "measures.base": "measure",

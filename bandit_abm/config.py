@@ -83,13 +83,16 @@ class Config:
         self.arms, self.payout = self.arms_spec.cls.plan(self.arms_spec, num_arms, self.mean_reward, self.std_dev)
         self.num_arms: int = self.payout.num_arms
         self.drift_spec = None if is_none(drift) else parse(Drift, drift)
-        self.drift = plan_drift(self.drift_spec, self.arms, self.payout)
         self.placement = check_placement(placement, self.network_spec)
         self.wiring = Wiring(self.network_spec, self.num_agents, placement) if self.network_spec else None
+        self.payout = self.arms.cls.plan_players(self.arms, self.payout, self.num_agents, self.wiring, self.drift_spec)
+        self.drift = plan_drift(self.drift_spec, self.arms, self.payout)
         # Room for late results is cut to the horizon, so the run must end there.
         self.last_step = self.horizon if self.horizon and self.delay + self.batch > self.horizon else None
-        waiting, most_seen = self.last_step or self.delay + self.batch, self.num_agents if self.wiring else 1
-        self.conditions = Conditions(self.payout, self.batch, waiting, most_seen, self.horizon)
+        waiting, names = self.last_step or self.delay + self.batch, self.arms.values["names"]
+        self.conditions = Conditions(
+            self.payout, names, self.batch, waiting, self.num_agents, bool(self.wiring), self.horizon
+        )
         self._parts: dict[tuple[type, str], Part] = {}
         self.agents = [self.part_of(group.spec) for group in self.population.groups]
         self.evolution_spec = None if is_none(evolution) else parse(Evolution, evolution)
@@ -154,8 +157,8 @@ class Config:
 
     @property
     def agents_meet(self) -> bool:
-        """Whether they see each other, or compete for arms."""
-        return bool(self.wiring or self.collisions)
+        """Whether they see each other, compete for arms, or play a game."""
+        return bool(self.wiring or self.collisions or self.payout.is_game)
 
     @property
     def means_are_estimates(self) -> bool:
@@ -175,9 +178,8 @@ class Config:
     @property
     def notes(self) -> list[str]:
         """On what is allowed, but may not be meant."""
-        lonely = [] if self.wiring else [group.spec.cls for group in self.population.groups]
-        names = dict.fromkeys(cls.notation_name for cls in lonely if cls._needs_network)
-        return [f"with no network, {name} has nobody to copy. Add one, such as network='cycle'." for name in names]
+        notes = (group.spec.cls._note(group.spec.parameters, self.conditions) for group in self.population.groups)
+        return list(dict.fromkeys(filter(None, notes)))
 
     @property
     def run_bytes(self) -> int:
@@ -225,6 +227,8 @@ class Config:
             return Part.of(NoTest, 0)
         spec = parse(StoppingTest, rule.parameters["until"])
         with blaming(f"until={spec}"):
+            if self.payout.is_game:
+                raise InputError("a test looks for the best arm, and a game has none. Leave until out.")
             return spec.cls.plan(spec, self.payout)
 
     def _plan_evolution(self, spec: Spec | None) -> Part | None:
@@ -244,7 +248,7 @@ class Config:
 
     def _plan_parts(self, steps_waiting: int) -> tuple[Part, Part]:
         """The world with its parts, and a seat with what they keep on it."""
-        payment = self.arms.cls.plan_payment(self.payout, self.collisions)
+        payment = self.arms.cls.plan_payment(self.arms, self.payout, self.collisions)
         kept = payment.cls.on_each_seat(self.payout) | {"neighbors": Part.of(NoNeighbors, 0)}
         delivery, outbox = plan_delivery(self.delay, self.batch, steps_waiting, kept.get("context"))
         if self.evolution:

@@ -21,12 +21,14 @@ class Recipe(NamedTuple):
     label: str
     drawn: dict[str, Any]  # the values of its parameters that were written `uniform` or `each`
     kind: int | None = None  # see `Lineages`. An agent that is made by hand has none yet
+    is_heir: bool = False  # whether it will take a dead agent's place
 
 
 class Entry:
     def __init__(self, model: Any) -> None:
         self.model = model
         self.turns: Counter[str] = Counter()  # how many agents each group has had
+        self.places = 0  # that have been given out
         self.recipe: Recipe | None = None  # of the agent that the model is making
 
     def make_agent(self, recipe: Recipe) -> BanditAgent:
@@ -43,10 +45,11 @@ class Entry:
             rule = Spec(type(agent), **parameters)
             recipe = Recipe(rule, group or rule.text, {})
         model, part, label = self.model, self.model.config.part_of(rule), recipe.label
-        seat = model.config.seat.build(model.commons, agent=agent, group=label, place=self.turns.total())
+        seat = model.config.seat.build(model.commons, agent=agent, group=label, place=self.places)
         model.streams.give_generators(seat)
         drawn = model.config.drawn_by(part, seat.rng, recipe.drawn, self.turns[label])
         self.turns[label] += 1
+        self.places += not recipe.is_heir
         part.fill(agent, model.commons, **drawn)
         self.add_columns(agent, label)
         model.lineages.enrol(seat, Recipe(rule, label, drawn, recipe.kind))

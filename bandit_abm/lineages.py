@@ -82,7 +82,8 @@ class Lineages(NoLineages):
     def replace(self, seat: Seat) -> Any:
         dead, cell = seat.agent, seat.agent.cell
         dead.remove()
-        newborn = self.model.world.entry.make_agent(self.recipe_of(seat.lineage.heir_kind, seat.lineage.heir_traits))
+        recipe = self.recipe_of(seat.lineage.heir_kind, seat.lineage.heir_traits)
+        newborn = self.model.world.entry.make_agent(recipe._replace(is_heir=True))
         newborn.world_seat.take_over(seat)
         newborn.cell, newborn.neighbor_counts[:] = cell, dead.neighbor_counts
         return newborn

@@ -10,7 +10,7 @@ from bandit_abm import collector
 from bandit_abm.agents import BanditAgent
 from bandit_abm.config import ARGUMENTS, Config
 from bandit_abm.entry import Entry, Recipe
-from bandit_abm.errors import note_once
+from bandit_abm.errors import InputError, note_once
 from bandit_abm.lineages import Lineages, NoLineages
 from bandit_abm.measures.names import measures_of_world
 from bandit_abm.measures.scoreboard import Scoreboard
@@ -134,6 +134,8 @@ class TestbedModel(mesa.Model):
 
     def get_reward(self, arm: int) -> float:
         """A sample of the arm's reward. It leaves the run's own random numbers alone."""
+        if self.config.payout.is_game:
+            raise InputError("in a game a reward depends on the others. Call model.arms.means_given(others).")
         return float(self.arms.pay(limits.whole("arm", arm, 0, self.num_arms - 1), self.rng))
 
     def reset_rng(self, rng: Any = None) -> None:

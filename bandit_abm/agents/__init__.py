@@ -14,7 +14,8 @@ from bandit_abm.agents.bayes_ucb import BayesUCBAgent
 from bandit_abm.agents.top_two import TopTwoAgent
 from bandit_abm.agents.softmax import KalmanAgent, SoftmaxAgent
 from bandit_abm.agents.social import ConformistAgent, CopierAgent
-from bandit_abm.agents.ab_test import ExploreThenCommitAgent, RandomAgent
+from bandit_abm.agents.sharing import MCTopMAgent, MusicalChairsAgent
+from bandit_abm.agents.ab_test import ExploreThenCommitAgent, FixedAgent, RandomAgent
 from bandit_abm.agents.elimination import EliminationAgent
 from bandit_abm.agents.linear import LinGreedyAgent, LinThompsonAgent, LinUCBAgent
 # isort: on
@@ -31,6 +32,7 @@ __all__ = [
     "EpsilonGreedyAgent",
     "Exp3Agent",
     "ExploreThenCommitAgent",
+    "FixedAgent",
     "GradientAgent",
     "GreedyAgent",
     "IMEDAgent",
@@ -40,7 +42,9 @@ __all__ = [
     "LinGreedyAgent",
     "LinThompsonAgent",
     "LinUCBAgent",
+    "MCTopMAgent",
     "MOSSAgent",
+    "MusicalChairsAgent",
     "RandomAgent",
     "SoftmaxAgent",
     "ThompsonAgent",

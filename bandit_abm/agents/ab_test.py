@@ -1,10 +1,13 @@
-"""The two kinds of A/B test."""
+"""The kinds of A/B test."""
+
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.agents.base import BanditAgent
-from bandit_abm.spec.fields import Count, State
+from bandit_abm.agents.base import BanditAgent, Conditions
+from bandit_abm.errors import InputError, suggestion
+from bandit_abm.spec.fields import Count, SharesByName, State
 
 
 class RandomAgent(BanditAgent):
@@ -20,6 +23,37 @@ class RandomAgent(BanditAgent):
 
     def choice_probabilities(self) -> np.ndarray:
         return np.ones_like(self.values) / len(self.values)
+
+
+class FixedAgent(BanditAgent):
+    """Plays given shares, and learns nothing: a fixed strategy in a game, or a fixed split in a test.
+
+    Rule: each arm with its share as the probability, such as [0.9, 0.1] or {'B': 1}. Shares that are drawn with
+    `uniform` are scaled to add up to 1.
+    """
+
+    learns = False
+
+    shares: SharesByName = None
+
+    def choice_probabilities(self) -> np.ndarray:
+        return self.shares / self.shares.sum()
+
+    def learn(self, arm: int, reward: float) -> None:
+        pass
+
+    @classmethod
+    def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
+        shares, names = parameters["shares"], conditions.arm_names
+        if isinstance(shares, dict):
+            for name in shares.keys() - set(names):
+                raise InputError(f"no arm is called {name!r}.{suggestion(name, names)}")
+            shares = [shares.get(name, 0.0) for name in names]
+        for own in getattr(shares, "values", [shares]):  # those of `each`, or the one
+            total = sum(own) if isinstance(own, list) else own * len(names) if isinstance(own, float) else 1
+            if abs(total - 1) > 0.011:  # as when thirds are written 0.33
+                raise InputError(f"shares must have a number for each arm, and add up to 1, not {own}.")
+        return parameters | {"shares": 1 / len(names) if shares is None else shares}
 
 
 class ExploreThenCommitAgent(BanditAgent):

@@ -21,10 +21,17 @@ class Conditions:
     """What a rule is told before a run, to fit itself to or to refuse."""
 
     arms: Payout
+    arm_names: tuple[str, ...]
     batch: int
     steps_waiting: int  # the most steps whose rewards are on their way at once, the latest included
-    most_seen: int  # pulls of one step that an agent may learn from, its own included
+    num_agents: int
+    has_network: bool
     horizon: int | None
+
+    @property
+    def most_seen(self) -> int:
+        """The pulls of one step that an agent may learn from, its own included."""
+        return self.num_agents if self.has_network else 1
 
     def family(self, rule: str) -> str:
         """The arms' family, for a rule that needs one."""
@@ -60,7 +67,6 @@ class BanditAgent(Named, Player, name="agent"):
     until: str | None = None  # the test that ends its experiment, such as "sure(risk=0.01)"
     stopping_test: State[StoppingTest | NoTest]
     learns: ClassVar[bool] = True  # a rule whose choices never depend on its results may declare that it does not
-    _needs_network: ClassVar[bool] = False  # or it has nobody to go by
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         chances.keep_true(cls)
@@ -113,6 +119,11 @@ class BanditAgent(Named, Player, name="agent"):
         return self.world_seat.context_in_view()
 
     @derived
+    def collided(self) -> bool:
+        """Whether another agent pulled the same arm: in the result being learnt, or else in the last of its own."""
+        return self.world_seat.collided_in_view
+
+    @derived
     def neighbor_arms(self) -> np.ndarray:
         """Each neighbour's `arm` when the last step ended, or -1 if it had not pulled yet."""
         return self.world_seat.neighbors.arms(self)
@@ -140,3 +151,8 @@ class BanditAgent(Named, Player, name="agent"):
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
         """The values that its fields start with, where they depend on the conditions. It may refuse them."""
         return parameters
+
+    @classmethod
+    def _note(cls, parameters: dict[str, Any], conditions: Conditions) -> str:
+        """On conditions that it accepts, but that may not be meant."""
+        return ""

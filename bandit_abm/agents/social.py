@@ -1,11 +1,18 @@
 """Rules that go by what their neighbours choose."""
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.agents.base import BanditAgent
+from bandit_abm.agents.base import BanditAgent, Conditions
 from bandit_abm.agents.softmax import SoftmaxAgent
 from bandit_abm.spec.fields import Positive, Probability, Rate
+
+
+def note_if_alone(cls: Any, parameters: dict[str, Any], conditions: Conditions) -> str:
+    note = f"with no network, {cls.notation_name} has nobody to copy. Add one, such as network='cycle'."
+    return "" if conditions.has_network else note
 
 
 class ConformistAgent(SoftmaxAgent):
@@ -16,12 +23,12 @@ class ConformistAgent(SoftmaxAgent):
     Source: Toyokawa, Whalen and Laland (2019).
     """
 
-    _needs_network = True
-
     copy_rate: Probability = 0.3
     conformity: float = 1
     temperature: Positive = 0.1
     step_size: Rate | None = 0.3
+
+    _note = classmethod(note_if_alone)  # type: ignore[assignment]
 
     def choice_probabilities(self) -> np.ndarray:
         crowd = 0.1 + self.neighbor_counts
@@ -40,10 +47,10 @@ class CopierAgent(BanditAgent):
     probability `curiosity`, or when no neighbour has pulled yet.
     """
 
-    _needs_network = True
-
     success_bias: float = 0
     curiosity: Probability = 0
+
+    _note = classmethod(note_if_alone)  # type: ignore[assignment]
 
     def choose(self, rng: Generator) -> int:
         if rng.random() < self.curiosity or not self.has_someone_to_copy():

@@ -49,6 +49,7 @@ def lai_robbins(plan: Config) -> float:
     """The C in C ln t: each worse arm's gap over its divergence from the best, summed."""
     arms, family = plan.arms.values, plan.payout.family
     obstacles = {
+        "of a game": plan.payout.is_game,
         "with contexts": plan.payout.features,
         "that each run draws. Give their means, as in bernoulli([0.4, 0.6])": arms["draws_means"],
         "that are neither Gaussian nor Bernoulli": not family or (family == "gaussian" and plan.arms.cls.reads_files),

@@ -8,6 +8,7 @@ import numpy as np
 
 from bandit_abm.agents import chances
 from bandit_abm.agents.linear import LinearAgent
+from bandit_abm.world.games import GamePayment
 
 DRAWS = 400  # for a standard error of at most 0.025, in a few hundredths of a second
 HELPERS = ("any_arm", "best")
@@ -30,6 +31,7 @@ class Decision:
                 self.chances = chances.estimate(agent, DRAWS)
         self.calls: list[tuple[str, int, np.ndarray | None]] = []  # each helper's name, its answer and its scores
         self.read_context = False
+        self.faced: np.ndarray | None = None  # in a game, each arm's mean, given what the others then chose
 
     @property
     def was_random(self) -> bool:
@@ -74,7 +76,7 @@ class Decision:
 @contextmanager
 def witnessed(world: Any, noted: Container[int], estimated: int | None) -> Iterator[dict[int, Decision]]:
     """The step's decisions, by seat. Each begins when its agent is greeted, since only then has it a context."""
-    decisions, greet, ask = {}, world.greet, world.ask
+    decisions, greet, ask, pay = {}, world.greet, world.ask, world.pay
 
     def greeted(seat: Any) -> None:
         greet(seat)
@@ -84,7 +86,12 @@ def witnessed(world: Any, noted: Container[int], estimated: int | None) -> Itera
     def asked(agent: Any, seat: Any) -> None:
         decisions[seat.place].witness(lambda: ask(agent, seat)) if seat.place in noted else ask(agent, seat)
 
-    with replaced(world, "greet", greeted), replaced(world, "ask", asked):
+    def paid() -> None:
+        pay()
+        for i in decisions if isinstance(world.payment, GamePayment) else ():
+            decisions[i].faced = world.payment.means_for(world.seats, i, world.arms).astype(float)
+
+    with replaced(world, "greet", greeted), replaced(world, "ask", asked), replaced(world, "pay", paid):
         yield decisions
 
 

@@ -76,7 +76,7 @@ class Inputs:
                 "default": "" if field.default is REQUIRED else written(field, field.default),
                 "options": list(options_of(field)),
                 "flag": field.kind == "bool" and not field.optional,
-                "wide": field.kind == "other" or name == "means",
+                "wide": field.kind in ("other", "array") or field.by_name,
                 "lines": kind_of(field) == "rates",
                 "hint": special(field)[1],
                 "error": self.errors.get(name, ""),
@@ -134,7 +134,7 @@ def read(field: Field, text: str) -> Any:
 
 def literal(field: Field, text: str) -> Any:
     """The value that `text` stands for. If it is not of the field's kind, the error says what to type."""
-    kind = "means" if field.name == "means" else kind_of(field)
+    kind = "means" if field.by_name else kind_of(field)
     with suppress(InputError):
         code, tree = syntax_tree(text, "value")
         value = read_value(tree, code)
@@ -149,7 +149,13 @@ def fits(kind: str, value: Any) -> bool:
     if kind in ("per_arm", "means", "shares") and isinstance(value, list | tuple):
         return all(type(item) in (int, float) for item in value)
     whole = (int, Uniform, Each)
-    single = {"int": whole, "float": (*whole, float), "per_arm": (*whole, float), "means": (dict,), "shares": ()}
+    single = {
+        "int": whole,
+        "float": (*whole, float),
+        "per_arm": (*whole, float),
+        "means": (dict, Uniform, Each),
+        "shares": (),
+    }
     return kind not in single or type(value) in single[kind]
 
 

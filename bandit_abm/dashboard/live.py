@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.config import Config
 from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.advice import explained
 from bandit_abm.dashboard.decisions import Decision, witnessed
@@ -17,6 +18,13 @@ TICK_SECONDS = 0.03  # of stepping between two redraws, so that a high speed nev
 FEW_AGENTS = 60  # up to here, all agents' beliefs are noted before a step; beyond, only the chosen one's
 
 
+def usual_means(plan: Config) -> np.ndarray | None:
+    """Where the arms' own means change with every pull."""
+    if plan.payout.is_game:
+        return np.array([plan.payout.scale()[0]])
+    return sampled(plan.arms)[0].mean((0, 1)) if plan.payout.features else None
+
+
 class Live:
     def __init__(self, model: TestbedModel, chosen: int = 0, stop_at: int | None = None) -> None:
         self.model, self.last_step = model, stop_at or model.horizon
@@ -27,8 +35,7 @@ class Live:
         self.history = History(list(model.datacollector.model_reporters))
         self.segments = segments_of(model)
         self.pulls = [[[0] * model.num_arms for _ in self.spans] for _ in self.segments or ["all"]]
-        # With contexts, the arms' own means change with every pull.
-        self.usual_means = sampled(model.config.arms)[0].mean((0, 1)) if model.config.payout.features else None
+        self.usual_means = usual_means(model.config)
         self.chosen = chosen if chosen < len(self.agents) else 0
         self.decisions: dict[int, Decision] = {}  # of the last step
         self.error = ""

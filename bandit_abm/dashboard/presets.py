@@ -103,6 +103,11 @@ PRESETS = {
         },
         {"runs": 500, "together": True},
     ),
+    "The El Farol bar": Preset(
+        "An evening out pays only if at most 60% go. Nobody plans it, and attendance settles just under that.",
+        {"population": "50*epsilon_greedy(step_size=0.1) + 50*softmax(step_size=0.1)", "arms": "el_farol"},
+        {"runs": 200, "steps": 500, "together": True},
+    ),
     "Rogers' paradox": Preset(
         "Learners pay to track the arms, and copiers imitate for free. Copiers take over, and nobody is better off."
         " Give them a success_bias of 2, and everyone is.",

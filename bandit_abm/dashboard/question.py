@@ -14,6 +14,7 @@ from bandit_abm.population import Group, Population, check_labels
 from bandit_abm.spec.fields import Each
 from bandit_abm.spec.limits import at_most
 from bandit_abm.spec.notation import blaming, syntax_tree
+from bandit_abm.world import GameArms
 
 
 class Question:
@@ -31,6 +32,7 @@ def populations(question: Inputs, arguments: dict[str, Any]) -> list[Population]
     if question.value("alone"):
         # Where agents meet, only populations of one size compare fairly. Elsewhere one agent tells as much as many.
         social = bool({"network", "evolution"} & arguments.keys()) or not is_none(arguments.get("collisions"))
+        social = social or issubclass(arguments["arms"].cls, GameArms)
         chosen += [
             Population([Group(g.spec, everyone.size if social else fewest(g), g.label, g.cost)])
             for g in everyone.groups

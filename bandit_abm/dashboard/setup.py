@@ -19,11 +19,13 @@ from bandit_abm.spec.fields import Count, NonNegative
 from bandit_abm.spec.limits import SEED, whole
 from bandit_abm.spec.notation import Spec, blaming, parse
 from bandit_abm.spec.registry import is_builtin
-from bandit_abm.world import Arms, Drift, Network, SegmentsArms
+from bandit_abm.world import Arms, Drift, GameArms, Network, SegmentsArms
 from bandit_abm.world.evolution.turnover import Evolution
 from bandit_abm.world.stopping import StoppingTest
 
 Seed = NewType("Seed", int)  # a plain int field ends at 2**53
+
+COUNT_THEIR_OWN = (SegmentsArms, *filter(is_builtin, GameArms.__subclasses__()))  # arms, so num_arms is hidden
 
 
 class Settings:
@@ -142,10 +144,14 @@ class Setup:
         which = {"seed": world.pop("seed", 0), "run": world.pop("run", 0), "stop_at": world.pop("stop_at", None)}
         placement = world.pop("placement", None)
 
+        # A game cannot be tried without players, who may need a network.
+        players = max(2, sum(group.members.value("count") for group in self.groups.values()))
+        stand_ins: Any = {"num_agents": players, "network": "line"} if issubclass(self.arms.cls, GameArms) else {}
+
         def extend(**more: Any) -> Config:
             """The world grows one part at a time, which shows the part that does not fit."""
             world.update((name, value) for name, value in more.items() if value is not None)
-            limits.check_model(plan := Config(**world))
+            limits.check_model(plan := Config(**stand_ins | world))
             return plan
 
         with blamed(self.arms, self.settings):
@@ -159,8 +165,10 @@ class Setup:
                 extend(population=replace(group.group(), cost=0))
         with blamed(self.population):  # costs wait for evolution, which may need the network
             everyone = self.everyone()
+            stand_ins.pop("num_agents", None)
             extend(population=Population([replace(group, cost=0) for group in everyone.groups]))
         with blamed(self.network, self.settings):
+            stand_ins.clear()
             extend(network=self.network.spec(), placement=placement)
         with blamed(self.evolution):
             plan = extend(population=everyone, evolution=self.evolution.spec())
@@ -184,7 +192,7 @@ class Setup:
             "error": self.population.errors.get("", ""),
             "arms": self.arms.view(),
             "draws_means": not (
-                self.arms.texts.get("means") or self.arms.cls.reads_files or self.arms.cls is SegmentsArms
+                self.arms.texts.get("means") or self.arms.cls.reads_files or self.arms.cls in COUNT_THEIR_OWN
             ),
             "users_arms": not is_builtin(self.arms.cls),
             "drift": self.drift.view(),

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from bandit_abm.dashboard.advice import explained
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import arms, echarts, stopping
@@ -48,7 +50,7 @@ class Watch:
             top = [*self.beliefs(), *arms.pulls(live)]
         except Exception as error:  # a user's own `beliefs` may fail
             live.error = live.error or explained(error)
-        if live.model.config.collisions and not self.scene["network"]:
+        if (live.model.config.collisions or live.model.config.payout.is_game) and not self.scene["network"]:
             top.insert(0, arms.crowd(live))
         if live.model.config.tests:
             top.append(stopping.shipped(live))
@@ -66,6 +68,8 @@ class Watch:
 
     def beliefs(self) -> list[echarts.Option]:
         live = self.live
+        if live.model.config.payout.is_game:
+            return self.in_game()
         visitor = visitor_of(live.agents[live.chosen])
         means = visitor.means if visitor else live.model.arms.means
         with meeting(live.agents, visitor):
@@ -74,6 +78,13 @@ class Watch:
             return panels
         leads, context = ("For this visitor:", "Its visitor:"), described(visitor, live.model)
         return [panel | {"lead": lead, "context": context} for panel, lead in zip(panels, leads, strict=True)]
+
+    def in_game(self) -> list[echarts.Option]:
+        """The true means are those that the chosen agent faced, and are unknown until it has played."""
+        live, seen = self.live, self.live.decisions.get(self.live.chosen)
+        means = np.full(live.model.num_arms, np.nan) if seen is None else np.array(seen.faced)
+        lead = {"lead": "For the agent in close-up,", "context": "given what the others chose"}
+        return [arms.truth_and_beliefs(live, means, self.outlines) | lead, closeup(live, means)]
 
     def totals(self) -> dict[str, str]:
         """The run so far, as a comparison would report it."""

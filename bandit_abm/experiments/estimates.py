@@ -34,6 +34,8 @@ def too_many_rows(jobs: Collection[Job]) -> str:
 
 def why_none(jobs: Collection[Job]) -> str:
     """Why these jobs have no estimates, where that is known before they are played again."""
+    if any(job.config.payout.is_game for job in jobs):
+        return MEANINGLESS.format("in a game an arm has no one true mean")
     if any(job.config.drift_spec for job in jobs):
         return MEANINGLESS.format("with drift an arm has no one true mean")
     if any(job.config.collisions for job in jobs):

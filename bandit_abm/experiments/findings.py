@@ -20,8 +20,8 @@ AB_TESTS = {RandomAgent, ExploreThenCommitAgent}
 
 
 def ab_tests(jobs: dict[str, Job]) -> list[str]:
-    """The baselines of `gains`. With evolution there are none."""
-    if any(job.config.evolution for job in jobs.values()):
+    """The baselines of `gains`. With evolution or in a game there are none."""
+    if any(job.config.evolution or job.config.payout.is_game for job in jobs.values()):
         return []
     return [label for label, job in jobs.items() if {part.cls for part in job.config.agents} <= AB_TESTS]
 
@@ -140,7 +140,7 @@ class Findings:
 
     def margin(self, label: str) -> float:
         """The most that bad runs, too rare to have come up, could add to a population's mean loss."""
-        most, steps = self.outcomes[label].most_regret, self.job.steps
+        most, steps = None if self.job.config.payout.is_game else self.outcomes[label].most_regret, self.job.steps
         shares_of_most = {REWARD: 1 / steps, FITNESS: 1 / steps, TOTAL_REWARD: 1 - (self.job.measure_from - 1) / steps}
         if most is not None and (self.metric is REGRET or (self.metric in shares_of_most and not self.affects_means)):
             span = most * shares_of_most.get(self.metric, 1)

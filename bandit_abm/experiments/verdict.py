@@ -10,6 +10,8 @@ from rich.cells import cell_len, set_cell_size
 from bandit_abm.errors import InputError, counted
 from bandit_abm.experiments.estimates import Price
 from bandit_abm.experiments.findings import Findings
+from bandit_abm.experiments.games import earnings, play_of
+from bandit_abm.experiments.numbers import estimate, rounded
 from bandit_abm.experiments.ranking import AMOUNTS, words_for
 from bandit_abm.experiments.reruns import Reruns
 from bandit_abm.experiments.statistics import runs_to_settle
@@ -66,35 +68,17 @@ def aligned(table: pd.DataFrame, room: float = math.inf) -> str:
     return "\n\n".join(parts)
 
 
-def estimate(mean: float, low: float, high: float, percent: bool = False) -> str:
-    """Such as "1.304 (1.278 to 1.330)", or the mean alone where there is no interval."""
-    if math.isnan(mean):
-        return ""
-    value, start, end = rounded(mean, low, high, percent)
-    return value if math.isnan(low) else f"{value} ({start} to {end})"
-
-
-def rounded(mean: float, low: float, high: float, percent: bool = False) -> list[str]:
-    """The three, to the second digit of the interval's half-width, or to four digits without one."""
-    numbers = [100 * x if percent else x for x in (mean, low, high)]
-    reach = (numbers[2] - numbers[1]) / 2
-    if not 1e-12 * abs(numbers[0]) < reach < math.inf:
-        reach = abs(numbers[0]) / 100 or 1
-    decimals = max(0, 1 - math.floor(math.log10(reach)))
-    form = f"z,.{min(decimals, 1 if reach >= 0.1 else 2) if percent else decimals}f" if 1e-12 < reach < 1e12 else ".4g"
-    return [format(x, form) + ("%" if percent else "") for x in numbers]
-
-
 def verdict(result: Reruns) -> str:
     takeovers = [line for label in result.ranking for line in takeover(label, result.outcomes[label])]
-    if takeovers and len(result.jobs) == 1:
-        return "\n".join(takeovers)
-    return "\n\n".join(filter(None, [comparison(result), "\n".join(takeovers)]))
+    first = "" if takeovers and len(result.jobs) == 1 else comparison(result)
+    return "\n\n".join(filter(None, [first, "\n".join(takeovers), *play_of(result)]))
 
 
 def comparison(result: Reruns) -> str:
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
+    if len(result.jobs) == 1 and result.job.config.payout.is_game:
+        return earnings(result)
     if len(result.jobs) == 1:
         return "There is one population, so there is nothing to compare it with."
     if arms_are_equal(result):
@@ -118,9 +102,13 @@ def comparison(result: Reruns) -> str:
 
 
 def caveats(result: Findings) -> list[str]:
+    is_game = result.job.config.payout.is_game
     lines = [f"{label} has no value of {result.metric.heading}, so it is not ranked." for label in result.unranked]
     if result.affects_means and result.metric is REWARD:
-        lines.append("The agents' pulls change what the arms pay, so reward ranks them, and not regret.")
+        cause = (
+            "Each population plays the game among itself" if is_game else "The agents' pulls change what the arms pay"
+        )
+        lines.append(f"{cause}, so reward ranks them, and not regret.")
     return lines
 
 
@@ -148,7 +136,8 @@ def from_runs(result: Findings, best: str, rivals: list[Any]) -> list[str]:
         lines += unsettled(result, best, rivals)
     else:
         beaten = "each of the others" if len(rivals) > 1 else rivals[0].a
-        lines = [f"{best} is the best: it has clearly {better} than {beaten}."]
+        earns_most = result.job.config.payout.is_game and result.metric is REWARD
+        lines = [f"{best} {'earns the most' if earns_most else 'is the best'}: it has clearly {better} than {beaten}."]
     for rival in rivals:
         more = estimate(rival.difference, rival.low, rival.high, result.metric.is_percent)
         said = (

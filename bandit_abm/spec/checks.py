@@ -22,6 +22,7 @@ RESERVED = ("label", "group", "model", "unique_id", "pos", "world_seat", "stoppi
 MAY_BE_TAKEN: tuple[str, ...] = ("num_arms", "choice_probabilities", "optimal", "regret", "total_reward")
 MAY_BE_TAKEN += ("watches", "signal", "sender", "neighbor_arms", "neighbor_rewards", "neighbor_signals")
 MAY_BE_TAKEN += ("until", "stopped_at", "context", "crowd", "uses_crowd", "note_crowd", "plan_payment", "learns")
+MAY_BE_TAKEN += ("collided", "plan_players")
 
 
 @cache
@@ -73,7 +74,7 @@ def check_unused(cls: Any, name: str, member: Any) -> None:
     if close := difflib.get_close_matches(name.lower(), meant, n=1, cutoff=0.75):
         raise InputError(f"{problem} Did you mean {close[0]!r}?")
     if is_method and name in NEEDED[cls.notation_family]:
-        raise InputError(f"{problem} For contexts, subclass ContextualArms too.")
+        raise InputError(f"{problem} For contexts, subclass ContextualArms too, and for a game, GameArms.")
     if is_method and list(inspect.signature(member).parameters) in HOOK_ARGUMENTS:
         raise InputError(f"{problem} The model calls: {', '.join(hooks)}.")
 

@@ -26,6 +26,7 @@ NonNegative = Annotated[float, pydantic.Field(ge=0)]
 Count = Annotated[int, pydantic.Field(ge=1)]
 PositivePerArm = Annotated[PerArm, pydantic.Field(gt=0)]
 NonNegativePerArm = Annotated[PerArm, pydantic.Field(ge=0)]
+SharesByName = Annotated[NonNegativePerArm, "by_name"]  # may be given as a dict, by the arms' names
 
 FRAMEWORKS = ("mesa", "typing", "abc", "builtins")  # whose classes declare no fields
 REQUIRED: Any = inspect.Parameter.empty
@@ -86,6 +87,7 @@ class Field:
     is_state: bool
     owner: type
     if_used: bool = False
+    by_name: bool = False
 
     @property
     def default(self) -> Any:
@@ -117,7 +119,7 @@ class Field:
             return self._check_array(value)
         if self.kind == "per_arm" and isinstance(value, list | tuple):
             return [self._check_one(item) for item in value]
-        if self.name == "means" and isinstance(value, dict):
+        if self.by_name and isinstance(value, dict):
             if not all(isinstance(name, str) and name.strip() for name in value):
                 raise InputError("the names of arms must be text, such as {'red': 0.25, 'blue': 0.5}.")
             return {name: self._check_one(mean) for name, mean in value.items()}
@@ -145,7 +147,7 @@ class Field:
         if self.type not in (float, int):
             raise InputError(f"{self.name} is not a number, so it cannot be {value}. Write a group for each value.")
         values = value.values.tolist() if isinstance(value.values, np.ndarray) else value.values
-        if not isinstance(values, list | tuple | range) or not values:
+        if not isinstance(values, list | tuple | range) or not values or any(isinstance(v, dict) for v in values):
             raise InputError(f"{self.name}={value} needs a list of values, as in each([0.1, 0.5]).")
         return Each([self._check_one(v) if v is None or isinstance(v, Drawn) else self.check(v) for v in values])
 
@@ -254,4 +256,5 @@ def read_field(owner: type, name: str, hint: Any) -> Field:
     is_state = "state" in notes or (kind in ("per_arm", "array") and default is REQUIRED)
     constraints = tuple(note for note in notes if not isinstance(note, str))
     value_type = float if kind == "per_arm" else hint
-    return Field(name, kind, value_type, constraints, optional or default is None, is_state, owner, "if_used" in notes)
+    marks = "if_used" in notes, "by_name" in notes or name == "means"
+    return Field(name, kind, value_type, constraints, optional or default is None, is_state, owner, *marks)

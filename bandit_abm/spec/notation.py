@@ -25,11 +25,10 @@ class Spec:
     """A class with checked parameters: what `ucb(c=2)` parses to, and `Spec(UCBAgent, c=2)` makes."""
 
     def __init__(self, cls: Any, /, **parameters: Any) -> None:
-        self.cls = cls
-        self.given = {name: plain(value, keep_names=name == "means") for name, value in parameters.items()}
+        self.cls, fields = cls, parameters_of(cls)
+        self.given = {name: plain(v, name in fields and fields[name].by_name) for name, v in parameters.items()}
         written = ", ".join(f"{name}={value!r}" for name, value in self.given.items())
         self.text = f"{cls.notation_name}({written})" if written else cls.notation_name
-        fields = parameters_of(cls)
         for name in parameters:
             if name not in fields:
                 meant = fields if get_close_matches(name, COMMON) else own_parameters(cls)

@@ -19,7 +19,7 @@ READABLE = (1, 2, 3, 4)
 PARTS = "parts"
 ARRAYS = ("steps", "pull_steps", "pulls")
 TABLES = ("curves", "runs", "estimates")
-OF_MEASURES = ("name", "heading", "title", "over_run", "lower_is_better", "of")
+OF_MEASURES = ("name", "heading", "title", "over_run", "lower_is_better", "of", "is_share", "is_percent")
 OPTIONAL = ("earned", "most_regret", "last_shares", "means_met")  # which a part may lack
 
 

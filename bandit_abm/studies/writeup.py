@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from bandit_abm.errors import counted
-from bandit_abm.experiments import verdict
+from bandit_abm.experiments.numbers import estimate
 from bandit_abm.experiments.result import Result
 from bandit_abm.experiments.tables import with_derived
 from bandit_abm.experiments.takeover import takeover
@@ -75,7 +75,7 @@ class WriteUp:
 
     def _verdict(self, settings: list[Setting]) -> str:
         comparison = self.comparison(settings)
-        if len(settings) == 1:
+        if len(settings) == 1 and not comparison.job.config.payout.is_game:
             return "\n".join(takeover(*next(iter(comparison.outcomes.items()))))
         return comparison.verdict()
 
@@ -93,6 +93,6 @@ class WriteUp:
         ]
         table = table[["rank", "population", *usual]]
         ends = rows[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy()
-        cells = [verdict.estimate(mean, low, high, self.grid.measures[metric].is_percent) for mean, low, high in ends]
+        cells = [estimate(mean, low, high, self.grid.measures[metric].is_percent) for mean, low, high in ends]
         table.insert(2, self.metric_title, cells, allow_duplicates=True)
         return table.rename(columns={"population": "setting"}) if self.grid.design.sweep else table

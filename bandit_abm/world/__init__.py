@@ -1,4 +1,4 @@
-"""What agents play in: arms, contexts, drift, late rewards, networks and collisions. All plain Python."""
+"""What agents play in: arms, contexts, drift, late rewards, networks, collisions and games. All plain Python."""
 
 # The manual and the page list the arms in this order.
 # isort: off
@@ -6,6 +6,7 @@ from bandit_abm.world.arms.base import Arms, BernoulliArms, BinomialArms, Gaussi
 from bandit_abm.world.arms.table import TableArms
 from bandit_abm.world.arms.contextual import ContextualArms, LinearArms, LogisticArms, SegmentsArms
 from bandit_abm.world.arms.labelled import LabelledArms
+from bandit_abm.world.games import CongestionArms, ElFarolArms, GameArms, MatrixArms, PricingArms
 from bandit_abm.world.arms.drift import Drift
 from bandit_abm.world.networks.graphs import Network
 # isort: on
@@ -14,13 +15,18 @@ __all__ = [
     "Arms",
     "BernoulliArms",
     "BinomialArms",
+    "CongestionArms",
     "ContextualArms",
     "Drift",
+    "ElFarolArms",
+    "GameArms",
     "GaussianArms",
     "LabelledArms",
     "LinearArms",
     "LogisticArms",
+    "MatrixArms",
     "Network",
+    "PricingArms",
     "SegmentsArms",
     "TableArms",
 ]

@@ -27,6 +27,7 @@ class Delivery:
 
     def deliver(self, agent: Any, seat: Seat) -> None:
         """Give an agent the results that are due. Each of its own is followed by its neighbours' of that step."""
+        seat.collided_in_view = seat.collided > 0
         teach(agent, seat)
         seat.neighbors.report(agent, seat, self)
 
@@ -78,6 +79,7 @@ class LateDelivery(Delivery):
             if self.has_result(seat) and step > seat.joined:  # or the pull was that of the agent which it replaced
                 pull = self.result_of(seat)
                 seat.put_in_view(pull)
+                seat.collided_in_view = pull.collided > 0
                 teach(agent, pull)
             seat.neighbors.report(agent, seat, self)
             row = row + 1 if row + 1 < self.size else 0

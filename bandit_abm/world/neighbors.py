@@ -67,13 +67,16 @@ class Neighbors:
         """Give the agent its neighbours' results, of the step that is being delivered."""
         if not self.watches:
             return
+        own = seat.collided_in_view
         for sender, other in enumerate(self.seen):
             if delivery.has_result(other):
                 self.sender, pull = sender, delivery.result_of(other)
                 seat.put_in_view(pull)
+                seat.collided_in_view = pull.collided > 0
                 agent.observe(pull.arm, float(pull.reward))
                 agent.stopping_test.add(pull.arm, pull.reward)
         seat.put_in_view(seat)
+        seat.collided_in_view = own
 
     def show(self, agent: Any) -> None:
         """Fix what its neighbours see of it, until the next step ends."""

@@ -41,6 +41,7 @@ class Seat(Pull):
     gap: State[float]  # this pull's part of the regret
     regret: State[float]
     total_reward: State[float]
+    collided_in_view: State[bool]  # of the result that its agent is learning, or else of the last of its own
 
     agent: State[Any] = None
     group: State[str] = ""

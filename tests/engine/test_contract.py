@@ -23,6 +23,8 @@ RULES = [
     "bayes_greedy(epsilon=0.2)",
     "gradient(baseline=False)",
     "explore_then_commit(pulls=2)",
+    "musical_chairs(explore=20)",
+    "fixed(uniform(0, 1))",
 ]
 FILES = {
     "clicks.csv": "arm,won,seen\na,1,9\nb,0,3\nc,40,90\n",
@@ -54,6 +56,10 @@ SOCIETIES = [
     {"network": "edges('edges.csv', directed=True)", "arms": "bernoulli"},
     {"network": nx.gn_graph(len(RULES), seed=0), "arms": "bernoulli", "collisions": "zero"},
     {"collisions": "zero", "arms": "bernoulli"},
+    {"arms": "matrix(among='neighbors', noise=0.5)", "network": "cycle"},
+    {"arms": "congestion(among='pairs')"},
+    {"arms": "el_farol", "delay": 1},
+    {"arms": "pricing"},
 ]
 # Each rule compiles anew for contexts, so only a few play there.
 CONTEXTUAL_RULES = ["lin_ucb(ridge=uniform(0.5, 2))", "lin_thompson", "lin_greedy", "thompson", "random(until=sure)"]
@@ -79,7 +85,9 @@ def named(world):
 
 def rules_for(world):
     bounded = any(word in world.get("arms", "") for word in ("bernoulli", "binomial", "clicks"))
-    return [rule for rule in RULES if bounded or rule != "exp3"]
+    is_late = {"delay", "batch"} & world.keys()
+    unfit = ("exp3",) * (not bounded) + ("musical_chairs", "mc_top_m") * bool(is_late)
+    return [rule for rule in RULES if not rule.startswith(unfit)]
 
 
 @pytest.mark.parametrize(("family", "argument"), [("arms", "arms"), ("drifts", "drift"), ("networks", "network")])

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from bandit_abm import TestbedModel, compare
+from bandit_abm.experiments.numbers import estimate
 from bandit_abm.experiments.statistics import paired
-from bandit_abm.experiments.verdict import estimate
 
 
 def test_equal_rules_are_called_different_at_most_5_percent_of_the_time():

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from bandit_abm import run_study
-from bandit_abm.experiments.verdict import estimate
+from bandit_abm.experiments.numbers import estimate
 from bandit_abm.studies import outputs
 from bandit_abm.studies.figures import pictures
 from bandit_abm.studies.run import Study

@@ -10,7 +10,7 @@ from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.visitors import visitor_of
 from bandit_abm.model import TestbedModel
-from bandit_abm.world import BernoulliArms, GaussianArms, TableArms
+from bandit_abm.world import BernoulliArms, GameArms, GaussianArms, TableArms
 
 Outline = tuple[np.ndarray, np.ndarray]  # distances from the mean, and the density at each, from 0 to 1
 REACH = 0.42  # of an arm's mark to either side, where arms are 1 apart
@@ -22,9 +22,10 @@ MOST_SEGMENTS = 6  # with a panel each
 def outlines(model: TestbedModel) -> list[Outline]:
     """The shape of each arm's rewards. There is none where an arm pays only 0 or 1."""
     arms: Any = model.arms
-    if type(arms).pay is BernoulliArms.pay or (type(arms) is TableArms and arms.binary):
+    pay = super(GameArms, arms).pay.__func__ if type(arms).pay is GameArms.pay else type(arms).pay  # type: ignore[attr-defined]
+    if pay is BernoulliArms.pay or (type(arms) is TableArms and arms.binary):
         return []
-    if type(arms).pay is GaussianArms.pay:
+    if pay is GaussianArms.pay:
         z = np.linspace(-2.6, 2.6, LEVELS)
         return [(z * sd, np.exp(-z * z / 2)) for sd in arms.sd]
     # A copy and a generator of our own leave the run's numbers alone.
@@ -49,7 +50,8 @@ def held(live: Live) -> np.ndarray:
 def truth_and_beliefs(live: Live, means: np.ndarray, all_outlines: list[Outline]) -> e.Option:
     names, percent = live.model.arms.names, live.pays_successes
     drawn, heights = [], [means, held(live)]
-    for arm, mean in enumerate(means):
+    known = [(arm, mean) for arm, mean in enumerate(means) if not np.isnan(mean)]
+    for arm, mean in known:
         fill = e.GOLD if mean == max(means) else e.PALE
         if all_outlines:
             levels, density = all_outlines[arm]
@@ -60,7 +62,7 @@ def truth_and_beliefs(live: Live, means: np.ndarray, all_outlines: list[Outline]
             drawn.append(e.box(arm, REACH, 0, mean, fill=fill))
         drawn.append(e.shape([arm - REACH, arm + REACH], [mean, mean], stroke=e.INK, lineWidth=1.5))
         heights.append(y)
-    truths = [(arm, mean, f"{names[arm]}: true mean {e.number(mean, percent)}") for arm, mean in enumerate(means)]
+    truths = [(arm, mean, f"{names[arm]}: true mean {e.number(mean, percent)}") for arm, mean in known]
     series = [e.shapes(drawn), e.marks(truths, "transparent", "rect", 18)]
     for g, label in enumerate(live.spans):
         members = [agent for agent, group in zip(live.agents, live.group_of, strict=True) if group == g]

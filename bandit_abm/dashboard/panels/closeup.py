@@ -29,7 +29,8 @@ def closeup(live: Live, means: np.ndarray) -> e.Option:
             reach = min(0.16, len(names) / 40)
             drawn.append(e.box(arm, reach, max(low, bottom), min(high, top), fill=look["color"], opacity=0.35))
             text += f", {seen.meaning} {ends(estimate, low, high, percent)}"
-        drawn.append(e.shape([arm - 0.32, arm + 0.32], [means[arm]] * 2, stroke=e.INK, lineWidth=1.5))
+        if not np.isnan(means[arm]):
+            drawn.append(e.shape([arm - 0.32, arm + 0.32], [means[arm]] * 2, stroke=e.INK, lineWidth=1.5))
         text += "" if seen.chances is None else f", chance {chance(seen, arm)}"
         # With no estimate to point at, the true mean has the tooltip.
         spots.append((arm, means[arm] if blank[arm] else estimate, text))

@@ -32,7 +32,12 @@ def live_curves(live: Live) -> list[list[e.Option]]:
         curves = [read(f"avg_{metric.removeprefix('average_')}[{label}]") for label in live.spans]
         series = [e.line(label, steps, curves[g], e.look(g)["color"]) for g, label in enumerate(live.spans)]
         return e.panel(
-            metric, CURVES[metric].title, "", x, y_axis(metric, steps, curves, held, live.pays_successes), series
+            metric,
+            CURVES[metric].title,
+            "",
+            x,
+            y_axis(CURVES[metric], steps, curves, held, live.pays_successes),
+            series,
         )
 
     by_chance_and_best = [float(np.mean(means)), max(means)]
@@ -68,9 +73,8 @@ def own_measure(live: Live, measure: Measure, x_axis: e.Option) -> e.Option:
         lines = {label: (column_of(measure.name, label), e.look(g)["color"]) for g, label in enumerate(live.spans)}
     curves = {label: live.history.mean(column) for label, (column, _) in lines.items()}
     series = [e.line(label, live.history.steps, curves[label], color) for label, (_, color) in lines.items()]
-    return e.panel(
-        f"own {measure.name}", measure.title, "", x_axis, e.value_axis(np.concatenate([*curves.values()])), series
-    )
+    y = y_axis(measure, live.history.steps, list(curves.values()), [], False)
+    return e.panel(f"own {measure.name}", measure.title, "", x_axis, y, series)
 
 
 def result_curves(result: Result) -> list[e.Option]:
@@ -97,15 +101,20 @@ def banded(result: Result, metric: str) -> e.Option:
         around = np.append(steps, steps[::-1]), np.append(high, low[::-1])
         bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
         ends += [low, high]
-    y = y_axis(metric, steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli")
+    y = y_axis(
+        result.measures[metric], steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli"
+    )
     return e.panel(
         metric, result.measures[metric].title, "", e.whole_run_axis(job.steps), y, [e.shapes(bands), *series]
     )
 
 
-def y_axis(metric: str, steps: np.ndarray, curves: list[np.ndarray], held: list[float], successes: bool) -> e.Option:
+def y_axis(
+    measure: Measure, steps: np.ndarray, curves: list[np.ndarray], held: list[float], successes: bool
+) -> e.Option:
     """An axis for the curves that also holds the values `held`."""
-    if metric in CURVES and CURVES[metric].is_share:
+    metric = measure.name
+    if measure.is_share:
         return e.value_axis([0, 1], percent=True)
     if metric == "average_reward" and len(steps):
         # The first few steps' noise would flatten the differences that matter.

@@ -14,6 +14,7 @@ from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Commons, Part
 from bandit_abm.spec.registry import Named, is_builtin
 from bandit_abm.world.arms.payout import Payout
+from bandit_abm.world.networks.wiring import Wiring
 from bandit_abm.world.payment.alone import Payment
 from bandit_abm.world.payment.collisions import plan_collisions
 from bandit_abm.world.seat import Seat
@@ -96,7 +97,12 @@ class Arms(Named, name="arms"):
         return part, Payout(spec.text, family, count, noise, trials, mean_reward if centred else None, scale)
 
     @classmethod
-    def plan_payment(cls, payout: Payout, collisions: str | None) -> Part:
+    def plan_players(cls, arms: Part, payout: Payout, count: int, wiring: Wiring | None, drift: Spec | None) -> Payout:
+        """What rules are told, now that it is known who plays. It may refuse them."""
+        return payout
+
+    @classmethod
+    def plan_payment(cls, arms: Part, payout: Payout, collisions: str | None) -> Part:
         """The part that pays and scores the pulls on these arms."""
         payment = Payment.plan(payout) if collisions is None else plan_collisions(collisions, payout)
         payment.values["guards_means"] = not is_builtin(cls.pay)

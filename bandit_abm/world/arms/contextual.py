@@ -67,7 +67,7 @@ class ContextualArms(Arms, abstract=True):
         return spec.parameters | {"family": cls.family, "draws_means": True, "means": None}
 
     @classmethod
-    def plan_payment(cls, payout: Payout, collisions: str | None) -> Part:
+    def plan_payment(cls, arms: Part, payout: Payout, collisions: str | None) -> Part:
         if collisions:
             raise InputError("collisions cannot be used with contexts, since each agent has a visitor of its own.")
         return ContextPayment.plan(payout)

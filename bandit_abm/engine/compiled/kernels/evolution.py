@@ -47,7 +47,7 @@ def turn_over(breeders: Any, count: int) -> None:
 
 def replace(breeder: Any, seat: Any, agent_id: int) -> None:
     seat.reward = seat.collided = seat.optimal = seat.gap = seat.regret = seat.total_reward = 0.0
-    seat.arm, seat.joined, seat.agent_id = -1, breeder.stage.t, agent_id
+    seat.arm, seat.joined, seat.agent_id, seat.collided_in_view = -1, breeder.stage.t, agent_id, False
     size = 8 * len(breeder.kept_counts) * (len(seat.neighbors.seen) > 0)
     move_bytes(address_of(breeder.kept_counts), neighbor_counts(breeder, seat.lineage), size)
     save_rooms(breeder, seat.lineage)
