@@ -6,10 +6,24 @@ import pytest
 from hypothesis import settings
 
 from bandit_abm import TestbedModel
+from bandit_abm.spec.registry import Named
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # as the command does: with every library loaded, a collection is slow
+
+
+@pytest.fixture(autouse=True, scope="module")
+def own_names(request):
+    """A name means this file's class, even if another file has one of the same name."""
+    for each in vars(request.module).values():
+        if (
+            isinstance(each, type)
+            and issubclass(each, Named)
+            and each is not Named
+            and each.notation_name in each.registry
+        ):
+            each.registry[each.notation_name] = each
 
 
 @pytest.fixture(autouse=True)

@@ -83,7 +83,7 @@ class Watch:
         """The true means are those that the chosen agent faced, and are unknown until it has played."""
         live, seen = self.live, self.live.decisions.get(self.live.chosen)
         means = np.full(live.model.num_arms, np.nan) if seen is None else np.array(seen.faced)
-        lead = {"lead": "For the agent in close-up,", "context": "given what the others chose"}
+        lead = {"lead": "As met by", "context": f"agent {live.chosen + 1}"}
         return [arms.truth_and_beliefs(live, means, self.outlines) | lead, closeup(live, means)]
 
     def totals(self) -> dict[str, str]:

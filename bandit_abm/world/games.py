@@ -1,8 +1,9 @@
 """Games: arms whose means depend on what the other agents chose, and the payment that goes with them."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from bandit_abm.measures.base import measure
 from bandit_abm.spec.fields import NonNegative, PerArm, Positive, Probability, State, derived
 from bandit_abm.spec.fingerprint import fingerprint
 from bandit_abm.spec.notation import Spec, blaming
-from bandit_abm.spec.parts import Commons, Part
+from bandit_abm.spec.parts import Commons, Part, shared
 from bandit_abm.spec.registry import is_builtin, users_members, watched
 from bandit_abm.world.arms.base import Arms, GaussianArms
 from bandit_abm.world.arms.payout import Payout
@@ -22,7 +23,8 @@ from bandit_abm.world.payment.alone import Payment
 from bandit_abm.world.seat import Seat
 
 NEARLY = 1e-9
-MOST_CASES = 1024
+ROWS = 251  # of remembered cases. A prime spreads them
+ARM_BITS, COUNT_BITS = 5, 56  # of a case's number: for the agent's own arm, and for the others on each arm
 MOST_EXPONENT = 600
 RUNS, SAMPLES, SAMPLED_WORK = 8, (40, 400), 2_000_000  # of random play, before a job
 OURS = ("choices", "_crowd", "_player", "_is_personal")
@@ -33,22 +35,32 @@ MUST_NOT_CHANGE = "It must change nothing, since it is not called for every pull
 class GamePayment(Payment):
     """Each agent meets all the others, and is scored against its best reply to them.
 
-    Agents in the same case face the same means, so a step works them out once for each case.
+    Agents on one arm who meet the same choices are one case, whose mean is remembered until the game may have changed.
     """
 
     others: State[PerArm]
-    cases: State[np.ndarray]  # that are known, each in the row of its last bits
+    codes: State[np.ndarray]  # what one other on each arm adds to a case's number
+    most_coded: State[int]  # from this many others on, the numbers would not tell cases apart
+    crowd_code: State[int]
+    era: State[int]  # in which the remembered cases hold
+    cases: State[np.ndarray]  # a case's number, and its era
     known: State[np.ndarray]  # the mean of the case's arm, and its gap to the best reply
-    first_case: State[int]  # of this step, so that earlier steps' are not taken for it
 
     def survey(self, arms: Any, num_agents: int, t: int) -> None:
-        self.has_moved = True
+        self.has_moved, self.era = True, self.era + 1
 
-    def match(self, num_agents: int, rng: Generator) -> None:
+    def match(self, num_agents: int, arms: Any, rng: Generator) -> None:
         """Settle who meets whom in this step."""
+        self.crowd_code = 0
+        if num_agents >= self.most_coded:
+            self.era += 1
+            return
+        for arm in range(len(self.codes)):
+            self.crowd_code += int(arms._crowd[arm]) * int(self.codes[arm])
 
     def case_of(self, seats: Sequence[Seat], i: int) -> int:
-        return seats[i].arm
+        """Or -1, if it has no number."""
+        return self.crowd_code + seats[i].arm
 
     def count_others(self, seats: Sequence[Seat], i: int, arms: Any) -> None:
         self.others[:] = arms._crowd
@@ -61,14 +73,13 @@ class GamePayment(Payment):
 
     def pay(self, seats: Sequence[Seat], arms: Any, rng: Generator) -> None:
         arms.note_choices(seats)
-        self.match(len(seats), rng)
-        self.first_case += max(len(self.others) ** 2, len(seats))
+        self.match(len(seats), arms, rng)
         for i in range(len(seats)):
-            seat, case = seats[i], self.first_case + self.case_of(seats, i)
-            arm, row = seat.arm, case & (len(self.cases) - 1)
-            if self.cases[row] != case:
+            seat, case = seats[i], self.case_of(seats, i)
+            arm, row = seat.arm, abs(case) % ROWS
+            if case < 0 or self.cases[row, 0] != case or self.cases[row, 1] != self.era:
                 self.work_out(self.means_for(seats, i, arms), arm, row)
-                self.cases[row] = -1 if arms._is_personal else case
+                self.cases[row, 0], self.cases[row, 1] = -1 if arms._is_personal else case, self.era
             own, arms.means[arm] = arms.means[arm], self.known[row, 0]
             seat.reward, seat.collided = self.draw(arms, arm, rng), 1.0 if arms._crowd[arm] > 1 else 0.0
             arms.means[arm], gap = own, float(self.known[row, 1])
@@ -86,8 +97,16 @@ class GamePayment(Payment):
 
 @watched
 class NeighborsPayment(GamePayment):
+    def match(self, num_agents: int, arms: Any, rng: Generator) -> None:
+        pass
+
     def case_of(self, seats: Sequence[Seat], i: int) -> int:
-        return i
+        case, met = seats[i].arm, seats[i].neighbors.who_pulled(seats[i])
+        if len(met) >= self.most_coded:
+            return -1
+        for other in met:
+            case += int(self.codes[other.arm])
+        return case
 
     def count_others(self, seats: Sequence[Seat], i: int, arms: Any) -> None:
         self.others[:] = 0.0
@@ -99,7 +118,7 @@ class NeighborsPayment(GamePayment):
 class PairsPayment(GamePayment):
     partners: State[np.ndarray] = np.zeros(0, int)
 
-    def match(self, num_agents: int, rng: Generator) -> None:
+    def match(self, num_agents: int, arms: Any, rng: Generator) -> None:
         if len(self.partners) != num_agents:
             self.partners = np.zeros(num_agents, np.int64)
         waiting, left = np.arange(num_agents), num_agents
@@ -219,8 +238,10 @@ class GameArms(Arms, abstract=True):
     def plan_payment(cls, arms: Part, payout: Payout, collisions: str | None) -> Part:
         if collisions:
             raise InputError("collisions cannot be used with a game, whose means_given says what a shared arm pays.")
-        rows = min(MOST_CASES, 1 << (payout.num_arms**2).bit_length())
-        return PAYMENTS[arms.values["among"]].plan(payout, cases=np.zeros(rows, int), known=np.zeros((rows, 2)))
+        bits = COUNT_BITS // payout.num_arms if payout.num_arms <= 1 << ARM_BITS else 0
+        coding = {"codes": shared(1 << ARM_BITS + bits * np.arange(payout.num_arms), int), "most_coded": 1 << bits}
+        memory = {"cases": np.zeros((ROWS, 2), int), "known": np.zeros((ROWS, 2))}
+        return PAYMENTS[arms.values["among"]].plan(payout, **coding, **memory)
 
 
 class MatrixArms(GameArms):
@@ -346,12 +367,26 @@ def random_play(part: Part, payout: Payout, met: np.ndarray) -> np.ndarray:
         for name, value in vars(arms).items() if not is_builtin(part.cls) else ():
             if name not in OURS and (name not in before or fingerprint(value) != fingerprint(before[name])):
                 raise InputError(f"{part.cls.__name__}.means_given changes {name}. {MUST_NOT_CHANGE}")
+        if not is_builtin(arms.pay):
+            check_pay(arms, partial(tried, arms, payout, 0, choices, met[0]), run % k, rng)
     return np.array(found)
+
+
+def check_pay(arms: Any, means_given: Callable[[], np.ndarray], arm: int, rng: Generator) -> None:
+    before, own = means_given(), arms.means[arm]
+    arms.means[arm] = before[arm]
+    arms.pay(arm, rng)
+    after, arms.means[arm] = arms.means[arm], own
+    if after != before[arm] or (means_given() != before).any():
+        raise InputError(
+            f"{type(arms).__name__}.pay changes the means, which would favour whoever is paid first. Change the game"
+            " in a Drift, which may read arms.crowd."
+        )
 
 
 def tried(arms: Any, payout: Payout, player: int, choices: np.ndarray, met: int) -> np.ndarray:
     k, name = payout.num_arms, f"{type(arms).__name__}.means_given"
-    others = np.bincount(choices.take(range(player + 1, player + 1 + met), mode="wrap"), minlength=k).astype(float)
+    others = np.bincount(np.roll(choices, -player)[1 : 1 + met], minlength=k).astype(float)
     arms._player, arms.choices[:], arms._crowd[:] = player, choices, np.bincount(choices, minlength=k)
     with np.errstate(all="ignore"):
         means = np.array(answer := arms.means_given(given := others.copy()))

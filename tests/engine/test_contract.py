@@ -149,7 +149,7 @@ def test_a_long_run_is_the_same_when_played_in_stretches(assert_twins, monkeypat
 
 
 def test_new_sizes_and_new_mixes_compile_nothing():
-    compare(["2*ucb + greedy", "2*thompson"], 1, 5, network="line", collisions="zero", batch=2)
+    compare(["greedy + 2*ucb", "2*thompson(window=2) + greedy"], 1, 5, network="line", collisions="zero", batch=2)
     compiled = len(cache.LOADED)
     compare("3*thompson(window=4) + ucb", 2, 9, num_arms=123, network="cycle", collisions="split", delay=2)
     assert len(cache.LOADED) == compiled

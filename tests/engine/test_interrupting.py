@@ -1,11 +1,11 @@
 """Another thread can end a loop of a user's, by setting a word of the scratch."""
 
 import threading
+from concurrent.futures import CancelledError
 
 import pytest
 
 from bandit_abm.engine.compiled import scratch
-from bandit_abm.engine.compiled.layout import Uncompilable
 
 
 @pytest.mark.parametrize(
@@ -27,8 +27,8 @@ def test_an_endless_loop_ends_when_the_word_is_set(both_ways, lines):
         has_started.set()
         try:
             sample.compiled([1.0], 0.5, 4)
-        except Uncompilable as error:
-            reasons.append(str(error))
+        except CancelledError:
+            reasons.append("was interrupted")
 
     thread = threading.Thread(target=play, daemon=True)
     thread.start()

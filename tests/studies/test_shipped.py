@@ -16,6 +16,9 @@ FIGURES = {f"figure-2.{n}": ["curves"] for n in (2, 3, 4, 5)} | {
     "ucb-spike": ["curves"],
     "rogers": ["curves", "groups"],
     "visitors": ["curves"],
+    "collusion": ["curves"],
+    "el-farol": ["curves"],
+    "musical-chairs": ["curves"],
     "zollman": ["best", "heatmap"],
 }
 # From a separate simulation: the reward over all steps, in the order of each study's settings.

@@ -274,3 +274,27 @@ def test_what_has_no_meaning_in_a_game_is_refused():
     for call in (result.estimates, lambda: result.plot(bound=True), lambda: result.model("2*ucb").get_reward(0)):
         with pytest.raises(InputError, match="a game"):
             call()
+
+
+def test_a_pay_that_changes_the_game_is_refused():
+    class StockArms(GameArms, GaussianArms):
+        stock: State[float] = 10
+
+        def means_given(self, others):
+            return self.stock - others
+
+        def pay(self, arm, rng):
+            self.stock -= 1
+            return self.means[arm]
+
+    with pytest.raises(InputError, match="pay changes the means"):
+        TestbedModel(population="2*ucb", arms="stock")
+
+
+@given(st.sampled_from([2, 7, 19, 28, 40]), st.integers(3, 12), st.sampled_from(["all", "neighbors"]))
+def test_remembered_cases_pay_what_the_formula_does(k, n, among):
+    means, shares = np.linspace(0, 1, k), [0.5, *[0] * (k - 2), 0.5]
+    arms = f"congestion({means.tolist()}, among={among!r})"
+    pulls = compare(f"{n}*fixed({shares})", 2, 30, arms=arms, network="complete").trials()
+    company = pulls.groupby(["run", "step", "arm"]).arm.transform("size") - 1
+    assert list(pulls.reward) == pytest.approx(list(means[pulls.arm] - company / (n - 1)))

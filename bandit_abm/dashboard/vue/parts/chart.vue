@@ -34,6 +34,7 @@ function tooltip(found, percent) {
 function drawn({ shapes, ...series }) {
   const renderItem = (_, api) => ({
     type: "group",
+    $mergeChildren: false, // or an empty list would leave the last shapes in place
     children: shapes.map(({ points, style }) => ({
       type: style.fill ? "polygon" : "polyline",
       shape: { points: points.map((point) => api.coord(point)) },
