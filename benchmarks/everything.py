@@ -18,6 +18,7 @@ if __name__ == "__main__":
         "scaling",
         "commands",
         "evolution",
+        "games",
         "experiments",
         "contexts",
         "logs",

@@ -13,9 +13,12 @@ INTRODUCTIONS = {
         "and `until=`."
     ),
     "tests": "What `until=` takes, as in `random(until=peek(every=100))`. See [Experiments](experiments.md).",
-    "arms": "`means` is a list, or a dict from names to means. `sd` is a number or a list, and defaults to `std_dev`.",
+    "arms": (
+        "`means` is a list, or a dict from names to means. `sd` is a number or a list, and defaults to `std_dev`.\n"
+        "[Games](games.md) covers `noise` and `among`."
+    ),
     "drifts": "The means move after a step has been measured.",
-    "networks": "From Python, `network=` also takes any networkx graph.",
+    "networks": "From Python, `network=` also takes any networkx graph, or a function of `n` and `rng` that makes one.",
     "evolution": "[Evolution](evolution.md) defines fitness, and what is measured.",
 }
 

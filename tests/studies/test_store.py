@@ -43,6 +43,15 @@ def test_the_sample_of_format_3_opens():
     assert "stopped_at" in result.summary and result.estimates.power.count() == 2
 
 
+def test_the_sample_of_format_4_opens():
+    sample = SAMPLE.with_name("format-4")  # written once too, with a game and a measure of a class that is not here
+    result = load_study(sample)
+    for name in ("summary", "curves", "runs"):
+        saved = pd.read_csv(sample / f"{name}.csv")
+        pd.testing.assert_frame_equal(getattr(result, name)[saved.columns], saved, check_dtype=False)
+    assert {"attendance", "doubt"} <= set(result.summary) and result.summary.doubt.count() == 3
+
+
 def test_a_study_stores_what_evolved_and_ranks_by_fitness(simulated):
     populations = {"mixed": "3*epsilon_greedy(epsilon=uniform(0, 1)) + 3*ucb"}
     result = simulated(populations=populations, sweep={"evolution": ["none", "turnover(rate=0.2)"]})
