@@ -22,6 +22,7 @@ _EXPORTS = {
     "population": "Group Population",
     "model": "TestbedModel",
     "experiments.compare": "compare",
+    "experiments.batch": "batch_run",
     "experiments.result": "Result",
     "logs.fitting": "fit",
     "logs.evaluation": "evaluate",

@@ -51,3 +51,18 @@ def add_columns(collector: DataCollector, scoreboard: Scoreboard) -> None:
 def empty(collector: DataCollector) -> None:
     reporters = collector.model_reporters, collector.agent_reporters, collector.agenttype_reporters
     DataCollector.__init__(collector, *reporters, tables=collector.tables)
+
+
+def rows(collector: DataCollector, period: int, heading: dict[str, Any]) -> list[dict[str, Any]]:
+    """As `mesa.batch_run` lists them: one for each agent in every `period`-th step, or with -1 in the last."""
+    steps, found = collector._collection_steps, []
+    last_of = {step: i for i, step in enumerate(steps)}  # a model may collect twice in a step
+    for step in steps[-1:] if period == -1 else steps[::period]:
+        row = heading | {"Step": step} | {name: own[last_of[step]] for name, own in collector.model_vars.items()}
+        tables = [(collector.agent_reporters, collector._agent_records.get(step, ()))]
+        tables += [
+            (collector.agenttype_reporters[k], own) for k, own in collector._agenttype_records.get(step, {}).items()
+        ]
+        agents = [dict(zip(["AgentID", *names], own[1:], strict=False)) for names, table in tables for own in table]
+        found += [row | agent for agent in agents] or [row]
+    return found

@@ -206,7 +206,7 @@ class Config:
             for i in range(group.count):
                 yield g, {name: v[0, i] if v.ndim == 3 else v[0, i].item() for name, v in drawn.items()}
 
-    def drawn_parameters(self, group: int, seed: int, runs: range) -> dict[str, np.ndarray]:
+    def drawn_parameters(self, group: int, seed: streams.Source, runs: range) -> dict[str, np.ndarray]:
         """The group's `uniform` parameters, each by run and agent, and by arm if it is per arm."""
         count = self.population.groups[group].count
         return draw_parameters(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.config import Config
 from bandit_abm.entry import Recipe
 from bandit_abm.measures.base import Measure
 from bandit_abm.measures.names import column_of
@@ -36,11 +37,6 @@ class Lineages(NoLineages):
         self.turnover: TurnoverEvolution = self.config.evolution.build(model.commons, rng=model.streams.for_evolution())
         self.recipes = [Recipe(group.spec, group.label, {}) for group in self.config.population.groups]
         self.kinds = {recipe.label: kind for kind, recipe in enumerate(self.recipes)}
-        for label, names in self.config.trait_names.items():
-            for i, name in enumerate(names):
-                trait = Measure(name, name, name, read=partial(trait_of, self.kinds[label], i))
-                model.world.scoreboard.of_traits.append((trait, {label: column_of(name, label)}))
-        model.world.scoreboard.add([], [])
 
     def enrol(self, seat: Seat, recipe: Recipe) -> None:
         """Note what the seat's agent passes on."""
@@ -87,6 +83,14 @@ class Lineages(NoLineages):
         newborn.world_seat.take_over(seat)
         newborn.cell, newborn.neighbor_counts[:] = cell, dead.neighbor_counts
         return newborn
+
+
+def trait_columns(config: Config) -> list[tuple[Measure, dict[str, str]]]:
+    return [
+        (Measure(name, name, name, read=partial(trait_of, kind, i)), {label: column_of(name, label)})
+        for kind, (label, names) in enumerate(config.trait_names.items() if config.evolution else ())
+        for i, name in enumerate(names)
+    ]
 
 
 def trait_of(kind: int, index: int, seat: Seat) -> float:

@@ -4,6 +4,7 @@ from typing import Any
 
 import mesa
 import networkx as nx
+import numpy as np
 from mesa.discrete_space import Network
 
 from bandit_abm import collector
@@ -11,7 +12,7 @@ from bandit_abm.agents import BanditAgent
 from bandit_abm.config import ARGUMENTS, Config
 from bandit_abm.entry import Entry, Recipe
 from bandit_abm.errors import InputError, note_once
-from bandit_abm.lineages import Lineages, NoLineages
+from bandit_abm.lineages import Lineages, NoLineages, trait_columns
 from bandit_abm.measures.names import measures_of_world
 from bandit_abm.measures.scoreboard import Scoreboard
 from bandit_abm.spec import limits
@@ -117,7 +118,7 @@ class TestbedModel(mesa.Model):
     @property
     def t(self) -> int:
         """The current step, from 1."""
-        return self.steps
+        return int(self.time)
 
     @property
     def arms(self) -> Arms:
@@ -142,7 +143,7 @@ class TestbedModel(mesa.Model):
         """Start every stream of random numbers as a new model would, from this seed or else from the model's own."""
         self.seed = self.seed if rng is None else seed_of(rng)
         self.streams = RunStreams(self.seed, self.run, self.config.num_agents)
-        super().reset_rng(self.streams.for_mesa)
+        self.rng = np.random.default_rng(self.streams.for_mesa)
         vars(self.world).update(self.streams.for_world())
         self.lineages.reseed()
         for agent in self.agents.select(agent_type=BanditAgent):
@@ -167,4 +168,5 @@ class TestbedModel(mesa.Model):
         config, holders = self.config, (self.arms, self.drift, self)
         of_world = {each.name: holder for holder in holders for each in measures_of_world(type(holder))}
         measures = [*config.measures.values(), *measures_of_world(*map(type, holders))]
-        return Scoreboard(measures, of_world, config.spans, config.evolution is not None, config.num_agents > 1)
+        evolves, is_society = config.evolution is not None, config.num_agents > 1
+        return Scoreboard(measures, of_world, config.spans, evolves, is_society, trait_columns(config))

@@ -4,9 +4,10 @@ from functools import partial
 
 import mesa
 import numpy as np
+import pandas as pd
 from timing import fastest, print_table
 
-from bandit_abm import TestbedModel
+from bandit_abm import TestbedModel, batch_run
 
 RULE = "epsilon_greedy"
 
@@ -67,6 +68,16 @@ def batch_row(agents: int, steps: int) -> list[str]:
     return [f"{agents}", f"{steps:,}", f"{seconds / minimal:.2f}"]
 
 
+def engine_row(agents: int, seeds: int, period: int) -> list[str]:
+    """Mesa's is timed on a tenth of the seeds, and scaled."""
+    options = {"max_steps": 1000, "display_progress": False, "data_collection_period": period}
+    ours = partial(batch_run, TestbedModel, {"population": RULE, "num_agents": agents}, rng=range(seeds), **options)
+    mesas = partial(mesa.batch_run, MinimalModel, {"num_agents": agents}, rng=range(seeds // 10), **options)
+    seconds, minimal = fastest(ours, lambda: pd.DataFrame(mesas()), repeats=3)
+    rows = "last step" if period == -1 else "every step"
+    return [f"{agents}", f"{seeds:,}", rows, f"{seconds:.2f}", f"{10 * minimal / seconds:.0f}"]
+
+
 def main() -> None:
     rows = []
     for arms, steps in ((10, 1000), (1000, 200)):
@@ -74,7 +85,9 @@ def main() -> None:
         rows.append([f"{arms:,}", f"{30 * steps / seconds:,.0f}"])
     print_table(["arms", "pulls a second: 30 mixed agents, collecting"], rows)
     sizes = [(1, 10), (1, 1000), (30, 1000), (300, 100)]
-    print_table(["agents", "steps", "`batch_run`'s time over the minimal model's"], (batch_row(*s) for s in sizes))
+    print_table(["agents", "steps", "`mesa.batch_run`'s time over the minimal model's"], (batch_row(*s) for s in sizes))
+    cases = [(30, 100, -1), (30, 100, 1), (1, 1000, -1), (1, 1000, 1)]
+    print_table(["agents", "seeds", "rows", "seconds", "times as fast"], (engine_row(*case) for case in cases))
 
 
 if __name__ == "__main__":

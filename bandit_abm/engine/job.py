@@ -19,6 +19,7 @@ from bandit_abm.world.neighbors import GridNeighbors
 from bandit_abm.world.open_world import OpenWorld
 from bandit_abm.world.payment.levelled import levelled
 from bandit_abm.world.seat import CONTEXT
+from bandit_abm.world.streams import Source
 
 Report = Callable[[int], None]  # told of the work done; it may raise to stop it
 KEPT_STEPS = {"": 10_000, "curves": 300}  # of the mean over runs, and of each run
@@ -35,10 +36,13 @@ class Job:
     keep_agents: bool = False
     model: Callable[..., TestbedModel] | None = None  # a subclass, with all its arguments but the run's own
     # For playing it again: see `details`.
-    detail: Literal["", "arms", "trials", "curves"] = ""
+    detail: Literal["", "arms", "trials", "curves", "rows"] = ""
     chosen: Sequence[int] | None = None  # the runs to play, if not all
     is_level: bool = False  # every arm pays as if it had the first one's mean
     code: tuple[str, ...] | None = None  # digests of its users' classes, as they were when it was first played
+    # For `batch_run`, whose detail is "rows".
+    period: int = -1
+    seeds: Sequence[tuple[int, int]] | None = None  # each run's own seed, and which of that seed's runs it is
 
     def __post_init__(self) -> None:
         self.runs = limits.whole("runs", self.runs, 1, limits.RUNS)
@@ -53,7 +57,8 @@ class Job:
     def make_model(self, run: int, **more: Any) -> TestbedModel:
         NOTED.update(self.notes)  # whoever plays the job gives them
         make = self.model or partial(TestbedModel, **self.config.arguments)
-        model = make(rng=self.seed, run=run, **more)
+        seed, number = self.seeds[run] if self.seeds else (self.seed, run)
+        model = make(rng=seed, run=number, **more)
         if self.is_level:
             model.world.payment = self.world.values["payment"].build(Commons())
         return model
@@ -67,6 +72,10 @@ class Job:
             raise InputError(
                 f"{type(model).__name__}.step must call super().step() once, and in step {t:,} it did not."
             )
+
+    @property
+    def source(self) -> Source:
+        return self.seeds or self.seed
 
     @property
     def world(self) -> Part:
@@ -128,6 +137,9 @@ class Job:
     @property
     def rows(self) -> int:
         """The rows of its largest table."""
+        if self.detail == "rows":
+            steps = 1 if self.period == -1 else len(range(0, self.steps, self.period))
+            return self.runs * steps * (self.config.num_agents if self.keep_agents else 1)
         groups = len(self.config.reported_spans)
         per_group = max(self.runs, len(self.pull_steps) * self.config.num_arms, len(self.kept_steps))
         traits = len(self.kept_steps) * sum(map(len, self.config.traits)) if self.config.evolution else 0
@@ -136,6 +148,8 @@ class Job:
     @cached_property
     def kept_steps(self) -> np.ndarray:
         """The steps that curves hold."""
+        if self.detail == "rows":
+            return np.array([self.steps]) if self.period == -1 else np.arange(1, self.steps + 1, self.period)
         return np.array([self.steps]) if self.trace_shape[0] else thinned(self.steps, KEPT_STEPS[self.detail]) + 1
 
     @cached_property

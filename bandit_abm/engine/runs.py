@@ -1,6 +1,6 @@
 """Plays jobs: cuts their runs into blocks, for either back end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -30,6 +30,18 @@ def run_jobs(
     jobs: Sequence[Job], workers: int | None = None, progress: Progress | None = None, told: set[str] | None = None
 ) -> list[Outcome]:
     """It prints each note, such as why a job must run in the Mesa model, unless that is in `told`, which it joins."""
+    works = list(map(Runs, jobs))
+    gathered = play(works, Totals, workers, progress, told)
+    return [replace(totals.outcome(), note=work.note) for totals, work in zip(gathered, works, strict=True)]
+
+
+def play[T](
+    works: Sequence[Work],
+    gatherer: Callable[[Job], T],
+    workers: int | None,
+    progress: Progress | None,
+    told: set[str] | None = None,
+) -> list[T]:
     told = set() if told is None else told
 
     def tell(note: str) -> None:
@@ -37,11 +49,9 @@ def run_jobs(
             told.add(note)
             scheduler.to_stderr(note)
 
-    for note in (note for job in jobs for note in job.notes):
+    for note in (note for work in works for note in work.job.notes):
         tell(f"note: {note}")
-    works = list(map(Runs, jobs))
-    gathered = scheduler.run(works, Totals, workers, progress, tell)
-    return [replace(totals.outcome(), note=work.note) for totals, work in zip(gathered, works, strict=True)]
+    return scheduler.run(works, gatherer, workers, progress, tell)
 
 
 class Runs(Work):

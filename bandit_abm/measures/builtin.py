@@ -14,12 +14,15 @@ from bandit_abm.measures.base import Measure, measure
 PERCENT: dict[str, Any] = {"is_share": True, "is_percent": True}
 
 
-# How a group's numbers are combined. `every` and `gini` also take an array, with a row for each agent and a column for
-# each run. The engine gets the share on the top arm from its count of the pulls.
+# How a group's numbers are combined. Each also takes an array, with a row for each agent and a column for each run.
 
 
-def share_on_top(arms: list[int]) -> float:
-    return max(Counter(arms).values()) / len(arms)
+def share_on_top(arms: Any) -> Any:
+    if isinstance(arms, list):
+        return max(Counter(arms).values()) / len(arms)
+    ranked, places = np.sort(arms, 0), np.arange(len(arms))[:, None]
+    firsts = np.maximum.accumulate(places * (ranked != np.roll(ranked, 1, 0)))  # of each one's arm
+    return ((places - firsts).max(0) + 1) / len(arms)
 
 
 def every(flags: Any) -> Any:

@@ -36,13 +36,19 @@ class Scoreboard:
     """The collector's columns, and their values in the latest step."""
 
     def __init__(
-        self, measures: list[Measure], holders: dict[str, Any], groups: Iterable[str], evolves: bool, is_society: bool
+        self,
+        measures: list[Measure],
+        holders: dict[str, Any],
+        groups: Iterable[str],
+        evolves: bool,
+        is_society: bool,
+        of_traits: list[tuple[Measure, dict[str, str]]],
     ) -> None:
         self.measures: dict[str, Measure] = {}
         self.holders = holders  # of the world's measures
         self.evolves, self.is_society = evolves, is_society
         self.members: dict[str, list[Any]] = {ALL: []}  # each group's seats
-        self.of_traits: list[tuple[Measure, dict[str, str]]] = []  # each with its column for each group
+        self.of_traits = of_traits  # each with its column for each group
         self.sums: dict[str, float] = {}  # of the columns that run on
         self.row: dict[str, float] = {}
         self.listeners: list[Callable[[int], None]] = []  # told of each step, while its values can be read

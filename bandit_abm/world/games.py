@@ -84,6 +84,7 @@ class GamePayment(Payment):
             seat.reward, seat.collided = self.draw(arms, arm, rng), 1.0 if arms._crowd[arm] > 1 else 0.0
             arms.means[arm], gap = own, float(self.known[row, 1])
             seat.score(gap == 0, gap)
+        arms._player = 0  # so that the arms' state does not depend on what was remembered
 
     def work_out(self, means: np.ndarray, arm: int, row: int) -> None:
         if len(means) != len(self.others):

@@ -1,6 +1,8 @@
 """Random numbers. Each use has its own stream, and run i's numbers depend on the seed and i alone."""
 
+import math
 import secrets
+from collections.abc import Sequence
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -11,25 +13,30 @@ from numpy.random import PCG64, SFC64, Generator, SeedSequence
 from bandit_abm.errors import InputError
 from bandit_abm.spec import limits
 
+Source = int | Sequence[tuple[int, int]]  # a seed or, for each run, a seed and which of its runs that is
 PLAY, PARAMETERS, PLACES, GRAPHS, CHOICES, NEWCOMERS, BIRTHS, CONTEXTS = range(8)
 WORLDS = ("arms_rng", "rewards_rng")
 STATE_WORDS = 4
 ANY_SEED = SeedSequence(0)  # for a generator whose state is set at once
 
 
-def stream(seed: int, use: tuple[int, ...], runs: range, words_per_run: int) -> PCG64:
-    """The stream of one use, at the point where `runs` begin."""
-    return PCG64(SeedSequence(seed, spawn_key=use)).advance(runs.start * words_per_run)  # type: ignore[return-value]
+def words(source: Source, use: tuple[int, ...], runs: range, count: int) -> np.ndarray:
+    """For each run, `count` random words from the stream of one use."""
+    if not isinstance(source, int):
+        return np.concatenate(
+            [words(seed, use, range(run, run + 1), count) for seed, run in source[runs.start : runs.stop]]
+        )
+    return PCG64(SeedSequence(source, spawn_key=use)).advance(runs.start * count).random_raw((len(runs), count))
 
 
-def uniforms(seed: int, use: tuple[int, ...], runs: range, shape: tuple[int, ...]) -> np.ndarray:
+def uniforms(source: Source, use: tuple[int, ...], runs: range, shape: tuple[int, ...]) -> np.ndarray:
     """Numbers in [0, 1), of `shape` for each run."""
-    return Generator(stream(seed, use, runs, int(np.prod(shape)))).random((len(runs), *shape))
+    return ((words(source, use, runs, math.prod(shape)) >> 11) * 2.0**-53).reshape(len(runs), *shape)
 
 
-def states(seed: int, use: int, runs: range, count: int) -> np.ndarray:
+def states(source: Source, use: int, runs: range, count: int) -> np.ndarray:
     """For each run, the starting states of `count` generators."""
-    return stream(seed, (use,), runs, count * STATE_WORDS).random_raw((len(runs), count, STATE_WORDS))
+    return words(source, (use,), runs, count * STATE_WORDS).reshape(len(runs), count, STATE_WORDS)
 
 
 def generator(state: np.ndarray) -> Generator:

@@ -49,9 +49,9 @@ def prepare_births(job: Job, runs: range, seats: Records, breeder: Records, turn
         seats.set(name, homes.ctypes.data + 8 * size * np.arange(seats.addresses.size).reshape(homes.shape[:2]))
     seats.set("lineage.heir_kind", seats["group_number"])
     for group, span in enumerate(config.spans.values()):
-        for i, values in enumerate(as_row(config.traits[group], config.drawn_parameters(group, job.seed, runs))):
+        for i, values in enumerate(as_row(config.traits[group], config.drawn_parameters(group, job.source, runs))):
             seats["lineage.heir_traits"][:, span.start : span.stop, i] = values
-    turnovers.set("rng", streams.states(job.seed, streams.BIRTHS, runs, 1)[:, 0])
+    turnovers.set("rng", streams.states(job.source, streams.BIRTHS, runs, 1)[:, 0])
     breeder.point("turnovers", turnovers.addresses)
     breeder.point("last_ids", np.full(len(runs), config.num_agents))
     return homes

@@ -75,7 +75,7 @@ class Block:
         return Records(template, *shape, room=partial(scratch.lend, self.scratch))
 
     def _link(self) -> None:
-        config, seed, runs, worlds, seats = self.job.config, self.job.seed, self.runs, self.worlds, self.seats
+        config, seed, runs, worlds, seats = self.job.config, self.job.source, self.runs, self.worlds, self.seats
         n, sizes = config.num_agents, [group.count for group in config.population.groups]
         worlds.point("seats", seats.addresses, n * np.arange(len(runs)), n)
         for name, states in zip(
@@ -105,12 +105,12 @@ class Block:
         for group, (template, span) in enumerate(zip(self.program.agents, config.spans.values(), strict=True)):
             self.agents.append(agents := self._records(template, len(self.runs), len(span)))
             agents.set("world_seat", self.seats.addresses[:, span.start : span.stop])
-            for name, values in config.drawn_parameters(group, self.job.seed, self.runs).items():
+            for name, values in config.drawn_parameters(group, self.job.source, self.runs).items():
                 agents.set(name, values)
         self.seats.set("agent", np.hstack([agents.addresses for agents in self.agents]))
 
     def _link_neighbors(self) -> None:
-        wiring, seed, runs, seats = self.job.config.wiring, self.job.seed, self.runs, self.seats
+        wiring, seed, runs, seats = self.job.config.wiring, self.job.source, self.runs, self.seats
         assert wiring
         starts, seen = by_agent([wiring.graph(seed, run)[1] for run in runs], wiring.places(seed, runs))
         run_of_link = np.repeat(np.arange(len(runs)), starts[:, -1] - starts[:, 0])

@@ -15,7 +15,7 @@ from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.engine.compiled.templates import Templates
 from bandit_abm.engine.job import Job
 from bandit_abm.measures.base import Measure, declared_by, rules_measures
-from bandit_abm.measures.builtin import COLLISION_RATE, CONSENSUS, REWARD, SHARE
+from bandit_abm.measures.builtin import COLLISION_RATE, CONSENSUS, REGRET, REWARD, SHARE
 from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import is_builtin
 from bandit_abm.world.arms.drift import Drift
@@ -49,7 +49,9 @@ class Program(Templates):
         survey_once, survey = (survey, []) if self.are_still else ([], survey)
         by_group = list(map(self.of_agents, self.groups))
         self.starts, choose, send, learn, show = ([phase for own in by_group for phase in own[i]] for i in range(5))
-        record, self.closing = (self.of_trace(), []) if job.detail in TRACES else self.of_measures()
+        self.closing: list[Phase] = []
+        recording = dict.fromkeys(TRACES, self.of_trace) | {"rows": self.of_rows}
+        record = recording.get(job.detail, self.of_measures)()
         found, *turn_over = self.of_evolution() if config.evolution else [None]
 
         self.opening = [*filter(None, [found]), *draw, *self.starts, *show, *survey_once]
@@ -69,8 +71,8 @@ class Program(Templates):
         send, learn, *show = phases(target, seat, "step.send", "step.learn", *showing)
         return [[start], [choose], [send] * (world.part("delivery").cls is not Delivery), [learn], show]
 
-    def of_measures(self) -> tuple[list[Phase], list[Phase]]:
-        """The phases of each step, and those after the last, which read the measures that have no curve."""
+    def of_measures(self) -> list[Phase]:
+        """The phases of each step. Those that read the measures that have no curve come after the last."""
         config = self.job.config
         # In the order of the seat's fields, which are then loaded as one, and in pages of a vector each.
         measures = sorted(config.measures.values(), key=lambda each: each not in (REWARD, COLLISION_RATE))
@@ -85,7 +87,8 @@ class Program(Templates):
         each_step += [phase for page in self.pages for phase in self.of_page(page)]
         reading = "measures.read_last", tuple(each.name for each in self.read_last)
         seats = [self.seat_view(group=group if config.tests else None) for group in self.groups]
-        return each_step, [phases(FIRST_GROUP + group, seats[group], reading)[0] for group in self.groups]
+        self.closing += [phases(FIRST_GROUP + group, seats[group], reading)[0] for group in self.groups]
+        return each_step
 
     def of_page(self, page: tuple[Measure, ...]) -> list[Phase]:
         config, names, is_mixed = self.job.config, tuple(each.name for each in page), len(self.agents) > 1
@@ -99,20 +102,44 @@ class Program(Templates):
             return self.on(helper, function, count=group + 1, stage=stage, counter=self.helpers[self.counter].layout)
 
         if page[0].of == "world":
-            of_arms = {each.name for each in declared_by(config.arms.cls, "world")}
-            holders = tuple("arms" if name in of_arms else "drift" for name in names)
-            return adding(("measures.add_world", names, holders), self.stage_view().linking(worlds=self.whole_world))
+            return adding(("measures.add_world", names, self.holders(page)), self.worlds_stage())
         found = []
-        for group, part in enumerate(config.agents):
-            declared = rules_measures(part.cls).keys() & names
-            own = tuple(each.name if each.read or each.name in declared else "" for each in page)
-            stage = self.stage_view(
-                self.seat_view(*["lineage"] * bool(config.evolution), group=group if declared else None)
-            )
+        for group in self.groups:
+            own, stage = self.reading(page, group)
             add = ("measures.add_alone", own) if self.is_one else ("measures.add_group", own, bool(config.evolution))
             found += adding(add, stage, group + is_mixed)
             found += adding(("measures.add_agents", own), stage, group + is_mixed) if self.job.keep_agents else []
         return found + (adding(("measures.add_everyone", names), self.stage_view()) if is_mixed else [])
+
+    def holders(self, page: tuple[Measure, ...]) -> tuple[str, ...]:
+        of_arms = declared_by(self.job.config.arms.cls, "world")
+        return tuple("arms" if each in of_arms else "drift" for each in page)
+
+    def worlds_stage(self) -> Layout:
+        return self.stage_view().linking(worlds=self.whole_world)
+
+    def reading(self, page: tuple[Measure, ...], group: int) -> tuple[tuple[str, ...], Layout]:
+        """The names of those measures that a group has, and the view of the stage that it takes to read them."""
+        config, declared = self.job.config, rules_measures(self.job.config.agents[group].cls)
+        needs_agent = any(each.of_stopping or (each.is_users and each.name in declared) for each in page)
+        seat = self.seat_view(*["lineage"] * bool(config.evolution), group=group if needs_agent else None)
+        return tuple(each.name if each.read or each.name in declared else "" for each in page), self.stage_view(seat)
+
+    def of_rows(self) -> list[Phase]:
+        config, recorder = self.job.config, self.helper(Part.of(state.Recorder, 0))
+        measures = [each for each in config.measures.values() if each.over_run and each is not REGRET]
+        self.pages += batched((each for each in measures if each.of != "world"), WIDTH)
+        self.pages += batched((each for each in measures if each.of == "world"), WIDTH)
+        stage = self.stage_view(self.seat_view(*["lineage"] * bool(config.evolution)))
+        found = self.on(recorder, "rows.add_regrets", ("rows.note_seats", bool(config.evolution)), stage=stage)
+        for i, page in enumerate(self.pages):
+            if page[0].of == "world":
+                noting = "rows.note_world", tuple(each.name for each in page), self.holders(page), WIDTH * i
+                found += self.on(recorder, noting, stage=self.worlds_stage())
+            for group in () if page[0].of == "world" else self.groups:
+                own, stage = self.reading(page, group)
+                found += self.on(recorder, ("rows.note_measures", own, WIDTH * i), count=group + 1, stage=stage)
+        return found
 
     def of_trace(self) -> list[Phase]:
         return self.on(self.helper(Part.of(state.Tracer, 0)), TRACES[self.job.detail])

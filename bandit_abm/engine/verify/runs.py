@@ -51,9 +51,9 @@ class RunCheck(Check):
     def play_in_python(self) -> Iterator[Any]:
         job = self.job
         self.models = [job.make_model(run, collect_agents=False) for run in range(min(job.runs, MOST_RUNS))]
-        for model in self.models:
+        for run, model in enumerate(self.models):
             founders = list(model.agents)  # some may die out
-            model.run_for(min(job.steps, max(2, self.steps // (MOST_RUNS if model.run else 2))))
+            model.run_for(min(job.steps, max(2, self.steps // (MOST_RUNS if run else 2))))
             yield from (*founders, *model.agents, model.arms, model.drift)
         for kind, group in enumerate(job.config.population.groups):
             if group.count == 0:  # only mutants will join it
@@ -65,8 +65,8 @@ class RunCheck(Check):
     def play_compiled(self, findings: Findings) -> int:
         findings.signal_shape = max((model.world.signal_shape for model in self.models), key=len)
         job, program = self.job, Program(self.job, findings).load()
-        for model in reversed(self.models):
-            block = Block(program, range(model.run, model.run + 1))
+        for run, model in reversed(list(enumerate(self.models))):
+            block = Block(program, range(run, run + 1))
             block.stage.set("final_step", 0)  # as in the model, which cannot know that a step is the last
             block.play(1, done := model.world.t)
             snapshots.compare(block, model)

@@ -33,11 +33,11 @@ class Wiring:
         graph = self.network.graph(self.num_agents, Random(0))
         return graph, adjacency(graph)
 
-    def graph(self, seed: int, run: int) -> tuple[nx.Graph, dict[str, np.ndarray]]:
+    def graph(self, seed: streams.Source, run: int) -> tuple[nx.Graph, dict[str, np.ndarray]]:
         """The run's graph, and its links between nodes."""
         if not self.network.is_random:
             return self.fixed
-        graph_seed = streams.stream(seed, (streams.GRAPHS,), range(run, run + 1), 1).random_raw()
+        graph_seed = streams.words(seed, (streams.GRAPHS,), range(run, run + 1), 1).item()
         graph = self.network.graph(self.num_agents, Random(graph_seed))
         return graph, adjacency(graph)
 
@@ -51,7 +51,7 @@ class Wiring:
         sight.add_edges_from((a, b, {} if graph.is_multigraph() else graph[b][a]) for a, b in pairs)
         return sight
 
-    def places(self, seed: int, runs: range) -> np.ndarray:
+    def places(self, seed: streams.Source, runs: range) -> np.ndarray:
         """Each agent's node, with a row for each run."""
         if self.placement == "ordered":
             return np.tile(np.arange(self.num_agents), (len(runs), 1))

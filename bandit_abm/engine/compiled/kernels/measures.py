@@ -43,8 +43,7 @@ def add_alone(layout: Layout, names: tuple[str, ...]) -> Any:
 
 
 def add_world(layout: Layout, names: tuple[str, ...], holders: tuple[str, ...]) -> Any:
-    world = layout.part("stage").part("worlds")
-    read = as_vector([method_of(world, holder, name) for holder, name in zip(holders, names, strict=True)])
+    read = world_reader(layout, names, holders)
     return adding(lambda page, group, lane: (read(page.stage.worlds[page.stage.first_run + lane]), 1.0), names, False)
 
 
@@ -107,6 +106,11 @@ def read_last(layout: Layout, names: tuple[str, ...]) -> Any:
 def seats_reader(seat: Layout, names: tuple[str, ...]) -> Any:
     ours = {name: each.read for name, each in MEASURES.items()} | {CONSENSUS.name: lambda seat: 1.0}  # if it is alone
     return as_vector([name and (ours.get(name) or method_of(seat, "agent", name)) for name in names])
+
+
+def world_reader(layout: Layout, names: tuple[str, ...], holders: tuple[str, ...]) -> Any:
+    world = layout.part("stage").part("worlds")
+    return as_vector([method_of(world, holder, name) for holder, name in zip(holders, names, strict=True)])
 
 
 def may_be_nan(names: tuple[str, ...]) -> bool:

@@ -135,6 +135,16 @@ class Accumulator:
 GROUP, AGENT, PULL = range(3)  # a row of the trials
 
 
+ARM_PULLED, OWN_REGRET, READINGS = range(PULL, PULL + 3)  # after the same two, a row of a recorder's
+
+
+class Recorder:
+    stage: State[Stage]
+    regrets: State[np.ndarray] = outside(float, 2)  # by run and group
+    by_step: State[np.ndarray] = outside(float, 3)  # by run and this call's kept step: those, and the world's measures
+    by_seat: State[np.ndarray] = outside(float, 4)  # by run, this call's kept step and seat
+
+
 class Tracer:
     stage: State[Stage]
     rows: State[np.ndarray] = outside(float, 3)  # by run: a sample of each arm, or a row for each pull

@@ -1,0 +1,52 @@
+"""Plays jobs for the rows of the model's collector."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bandit_abm import collector
+from bandit_abm.engine.compiled import rows
+from bandit_abm.engine.compiled.block import Block
+from bandit_abm.engine.job import Job, Report
+from bandit_abm.engine.runs import Runs, play
+from bandit_abm.engine.scheduling.scheduler import Pile, Progress
+
+
+def tables(jobs: Sequence[Job], workers: int | None, progress: Progress | None) -> list[pd.DataFrame]:
+    """For each job, its runs' rows in order. `RunId` counts that job's runs."""
+    found = []
+    for job, pile in zip(jobs, play([Batch(job) for job in jobs], Pile, workers, progress), strict=True):
+        pieces = pile.results
+        found.append(
+            pd.concat(pieces, ignore_index=True) if isinstance(pieces[0], pd.DataFrame) else table(job, pieces)
+        )
+    return found
+
+
+class Batch(Runs):
+    def play(self, runs: range, report: Report) -> Any:
+        if not self.in_python:
+            return rows.collect(Block(self.compiled, runs), report)
+        job, found = self.job, []
+        for run in runs:
+            model = job.make_model(run, collect_agents=job.keep_agents)
+            while model.running and model.t < job.steps:
+                model.step()
+                report(job.config.num_agents)
+            found += collector.rows(model.datacollector, job.period, {"RunId": run})
+        return pd.DataFrame(found)
+
+
+def table(job: Job, blocks: list[Any]) -> pd.DataFrame:
+    model, agents = (
+        {name: np.concatenate([own[name].ravel() for own in parts]) for name in parts[0]}
+        for parts in zip(*blocks, strict=True)
+    )
+    runs, steps = np.repeat(np.arange(job.runs), len(job.kept_steps)), np.tile(job.kept_steps, job.runs)
+    columns: dict[str, Any] = {"RunId": runs, "Step": steps.astype(float), "step": steps} | model
+    if agents:
+        columns = {name: values.repeat(job.config.num_agents) for name, values in columns.items()} | agents
+        columns["group"] = pd.Series(list(job.config.spans)).array.take(agents["group"])
+    return pd.DataFrame(columns, copy=False)
