@@ -31,9 +31,26 @@ def every(flags: Any) -> Any:
 
 def gini(totals: Any) -> Any:
     """Dividing by the absolute totals keeps it between 0 and 1 where some are losses."""
-    n, ranked = len(totals), sorted(totals) if isinstance(totals, list) else np.sort(totals, 0)
-    gaps = sum(map(mul, range(n - 1, 0, -2), map(sub, ranked[::-1], ranked)))
-    return gaps / (n * (sum(map(abs, ranked)) + sys.float_info.min))
+    n, weights = len(totals), range(len(totals) - 1, 0, -2)
+    if isinstance(totals, list):
+        ranked = sorted(totals)
+        gaps, size = sum(map(mul, weights, map(sub, ranked[::-1], ranked))), sum(map(abs, ranked))
+    else:
+        ranked = np.sort(totals, 0)
+        gaps, size = (
+            column_sums(np.array(weights)[:, None] * (ranked[::-1] - ranked)[: n // 2]),
+            column_sums(abs(ranked)),
+        )
+    return gaps / (n * (size + sys.float_info.min))
+
+
+def column_sums(numbers: np.ndarray) -> np.ndarray:
+    """To the last bit as Python's `sum` gives them, which adds back what each addition rounded off."""
+    if len(numbers) <= 2:
+        return numbers.sum(0)
+    totals = numbers.cumsum(0)
+    taken = totals[1:] - totals[:-1]
+    return totals[-1] + ((totals[:-1] - (totals[1:] - taken)) + (numbers[1:] - taken)).cumsum(0)[-1]
 
 
 @measure(title="Reward per pull", per_pull=True)

@@ -54,7 +54,7 @@ def check_class(cls: Any) -> None:
 
 def check_model(cls: type, base: type) -> None:
     """`cls` is the model, or a user's subclass of it."""
-    members, used = users_members(cls)
+    members, used = users_members(cls) if cls is not base else ({}, set())
     if "step" in members and "step" not in used:
         raise InputError(f"{cls.__name__} overrides step without calling super().step(), so nobody would play.")
     if "get_reward" in members or any(name == "get_reward" for _, name, _ in patches(cls)):

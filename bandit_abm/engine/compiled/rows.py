@@ -13,7 +13,7 @@ from bandit_abm.engine.job import Report
 from bandit_abm.engine.results.tallies import Arrays
 from bandit_abm.lineages import trait_columns
 from bandit_abm.measures.base import Measure
-from bandit_abm.measures.builtin import CONSENSUS, INEQUALITY, REGRET, SHARE
+from bandit_abm.measures.builtin import CONSENSUS, INEQUALITY, REGRET, SHARE, column_sums
 from bandit_abm.measures.names import ALL
 from bandit_abm.measures.scoreboard import Scoreboard
 
@@ -88,8 +88,7 @@ class Stretch:
             values = np.where(self.by_seat[..., GROUP] == list(config.spans).index(label), values, np.nan)
         elif label != ALL:
             values = values[..., config.spans[label].start : config.spans[label].stop]
-        rows = values.reshape(-1, values.shape[-1])
-        return combined(measure, rows).reshape(values.shape[:2])
+        return combined(measure, values.reshape(-1, values.shape[-1]).T.copy()).reshape(values.shape[:2])
 
     def of_agents(self) -> Arrays:
         """In the order in which they were made. A group is its number."""
@@ -107,16 +106,12 @@ class Stretch:
         return {name: np.take_along_axis(values, order, -1) for name, values in found.items()}
 
 
-def combined(measure: Measure, rows: np.ndarray) -> np.ndarray:
-    """Each row's value, as `Scoreboard.value` gives it. Python's `sum` rounds in its own way, so it does the adding."""
-    if measure is INEQUALITY:
-        return np.array([measure.combine(row) for row in rows.tolist()])  # type: ignore[misc]
+def combined(measure: Measure, values: np.ndarray) -> np.ndarray:
+    """As `Scoreboard.value` gives it, from a row for each agent."""
     if measure.combine and measure is not SHARE:
-        return measure.combine(rows.T)
-    has_value = rows == rows
-    counts, rows = has_value.sum(1), np.where(has_value, rows, 0.0)
+        return measure.combine(values)
+    has_value = values == values
+    counts = has_value.sum(0)
     if measure is SHARE:
-        return counts / rows.shape[1]
-    is_exact = rows.shape[1] <= 2 or (measure.is_share and not measure.is_users)
-    totals = rows.sum(1) if is_exact else np.array(list(map(sum, rows.tolist())))
-    return totals / np.where(counts > 0, counts, np.nan)
+        return counts / len(values)
+    return column_sums(np.where(has_value, values, 0.0)) / np.where(counts > 0, counts, np.nan)
