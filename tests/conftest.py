@@ -2,6 +2,7 @@ import gc
 import subprocess
 import sys
 
+import mesa
 import pytest
 from hypothesis import settings
 
@@ -11,6 +12,21 @@ from bandit_abm.spec.registry import Named
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 gc.set_threshold(50_000)  # as the command does: with every library loaded, a collection is slow
+
+
+class BrokenEngineError(BaseException):
+    pass
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("mesas_batch_run") and not hasattr(mesa, "batch_run"):
+        pytest.skip("this Mesa has no batch_run")
+
+
+@pytest.fixture(autouse=True)
+def numba_must_work(monkeypatch):
+    """Or a fault in the engine would only make a test slow."""
+    monkeypatch.setattr("bandit_abm.engine.compiled.cache.NumbaFailure", BrokenEngineError)
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -106,6 +106,7 @@ def test_a_model_runs_to_its_horizon():
 
 
 @pytest.mark.parametrize(("period", "steps"), [(-1, [15]), (1, range(1, 16)), (7, [1, 8, 15])])
+@pytest.mark.mesas_batch_run
 def test_batch_run_matches_a_model_stepped_by_hand(played, period, steps):
     rows = mesa.batch_run(
         TestbedModel, {"population": MIXED}, 1, None, period, 15, display_progress=False, rng=np.array([4])
@@ -117,11 +118,13 @@ def test_batch_run_matches_a_model_stepped_by_hand(played, period, steps):
         assert row["reward"] == by_agent.reward[row["Step"], row["AgentID"]]
 
 
+@pytest.mark.mesas_batch_run
 def test_batch_run_can_collect_less():
     rows = mesa.batch_run(TestbedModel, {"collect_agents": False}, max_steps=5, display_progress=False, rng=[1])
     assert [(row["step"], "arm" in row) for row in rows] == [(5, False)]
 
 
+@pytest.mark.mesas_batch_run
 def test_batch_run_in_several_processes_takes_a_users_agent(python, tmp_path):
     (tmp_path / "sweep.py").write_text("""
 import mesa

@@ -3,8 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from bandit_abm import Arms, BernoulliArms, Group, InputError, Population, Spec, TestbedModel, UCBAgent, Uniform
 from bandit_abm.config import Config

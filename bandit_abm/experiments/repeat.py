@@ -4,7 +4,8 @@ import platform
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from importlib.metadata import version
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from bandit_abm import __version__
@@ -37,5 +38,8 @@ def quoted(word: str) -> str:
 
 
 def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("mesa", "numpy", "scipy", "numba", "networkx")}
+    libraries = dict.fromkeys(("mesa", "numpy", "scipy", "numba", "networkx"), "absent")
+    for name in libraries:
+        with suppress(PackageNotFoundError):
+            libraries[name] = version(name)
     return {"bandit_abm": __version__, "python": platform.python_version()} | libraries

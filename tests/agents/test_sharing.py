@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from bandit_abm import BanditAgent, InputError, State, TestbedModel, compare
 from bandit_abm.agents.sharing import leading

@@ -8,8 +8,7 @@ import duckdb
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from bandit_abm.data.reader import open_table
 from bandit_abm.data.rewards import read_arms

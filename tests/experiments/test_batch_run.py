@@ -5,12 +5,10 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from bandit_abm import BanditAgent, GreedyAgent, InputError, TestbedModel, batch_run, measure
 
-needs_mesas = pytest.mark.skipif(not hasattr(mesa, "batch_run"), reason="this Mesa has no batch_run to compare with")
 SEEN = []
 
 
@@ -67,7 +65,7 @@ def assert_as_mesas(parameters, model=TestbedModel, **options):
     pd.testing.assert_frame_equal(batch_run(model, parameters, **options), theirs, check_exact=True)
 
 
-@needs_mesas
+@pytest.mark.mesas_batch_run
 @pytest.mark.parametrize(
     "parameters",
     [
@@ -88,7 +86,7 @@ def test_the_engine_gives_mesas_table(parameters, capsys):
     assert "Python" not in (notes := capsys.readouterr().err) and "Mesa model" not in notes
 
 
-@needs_mesas
+@pytest.mark.mesas_batch_run
 @settings(max_examples=15)
 @given(st.integers(1, 30), st.sampled_from([-1, 1, 2, 7, 40]), st.integers(1, 20), st.booleans())
 def test_any_period(steps, period, seeds, has_agents):
@@ -96,7 +94,7 @@ def test_any_period(steps, period, seeds, has_agents):
     assert_as_mesas(parameters, max_steps=steps, data_collection_period=period, rng=range(seeds))
 
 
-@needs_mesas
+@pytest.mark.mesas_batch_run
 @pytest.mark.parametrize("period", [1, 5, -1])
 def test_a_run_that_is_played_in_stretches(monkeypatch, period):
     monkeypatch.setattr("bandit_abm.engine.compiled.rows.NUMBERS_PER_CALL", 200)
@@ -105,7 +103,7 @@ def test_a_run_that_is_played_in_stretches(monkeypatch, period):
     assert_as_mesas({"population": "3*ucb"}, max_steps=23, data_collection_period=period, rng=range(7))
 
 
-@needs_mesas
+@pytest.mark.mesas_batch_run
 @pytest.mark.parametrize(
     ("model", "parameters"),
     [

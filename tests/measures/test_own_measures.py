@@ -2,7 +2,6 @@
 
 import json
 
-import mesa
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +15,7 @@ from bandit_abm import (
     SoftmaxAgent,
     State,
     TestbedModel,
+    batch_run,
     compare,
     load_study,
     measure,
@@ -95,8 +95,8 @@ def test_the_collector_has_them(played):
     columns = collector.get_model_vars_dataframe()
     assert columns[["avg_hour", "avg_hour[clock]", "peak", "moved"]].to_numpy().tolist() == [[1, 1, 5, 0], [2, 2, 6, 1]]
     np.testing.assert_array_equal(collector.get_agent_vars_dataframe().hour, [1, np.nan, 2, np.nan])
-    rows = mesa.batch_run(CensusModel, {"population": "3*clock"}, rng=[0], max_steps=5, display_progress=False)
-    assert (rows[0]["hour"], rows[0]["headcount"]) == (5, 3)
+    rows = batch_run(CensusModel, {"population": "3*clock"}, rng=[0], max_steps=5, display_progress=False)
+    assert (rows.hour[0], rows.headcount[0]) == (5, 3)
 
 
 def test_a_newcomer_may_bring_one(played):

@@ -130,6 +130,7 @@ def test_the_command_saves_what_evolved(tmp_path):
     assert pd.read_csv(tmp_path / "curves.csv").share.min() == 0
 
 
+@pytest.mark.mesas_batch_run
 def test_batch_run_collects_shares():
     arguments = {"population": "2*ucb + 2*greedy", "evolution": ["turnover(rate=0)", BUSY], "horizon": 5}
     rows = pd.DataFrame(mesa.batch_run(TestbedModel, arguments, rng=[0], display_progress=False))

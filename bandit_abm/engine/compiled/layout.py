@@ -3,8 +3,7 @@
 import copy
 import linecache
 from collections.abc import Iterator
-from dataclasses import dataclass
-from dataclasses import field as made_by
+from dataclasses import dataclass, field as made_by
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, get_origin

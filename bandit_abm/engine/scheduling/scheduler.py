@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
@@ -52,7 +53,8 @@ def run[T](
                 return gathered
         except CompiledFailure as failure:
             # Python then gives the right numbers, or its own error with a traceback.
-            failure.work.verdict = Verdict(failure.objection)
+            for work in works if isinstance(failure.objection, cache.NumbaFailure) else [failure.work]:
+                work.verdict = Verdict(failure.objection)
             tell(failure.work.note)
 
 
@@ -69,6 +71,14 @@ class Pile:
 class CompiledFailure(Exception):
     def __init__(self, work: Work, objection: Uncompilable) -> None:
         self.work, self.objection = work, objection
+
+
+@contextmanager
+def blaming(work: Work) -> Iterator[None]:
+    try:
+        yield
+    except Uncompilable as objection:
+        raise CompiledFailure(work, objection) from None
 
 
 class Scheduler:
@@ -128,7 +138,7 @@ class Scheduler:
             yield from ((index, self._submit(self._play, work, piece, away)) for piece in work.pieces())
 
     def _load(self, work: Work, coming: Sequence[Work]) -> None:
-        with PREPARING:
+        with PREPARING, blaming(work):
             if self.workers > 1 and precompile.is_possible() and cache.missing(work.units()):
                 units = cache.missing(unit for each in coming if not each.in_python for unit in each.units())
                 precompile.compile_all(units, self.workers)
@@ -146,10 +156,8 @@ class Scheduler:
         return self.pool.submit(while_busy)
 
     def _play(self, work: Work, piece: Any, away: processes.Away | None) -> Any:
-        try:
+        with blaming(work):
             return self._play_slowly(work, piece, away) if away else work.play(piece, self._report)
-        except Uncompilable as objection:
-            raise CompiledFailure(work, objection) from None
 
     def _play_slowly(self, work: Work, piece: Any, away: processes.Away) -> Any:
         """One thread plays here. Once the work proves long, the others hand their pieces to processes."""

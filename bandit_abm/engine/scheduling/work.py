@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bandit_abm.engine.compiled.cache import Unit
+from bandit_abm.engine.compiled.cache import NumbaFailure, Unit
 from bandit_abm.engine.job import Job, Report
 from bandit_abm.engine.verify.agreement import Verdict
 
@@ -48,7 +48,8 @@ class Work:
         """Why it is not compiled, if that was not asked for."""
         if not (objection := self.verdict.objection):
             return ""
-        names = " or ".join(cls.__name__ for cls in self.job.config.users_classes) or "the job"
+        suspects = [] if isinstance(objection, NumbaFailure) else self.job.config.users_classes
+        names = " or ".join(cls.__name__ for cls in suspects) or "the job"
         return f"note: {names} runs in {self.slow_place}, which is far slower, because {objection.explain()}"
 
     def __getstate__(self) -> dict[str, Any]:

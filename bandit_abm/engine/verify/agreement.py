@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_abm.engine.compiled import cache
 from bandit_abm.engine.compiled.layout import Findings, Uncompilable, arrays_of
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.verify import users_code
@@ -46,7 +47,8 @@ class Check:
     def verdict(self) -> Verdict:
         if self.job.patch:
             return Verdict(Uncompilable(f"has a patch on {self.job.patch}: write a subclass instead"))
-        return self.play_both_ways() if self.job.config.users_classes and not self.job.model else Verdict()
+        is_in_doubt = self.job.config.users_classes or not cache.is_tested()
+        return self.play_both_ways() if is_in_doubt and not self.job.model else Verdict()
 
     def play_both_ways(self) -> Verdict:
         findings = Findings()
