@@ -2,13 +2,14 @@ import math
 import textwrap
 from itertools import count
 
+import numba
 import numpy as np
 import pytest
 from numpy.random import Generator
 from scipy import special
 
 from bandit_abm import State
-from bandit_abm.engine.compiled import machine, scratch
+from bandit_abm.engine.compiled import cache, machine, scratch
 from bandit_abm.engine.compiled.kernels.step import each
 from bandit_abm.engine.compiled.layout import Layout, Uncompilable
 from bandit_abm.engine.compiled.memory import Records, Template
@@ -19,6 +20,13 @@ from bandit_abm.world import streams
 
 NUMBER = count()
 STATE = streams.states(1, streams.PLAY, range(1), 1)[0]
+NEED_NEW_NUMBA = ("z[z > 0.5] = 2", "z[z < 9] = 0.25", "np.roll(x, 1) + np.searchsorted", "rng.choice(m)")
+
+
+@pytest.fixture(autouse=True)
+def older_numba_may_refuse(request):
+    if numba.version_info.short < cache.TESTED[1] and any(line in request.node.name for line in NEED_NEW_NUMBA):
+        request.applymarker(pytest.mark.xfail(raises=Uncompilable, reason="it runs in Python with this numba"))
 
 
 class Sample:

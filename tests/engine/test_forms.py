@@ -12,7 +12,7 @@ ROWS = [RNG.normal(size=k).round(digits) for k in (2, 3, 7, 8, 9, 10, 16, 17, 41
 ARITHMETIC = """
 x + 2 * np.sqrt(np.log(t) / n) - y / 3
 np.where(n > 0, x / n, np.inf) + np.maximum(x, y) * np.minimum(0, x) + np.abs(-x)
-x**2 + y**0.5 + y**-1 + y**a + 2**x + n**2 + y**n
+x**2 + y**0.5 + y**-1 + y**(a + 1) + 2**x + n**2 + y**n + np.power(y, 0.5) + np.power(y, -1) + n**0.5
 np.exp(x) + np.log1p(y) + np.tanh(x) + np.log2(y) + np.sign(x) + np.floor(x) + np.logaddexp(x, y)
 np.exp(a) + np.log(y[0]) + np.power(y[0], a) + np.log10(t) + np.expm1(x[0]) + np.ceil(a)
 x // y + x % y + n // 2 + n % 3 + (n << 2) + (n & 1) - abs(n - 2)
@@ -92,6 +92,11 @@ def test_it_compiles_and_agrees(both_ways, lines):
     sample = both_ways(lines.replace(" -> ", "\n"))
     for row in ROWS:
         sample.assert_same(row)
+
+
+@pytest.mark.parametrize("exponent", [0.5, -1.0, 2.0])
+def test_a_power_that_is_one_of_numpys_shortcuts_agrees_or_gives_up(both_ways, exponent):
+    both_ways("x**a").assert_same_or_refused(np.linspace(0.1, 9, 200).tolist(), exponent)
 
 
 @pytest.mark.parametrize(

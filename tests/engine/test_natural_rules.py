@@ -134,11 +134,13 @@ RULES = {cls.__module__: cls for cls in BanditAgent.registry.values() if is_buil
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=lambda rule: rule.notation_name)
 def test_a_copy_of_a_built_in_file_compiles_and_gives_the_same_numbers(tmp_path, capsys, rule):
-    source = inspect.getsource(sys.modules[rule.__module__]).replace(', name="kl_ucb"', "")
+    source = inspect.getsource(sys.modules[rule.__module__])
+    source = re.sub(r', name="\w+"', "", source)
     for name in re.findall(r"^class (\w+)", source, re.MULTILINE):
         source = re.sub(rf"\b{name}\b", f"Copied{name}", source)
     (tmp_path / "mine.py").write_text(source)
     copy = getattr(plugins.load(tmp_path / "mine.py"), f"Copied{rule.__name__}")
-    ours, theirs = (compare(each, 2, 150, arms="bernoulli", delay=1).runs for each in (rule, copy))
+    delay = int(not rule.__module__.endswith("sharing"))
+    ours, theirs = (compare(each, 2, 150, arms="bernoulli", delay=delay).runs for each in (rule, copy))
     pd.testing.assert_series_equal(ours.regret, theirs.regret, check_exact=True)
     assert "runs in" not in capsys.readouterr().err

@@ -51,7 +51,7 @@ def without_super(code: CodeType) -> tuple[CodeType, list[str]]:
 def as_list(code: CodeType) -> CodeType:
     """Turn a generator expression, as in `sum(x for x in xs)`, into a function that returns a list."""
     body, loops = bytearray(code.co_code), 0
-    for step in dis.get_instructions(code):
+    for step, following in pairwise(dis.get_instructions(code)):
         at = step.offset
         loops += {"FOR_ITER": 1, "END_FOR": -1}.get(step.opname, 0)
         if step.opname == "RETURN_GENERATOR":  # then POP_TOP
@@ -60,6 +60,8 @@ def as_list(code: CodeType) -> CodeType:
             body[at : at + 6] = (dis.opmap["LIST_APPEND"], loops + 1, *NOP, *NOP)
         elif step.opname == "RETURN_CONST":
             body[at : at + 2] = (dis.opmap["RETURN_VALUE"], 0)
+        elif step.opname == "LOAD_CONST" and following.opname == "RETURN_VALUE":  # the same, from Python 3.14
+            body[at : at + 2] = NOP
     return code.replace(co_code=bytes(body), co_flags=code.co_flags & ~inspect.CO_GENERATOR, co_exceptiontable=b"")
 
 

@@ -20,6 +20,7 @@ from bandit_abm.engine.compiler.codegen.operations import (
     FLOAT,
     IN_LINE,
     INT,
+    IS_OLD_NUMPY,
     Operation,
     converted,
     dimensions,
@@ -29,7 +30,7 @@ from bandit_abm.engine.compiler.functions import Value
 
 STATUS = ir.IntType(32)
 LOOP = ir.FunctionType(STATUS, [BYTES] * 5)
-POWERS = {2: np.square, 0.5: np.sqrt}  # as NumPy itself takes them
+POWERS = {2: np.square, 0.5: np.sqrt, -1: np.reciprocal}  # as NumPy itself takes them
 
 
 @dataclass
@@ -85,8 +86,12 @@ class Loops:
         """The operation as a step of a larger loop if it can be one, and otherwise its result."""
         *wanted, result = operation.loop_types([each.type for each in operands])
         ufunc, kind = operation.ufunc, types.Array(result, max(dimensions(each.type) for each in operands), "C")
-        if ufunc is np.power and result == FLOAT and exponent in POWERS:
+        is_power = ufunc is np.power and result == FLOAT
+        is_operator = is_power and operation.python and item_of(operands[0].type) == FLOAT
+        if is_power and exponent in POWERS and (is_operator or exponent == 2):
             ufunc, wanted, operands = POWERS[exponent], wanted[:1], operands[:1]
+        elif is_operator and IS_OLD_NUMPY and not dimensions(operands[1].type):
+            self.refuse_shortcuts(self.done(self.as_type(operands[1], FLOAT)))
         if ufunc in IN_LINE[wanted[-1]]:
             return Step(kind, ufunc, wanted, operands)
         return self.by_numpy(
@@ -175,6 +180,11 @@ class Loops:
                 strides.append(rows.stride(-1, shape) if rows else WORD(0))
             call_loop(context, builder, ufunc, [item_of(each.type) for each in operands], places, shape[-1:], strides)
         return result
+
+    def refuse_shortcuts(self, exponent: Value) -> None:
+        for special in (0.5, -1.0):
+            is_special = self.builder.fcmp_ordered("==", exponent.value, exponent.value.type(special))
+            self.fail_if(is_special, "raises an array to a variable that is 0.5 or -1, which needs NumPy 2.3")
 
     def refuse_negative(self, exponents: Value) -> None:
         rows = self.rows(exponents) if dimensions(exponents.type) else None

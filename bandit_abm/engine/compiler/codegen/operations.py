@@ -12,6 +12,8 @@ from numba.np.numpy_support import as_dtype
 from bandit_abm.engine.compiler.codegen.emit import BIT, DOUBLE, WORD, filled, like, llvm_math
 from bandit_abm.engine.compiler.functions import Callee, refusal
 
+# Before 2.3, `**` has shortcuts that `np.power` lacks, and a long sum is taken a buffer at a time.
+IS_OLD_NUMPY = np.lib.NumpyVersion(np.__version__) < "2.3.0"
 BOOL, INT, FLOAT = NUMBERS = (types.boolean, types.int64, types.float64)
 COMPARISONS = {
     np.less: "<",

@@ -10,10 +10,11 @@ from numpy.linalg import _umath_linalg as lapack
 
 from bandit_abm.engine.compiler.codegen.keeping import address_of
 from bandit_abm.engine.compiler.codegen.loops import call_loop
-from bandit_abm.engine.compiler.codegen.operations import FLOAT, INT, Operation, dimensions, item_of
+from bandit_abm.engine.compiler.codegen.operations import FLOAT, INT, IS_OLD_NUMPY, Operation, dimensions, item_of
 from bandit_abm.engine.compiler.forms.arrays import asarray, flat, floats, new, zeros
 from bandit_abm.engine.compiler.functions import by_types, rare
 
+SUMMED_AT_ONCE = 8192 if IS_OLD_NUMPY else 2**62
 ADD, MATMUL = Operation(np.add), Operation(np.matmul)
 INV, SOLVE_ONE, SOLVE, CHOLESKY, DET, SVD = (
     Operation(getattr(lapack, name)) for name in ("inv", "solve1", "solve", "cholesky_lo", "det", "svd_f")
@@ -34,7 +35,9 @@ def run(typing: Any, operation: Any, addresses: Any, lengths: Any, strides: Any)
 @rare
 def numpys_sum(row: np.ndarray) -> float:
     total = zeros(1)
-    run(ADD, (address_of(total), address_of(row), address_of(total)), (len(row),), (0, 8, 0))
+    for first in range(0, len(row), SUMMED_AT_ONCE):
+        count = min(SUMMED_AT_ONCE, len(row) - first)
+        run(ADD, (address_of(total), address_of(row) + 8 * first, address_of(total)), (count,), (0, 8, 0))
     return total[0]
 
 
