@@ -1,6 +1,5 @@
 """Where each of a class's fields lies in its record. A record is a row of 8-byte words."""
 
-import copy
 import linecache
 from collections.abc import Iterator
 from dataclasses import dataclass, field as made_by
@@ -19,7 +18,7 @@ NUM_ARMS = 0  # the first word of every record
 DATA, HOME, ROOM, SHAPE = range(4)  # an array's words: where it is now, where it is kept, the bytes there, its lengths
 GENERATOR_WORDS = 5  # SFC64's four, and the unused half of a 64-bit draw
 WORDS = {"optional": 2, "generator": GENERATOR_WORDS}  # where a field does not take one
-DTYPES = (np.dtype(bool), np.dtype(np.int64), np.dtype(float))
+DTYPES = {np.dtype(name): name for name in ("bool", "int64", "float64")}
 LINKS = (
     "agent",
     "seats",
@@ -100,9 +99,13 @@ class Layout:
 
     def linking(self, **links: "Layout | None") -> "Layout":
         """With the layouts of the records that these fields point to. None hides a field from compiled code."""
-        linked = copy.copy(self)
-        linked.slots = {name: slot for name, slot in self.slots.items() if links.get(name, slot)}
-        linked.slots |= {name: self.slots[name]._replace(layout=each) for name, each in links.items() if each}
+        linked = object.__new__(Layout)
+        vars(linked).update(vars(self), slots=self.slots.copy())
+        for name, each in links.items():
+            if each:
+                linked.slots[name] = self.slots[name]._replace(layout=each)
+            else:
+                linked.slots.pop(name, None)
         return linked
 
     def part(self, name: str) -> "Layout":
@@ -143,7 +146,7 @@ def slot_of(field: Field, value: Any, offset: int, form: tuple[str, int] | None)
 
 
 def form_of(array: np.ndarray) -> tuple[str, int]:
-    return array.dtype.name, array.ndim
+    return DTYPES[array.dtype], array.ndim
 
 
 def arrays_of(instance: Any) -> Iterator[tuple[str, tuple[str, int]]]:
