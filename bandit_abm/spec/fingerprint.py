@@ -167,4 +167,4 @@ def names_of(value: Any) -> tuple[str, ...]:
 
 def is_bookkeeping(name: str, value: Any) -> bool:
     """Whether a class's member is Python's or Mesa's, and not the user's."""
-    return name == "_datasets" or (name.startswith("__") and not isinstance(value, FunctionType))
+    return name in ("_datasets", "__annotate_func__") or (name.startswith("__") and not isinstance(value, FunctionType))

@@ -45,7 +45,7 @@ def patches(cls: type) -> list[tuple[type, str, Any]]:
         (owner, name, member)
         for owner in cls.__mro__[::-1]
         if owner in ORIGINALS
-        for name, member in vars(owner).items()
+        for name, member in list(vars(owner).items())  # from Python 3.14, reading annotations adds a member
         if ORIGINALS[owner].get(name, cls) is not member and not is_bookkeeping(name, member)
         if name not in parameters_of(cls)
     ]

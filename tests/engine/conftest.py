@@ -1,4 +1,5 @@
 import math
+import sys
 import textwrap
 from itertools import count
 
@@ -24,9 +25,11 @@ NEED_NEW_NUMBA = ("z[z > 0.5] = 2", "z[z < 9] = 0.25", "np.roll(x, 1) + np.searc
 
 
 @pytest.fixture(autouse=True)
-def older_numba_may_refuse(request):
-    if numba.version_info.short < cache.TESTED[1] and any(line in request.node.name for line in NEED_NEW_NUMBA):
-        request.applymarker(pytest.mark.xfail(raises=Uncompilable, reason="it runs in Python with this numba"))
+def other_versions_may_refuse(request):
+    lines = NEED_NEW_NUMBA if numba.version_info.short < cache.TESTED[1] else ()
+    lines += ("np.unique(x[:1])",) * (sys.version_info >= (3, 14))
+    if any(line in request.node.name for line in lines):
+        request.applymarker(pytest.mark.xfail(raises=Uncompilable, reason="it runs in Python with these versions"))
 
 
 class Sample:

@@ -65,6 +65,16 @@ def as_list(code: CodeType) -> CodeType:
     return code.replace(co_code=bytes(body), co_flags=code.co_flags & ~inspect.CO_GENERATOR, co_exceptiontable=b"")
 
 
+def without_shortcuts(code: CodeType) -> CodeType:
+    """Python 3.14 writes out `any(...)` of a generator as a loop, if `any` is its own. Always take the plain call."""
+    body, steps = bytearray(code.co_code), list(dis.get_instructions(code))
+    for copy, load, test, jump in zip(steps, steps[1:], steps[2:], steps[3:], strict=False):
+        if (copy.opname, load.opname, test.opname) == ("COPY", "LOAD_COMMON_CONSTANT", "IS_OP"):
+            blank(body, copy.offset, jump.offset + 2)
+            body[jump.offset + 2 : jump.offset + 4] = (dis.opmap["JUMP_FORWARD"], jump.arg or 0)  # over its cache
+    return code.replace(co_code=bytes(body))
+
+
 def without_formats(code: CodeType) -> CodeType:
     """Drop the !r and :.2f of f-strings, which compile only as the messages of errors that nobody reads."""
     body = bytearray(code.co_code)
@@ -92,7 +102,8 @@ def readable(code: CodeType) -> CodeType:
     code = code.replace(
         co_consts=tuple(readable(each) if isinstance(each, CodeType) else each for each in code.co_consts)
     )
-    return without_handlers(without_formats(as_list(code) if code.co_name == "<genexpr>" else code))
+    code = as_list(code) if code.co_name == "<genexpr>" else code
+    return without_handlers(without_formats(without_shortcuts(code)))
 
 
 def line_of(code: CodeType, step: dis.Instruction) -> str:
@@ -102,7 +113,7 @@ def line_of(code: CodeType, step: dis.Instruction) -> str:
 def first_oddity(code: CodeType) -> Uncompilable | None:
     """A construct that numba fails on without saying so."""
     for step, following in pairwise(dis.get_instructions(code)):
-        pair = step.opname, following.opname
+        pair = step.opname, following.opname.removesuffix("_LOAD_FAST")
         if name := ODDITIES.get(step.opname) or ODDITIES.get(" ".join(pair)):
             return Uncompilable(f"uses {name}", line_of(code, step))
     return None
