@@ -40,7 +40,8 @@ def check_class(cls: Any) -> None:
     measures = {each.name for each in declared_by(cls, "rule")}
     for name in measures & {*dir(parent), *fields_of(parent)} - set(MAY_BE_TAKEN):
         raise InputError(f"a measure cannot be called {name!r}, which {parent.__name__} uses. Rename the method.")
-    for name in members.keys() - used - measures - fields_of(cls).keys() - set(dir(parent)):
+    ours = {name for owner in cls.__mro__ if is_builtin(owner) for name in dir(owner)}
+    for name in members.keys() - used - measures - fields_of(cls).keys() - ours:
         check_unused(cls, name, members[name])
     states_chances = hasattr(getattr(cls, "choice_probabilities", None), "stated")
     for needed in () if states_chances else NEEDED[family]:
@@ -81,6 +82,8 @@ def check_unused(cls: Any, name: str, member: Any) -> None:
 
 def check_field(cls: Any, parent: type, name: str) -> None:
     field, inherited = fields_of(cls)[name], fields_of(parent).get(name)
+    if name in getattr(cls, "_may_be_parameters", ()):
+        return
     if inherited and name not in (*MAY_BE_TAKEN, *RESERVED):
         # Memory that every agent has may be given another starting value, and a rule's own may not.
         restated = name in fields_of(cls.family_root) and field.is_state and field.kind == inherited.kind

@@ -156,6 +156,7 @@ class GameArms(Arms, abstract=True):
     _player: State[int]
     _is_personal: State[bool]  # whether the latest means depended on the player
     _parent_pays: State[bool]
+    _may_be_parameters = ("names",)
 
     def means_given(self, others: np.ndarray) -> np.ndarray:
         """Each arm's mean for one agent. `others` has, for each arm, how many of those it meets pulled it."""

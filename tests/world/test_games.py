@@ -297,3 +297,15 @@ def test_remembered_cases_pay_what_the_formula_does(k, n, among):
     pulls = compare(f"{n}*fixed({shares})", 2, 30, arms=arms, network="complete").trials()
     company = pulls.groupby(["run", "step", "arm"]).arm.transform("size") - 1
     assert list(pulls.reward) == pytest.approx(list(means[pulls.arm] - company / (n - 1)))
+
+
+def test_the_parents_may_come_in_either_order_and_names_may_be_annotated(assert_twins):
+    class RarityArms(BernoulliArms, GameArms):
+        names: tuple = ("x", "y")
+
+        def means_given(self, others):
+            return others < others.mean()
+
+    result = compare(pure(0, 1, 1, 1), 2, 5, arms="rarity", keep_agents=True)
+    assert list(result.agents.reward) == [1, 0, 0, 0] * 2 and result.model().arms.names == ("x", "y")
+    assert_twins(result)
