@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.agents import BanditAgent, Conditions
-from bandit_abm.errors import InputError, counted, suggestion
+from bandit_abm.errors import InputError, caused, counted, suggestion
 from bandit_abm.measures.base import Measure, declared_by
 from bandit_abm.measures.builtin import ours
 from bandit_abm.measures.names import by_name, measures_of_world
@@ -228,7 +228,9 @@ class Config:
         spec = parse(StoppingTest, rule.parameters["until"])
         with blaming(f"until={spec}"):
             if self.payout.is_game:
-                raise InputError("a test looks for the best arm, and a game has none. Leave until out.")
+                raise caused(
+                    "test in a game", "a test looks for the best arm, and a game has none.", "Leave until out."
+                )
             return spec.cls.plan(spec, self.payout)
 
     def _plan_evolution(self, spec: Spec | None) -> Part | None:
@@ -237,12 +239,19 @@ class Config:
                 return TurnoverEvolution.plan(spec, self.agents, self.num_arms, self.wiring is not None)
         for group in self.population.groups:
             if group.cost:
-                raise InputError(f"cost={group.cost:g} has no effect without evolution. Add evolution='turnover'.")
+                raise caused(
+                    "idle cost",
+                    f"cost={group.cost:g} has no effect without evolution.",
+                    "Add evolution='turnover'.",
+                    label=group.label,
+                )
             for name, value in group.spec.parameters.items():
                 if isinstance(value, Each) and len(value.values) > group.count:
-                    raise InputError(
-                        f"{name}={value} has {len(value.values)} values, for {counted(group.count, 'agent')}."
-                        f" Write {len(value.values)}*{group.spec}, or a population for each value."
+                    raise caused(
+                        "more values than agents",
+                        f"{name}={value} has {len(value.values)} values, for {counted(group.count, 'agent')}.",
+                        f"Write {len(value.values)}*{group.spec}, or a population for each value.",
+                        count=len(value.values),
                     )
         return None
 

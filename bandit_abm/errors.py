@@ -2,7 +2,8 @@
 
 import difflib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 NOTED: set[str] = set()
 
@@ -10,9 +11,20 @@ NOTED: set[str] = set()
 class InputError(ValueError):
     """Something that the user gave is wrong. The message says what, and what would be right."""
 
+    # For an interface that has other advice to give than that for calls. See `caused`.
+    cause = ""
+    facts: Mapping[str, Any] = {}
+
 
 class BadAnswerError(InputError, TypeError, IndexError):
     """A method of a user's returned what the model cannot use. No line of theirs raised, so the message names it."""
+
+
+def caused(cause: str, problem: str, advice: str = "", **facts: Any) -> InputError:
+    """An error that also carries its cause as data. Its `facts` include the `problem`, without the advice."""
+    error = InputError(f"{problem} {advice}".strip())
+    error.cause, error.facts = cause, facts | {"problem": problem}
+    return error
 
 
 def printable(text: str) -> str:

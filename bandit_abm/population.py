@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bandit_abm.agents import BanditAgent
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, caused
 from bandit_abm.measures.names import ALL
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import parameters_of
@@ -101,7 +101,12 @@ class Population:
             if (count := counts[i] + (i in lucky)) or group.count == 0:
                 groups.append(replace(group, count=count))
             elif not may_drop:
-                raise InputError(f"num_agents={total} leaves nobody in the group {group.label!r}.")
+                raise caused(
+                    "empty group",
+                    f"num_agents={total} leaves nobody in the group {group.label!r}.",
+                    total=total,
+                    label=group.label,
+                )
         return Population(groups)
 
     def without_empty_groups(self) -> "Population":
@@ -135,7 +140,7 @@ def read_group(node: ast.expr, text: str) -> Group:
 def check_labels(labels: Iterable[Any], what: str, remedy: str) -> None:
     for label, times in Counter(map(check_label, labels)).items():
         if times > 1:
-            raise InputError(f"two {what} have the label {brief(label)}. {remedy}")
+            raise caused(f"{what} of one label", f"two {what} have the label {brief(label)}.", remedy)
 
 
 def check_label(label: Any) -> str:

@@ -10,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from bandit_abm.charts import evolution, shares
 from bandit_abm.charts.fonts import use_fonts_that_fit
+from bandit_abm.charts.palette import Palette, evolving, lines_of
 from bandit_abm.charts.source import Source
 from bandit_abm.charts.style import caption, legend, line_style, showable, step_axis, tidy
 from bandit_abm.charts.view import PULLS, TRAITS, View, lai_robbins
@@ -17,7 +18,6 @@ from bandit_abm.config import Config
 from bandit_abm.errors import InputError
 from bandit_abm.measures.builtin import COLLISION_RATE, CONSENSUS
 
-MOST_LINES_WITH_GROUPS = 8
 MOST_POINTS = 2000
 BOUND = "Lai and Robbins's asymptotic bound"
 # Each has its figure, a way to draw one panel, and the names of its panels.
@@ -46,14 +46,14 @@ def draw_on(ax: Any, result: Source, view: View) -> None:
     _, draw, panels_of = PANELLED[view.metric]
     if len(names := list(panels_of(result))) > 1:
         raise InputError(f"the figure of {view.metric} has {len(names)} panels here, and ax holds one. Leave ax out.")
-    draw(ax, result, names[0], view.logx)
+    draw(ax, result, names[0], view)
 
 
 def curves_figure(result: Source, view: View | None = None, figure: Any = None, society: bool = False) -> Figure:
     """A panel for the view's metric, or for each of the usual ones, over one legend."""
     view = view or View()
     if (metric := view.metric) in PANELLED:
-        return PANELLED[metric][0](result, view.logx, figure)
+        return PANELLED[metric][0](result, view, figure)
     metrics = [metric] if metric else usual_metrics(result, society)
     labels = labels_of(result, view)
     width, letters = (6.4, 70) if metric else (4.0 * len(metrics), 140)
@@ -64,7 +64,7 @@ def curves_figure(result: Source, view: View | None = None, figure: Any = None, 
     figure.set(size_inches=(width, 3.7 + 0.22 * legend_lines), layout_engine="constrained")
     handles: list[Any] = []
     for name, ax in zip(metrics, figure.subplots(1, len(metrics), squeeze=False)[0], strict=True):
-        own = replace(view, metric=name) if name == (metric or "regret") else View(name, view.logx)
+        own = replace(view, metric=name) if name == (metric or "regret") else View(name, view.logx, colors=view.colors)
         handles = max(handles, draw_curves(ax, result, own), key=len)  # regret's may have the bound too
     legend(figure, handles, labels, 60, loc="outside lower center", ncols=columns)
     of_runs = ", and the middle 90% of them" if metric else ", with 95% bands, and for regret the middle 90% of runs"
@@ -88,12 +88,13 @@ def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
     """Draw the view's metric on `ax`. Returns the lines, in the order of `labels_of`."""
     metric, logx = str(view.metric), view.logx
     handles, settled, rows = [], [], drawn_rows(result.job.kept_steps, logx)
-    steps = result.job.kept_steps[rows]
-    for i, (name, (label, group)) in enumerate(lines_of(result).items()):
+    steps, palette = result.job.kept_steps[rows], Palette(result, view.colors)
+    for name, (label, group) in lines_of(result).items():
         if not has_line(result, metric, label, group):
             continue
         # For the user's own ax.legend(), which would hide a name that starts with _, and read $...$ as TeX.
-        style = line_style(i) | {"label": (f" {name}" if name.startswith("_") else name).replace("$", r"\$")}
+        shown = (f" {name}" if name.startswith("_") else name).replace("$", r"\$")
+        style = line_style(palette.of(label, group)) | {"label": shown}
         band = result.band(label, group, metric)[:, rows]
         handles += ax.plot(steps, band[0], linewidth=1.1, marker="o" if len(steps) == 1 else None, **style)
         at, ends = steps, band[1:]
@@ -139,19 +140,6 @@ def evenly_spread(steps: np.ndarray, points: int, logx: bool = False) -> np.ndar
     return np.unique(steps.searchsorted(wanted))
 
 
-def lines_of(result: Source) -> dict[str, tuple[str, int]]:
-    """Each line's label, population and group. Groups get lines where there is room."""
-    outcomes, lines = result.outcomes, {}
-    has_room = sum(len(o.groups) for o in outcomes.values()) <= MOST_LINES_WITH_GROUPS
-    # The noise of a group that has nearly died out would hide the populations.
-    with_groups = len(outcomes) == 1 or (has_room and not evolution.evolving(result))
-    for label, outcome in outcomes.items():
-        lines[label] = (label, 0)
-        for i, group in enumerate(outcome.groups[1:] if with_groups else (), 1):
-            lines[group if len(outcomes) == 1 and group != label else f"{group}, in {label}"] = (label, i)
-    return lines
-
-
 def usual_metrics(result: Source, society: bool) -> list[str]:
     """Reward, optimal pulls and regret, after any other metric that ranks.
 
@@ -161,7 +149,7 @@ def usual_metrics(result: Source, society: bool) -> list[str]:
     is_society = society and plan.agents_meet and any(CONSENSUS.name in own.curves for own in result.outcomes.values())
     of_society = COLLISION_RATE if plan.collisions else CONSENSUS
     usual = [readable_reward(result), "optimal", "regret"]
-    if evolution.evolving(result):  # fitness is what counts then
+    if evolving(result):  # fitness is what counts then
         usual = ["fitness", *usual[:2]]
     ranks = [result.metric.name] if result.metric.is_users or (result.metric.title and result.metric.of_society) else []
     return list(dict.fromkeys([*ranks, *usual, *[of_society.name] * is_society]))

@@ -9,18 +9,19 @@ from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
 from bandit_abm.charts.style import COLORS, caption, legend, stack
 from bandit_abm.charts.sweep import MOST_PANELS, panel_figure
+from bandit_abm.charts.view import View
 
 MOST_ARMS = len(COLORS) - 1  # with a colour of their own; the rest are grey, as one
 # An arm that is named after a colour would mislead in any other.
 NAMED = {"blue": "#0072B2", "red": "#D1402F", "green": "#009E73", "yellow": "#F0C842", "orange": "#E68600"}
 
 
-def shares_figure(result: Source, logx: bool = False, figure: Any = None) -> Figure:
+def shares_figure(result: Source, view: View | None = None, figure: Any = None) -> Figure:
     labels = list(result.outcomes)[:MOST_PANELS]
     figure, places = panel_figure(len(labels), (6.4, 3.7) if len(labels) == 1 else (4.2, 3.2), figure, sharey=True)
     alike = len({tuple(bands_of(result, label)) for label in labels}) == 1
     for label, ax in zip(labels, places, strict=True):
-        areas, names = draw_shares(ax, result, label, logx, with_legend=not alike)
+        areas, names = draw_shares(ax, result, label, view or View(), with_legend=not alike)
         if not ax.get_subplotspec().is_first_col():
             ax.set_ylabel("")
     if alike:
@@ -30,9 +31,9 @@ def shares_figure(result: Source, logx: bool = False, figure: Any = None) -> Fig
     return figure
 
 
-def draw_shares(ax: Any, result: Source, label: str, logx: bool, with_legend: bool = True) -> tuple[Any, Any]:
+def draw_shares(ax: Any, result: Source, label: str, view: View, with_legend: bool = True) -> tuple[Any, Any]:
     names, colors = map(list, zip(*(shares := bands_of(result, label)), strict=True))
-    areas = stack(ax, result.outcomes[label].pull_steps, shares.values(), colors, label, logx)
+    areas = stack(ax, result.outcomes[label].pull_steps, shares.values(), colors, label, view.logx)
     ax.set_ylabel("Share of the pulls")
     if with_legend:
         legend(ax, areas, names, 20, loc="upper center", bbox_to_anchor=(0.5, -0.22), ncols=2, fontsize="small")

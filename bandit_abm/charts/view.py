@@ -12,6 +12,8 @@ from bandit_abm.measures.base import Measure
 
 TRAITS, PULLS = "traits", "pulls"
 BANDS = ("mean", "runs")
+type Wearer = tuple[str, int]  # of a colour: a group's label, or "" for a mixed population, and which of that name
+type Colors = tuple[tuple[Wearer, int], ...]
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class View:
     logy: bool = False
     band: str = "mean"
     bound: bool = False
+    colors: Colors = ()  # to keep from other charts
 
     def check(self, plans: Collection[Config], measures: Mapping[str, Measure]) -> None:
         metrics = [*(name for name, each in measures.items() if each.title), TRAITS, PULLS]

@@ -1,9 +1,10 @@
 """One call of the notation as controls: a name from a family's registry, and its parameters."""
 
+from contextlib import suppress
 from typing import Any
 
 from bandit_abm.dashboard import rates
-from bandit_abm.dashboard.inputs import Inputs
+from bandit_abm.dashboard.inputs import Inputs, blamed, read
 from bandit_abm.dashboard.sources import Source, Upload
 from bandit_abm.errors import InputError
 from bandit_abm.spec.catalog import describe
@@ -78,8 +79,39 @@ class Choice(Inputs):
         if self.arriving is None or not self.arriving[1].add(chunk):
             return False
         (cls, upload), self.arriving = self.arriving, None
+        upload.check_format()
         self.sources[cls] = upload
         return True
+
+    def listed(self, name: str) -> list[str]:
+        """The names that are typed in a control, if they can be read."""
+        with suppress(InputError):
+            if (text := self.texts.get(name)) and not isinstance(names := read(self.fields[name], text), str):
+                return list(names or ())
+        return []
+
+    def drop_absent(self) -> list[str]:
+        """Make blank the controls that name a sheet or a column that the file lacks, and say which."""
+        if self.cls not in COLUMNS or not self.source:
+            return []
+        dropped = []
+        if self.texts.get("sheet") and self.texts["sheet"] not in self.source.sheets:
+            dropped.append(f"sheet ({self.texts.pop('sheet')})")
+        columns = {column.casefold() for column in self.source.columns(self.texts.get("sheet") or None)}
+        named = {role: [self.texts[role]] for role in COLUMNS[self.cls] if self.texts.get(role)}
+        for name, own in (named | {name: self.listed(name) for name in ("columns", "features")}).items():
+            if columns and not columns.issuperset(map(str.casefold, own)):
+                dropped.append(f"{name} ({self.texts.pop(name)})")
+        return dropped
+
+    def check(self) -> bool:
+        """A file is read whatever else is wrong, so that its summary is never of other choices or another file."""
+        if super().check() and self.takes_upload:
+            with suppress(InputError), blamed(self):
+                self.spec()
+        if self.errors and self.source:
+            self.source.forget()
+        return not self.errors
 
     def spec(self, **more: Any) -> Spec | None:
         if self.cls is Nothing:
@@ -88,6 +120,8 @@ class Choice(Inputs):
             return Spec(self.cls, **self.locked, **self.given(), **more)
         if self.source is None:
             raise InputError("choose a file to go on.")
+        if self.cls is LabelledArms and not self.texts.get("label"):
+            raise InputError("label is blank. Choose the column that has each row's right answer.")
         spec = Spec(self.cls, path=self.source.name, **self.given())
         self.source.fill(spec)
         return spec
@@ -102,6 +136,8 @@ class Choice(Inputs):
             # The sheet decides which columns there are, so it comes first.
             sheet = controls.pop("sheet")
             controls = ({"sheet": sheet} if len(sheet["options"]) > 1 else {}) | controls
+        if "payoffs" in controls and controls["payoffs"]["grid"]:
+            controls["payoffs"]["names"] = self.listed("names")
         if self.cls is EdgesNetwork:
             controls["directed"]["options"] = ["", "True", "False"]
         about = None if self.cls is Nothing else describe(self.cls)

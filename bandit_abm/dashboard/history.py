@@ -44,7 +44,7 @@ class History:
 
     def mean_so_far(self, name: str) -> np.ndarray:
         begun = np.s_[: len(self.steps), self.columns[name]]
-        return per(self.sums[begun].cumsum(), self.counts[begun].cumsum())
+        return per(self.sums[begun].cumsum(), self.counts[begun].cumsum() * (self.counts[begun] > 0))
 
     def last(self, name: str) -> np.ndarray:
         return self.lasts[: len(self.steps), self.columns[name]]

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Literal, get_args, get_origin
 
-from bandit_abm.dashboard import limits, rates, typed
+from bandit_abm.dashboard import grid, limits, rates, typed
 from bandit_abm.dashboard.advice import explained
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import REQUIRED, Each, Field, Uniform, parameters_of
 from bandit_abm.spec.limits import at_most
 from bandit_abm.spec.notation import read_value, syntax_tree
-from bandit_abm.world import LabelledArms, SegmentsArms
+from bandit_abm.world import LabelledArms, MatrixArms, SegmentsArms
 
 EXAMPLES = {
     "int": "a whole number, such as 10",
@@ -19,7 +19,7 @@ EXAMPLES = {
     "per_arm": "one number, or one for each arm, such as 0.2, 0.5",
     "means": "a number for each arm, such as 0.2, 0.5 or, with names, {'red': 0.2, 'blue': 0.5}",
     "shares": "a number for each segment, such as 70%, 30%",
-    "columns": "column names, such as red, blue",
+    "columns": "names, such as red, blue",
     "other": "a number, 'quoted text', a list such as [0.2, 0.5], or pairs such as {50: [0.5, 0.2]}",
 }
 # Fields that people type in a way of their own, each with what its blank control says.
@@ -28,6 +28,8 @@ KINDS = {
     (LabelledArms, "features"): ("columns", "all but ids, or age, city"),
     (SegmentsArms, "rates"): ("rates", "phone: 3%, 1%"),
     (SegmentsArms, "shares"): ("shares", "equal, or 70%, 30%"),
+    (MatrixArms, "payoffs"): ("grid", ""),
+    (MatrixArms, "names"): ("columns", "such as share, steal"),
 }
 
 
@@ -78,6 +80,7 @@ class Inputs:
                 "flag": field.kind == "bool" and not field.optional,
                 "wide": field.kind in ("other", "array") or field.by_name,
                 "lines": kind_of(field) == "rates",
+                "grid": kind_of(field) == "grid",
                 "hint": special(field)[1],
                 "error": self.errors.get(name, ""),
             }
@@ -103,7 +106,7 @@ def blamed(*owners: Inputs) -> Iterator[None]:
 
 def special(field: Field) -> tuple[str, str]:
     found = (KINDS[cls, field.name] for cls in field.owner.__mro__ if (cls, field.name) in KINDS)
-    return next(found, ("", "")) if field.kind == "other" else ("", "")
+    return next(found, ("", "")) if field.kind in ("other", "array") else ("", "")
 
 
 def kind_of(field: Field) -> str:
@@ -114,8 +117,14 @@ def kind_of(field: Field) -> str:
 def tidied(field: Field, text: str) -> str:
     at_most("the number of characters", len(text), limits.TEXT)
     kind = kind_of(field)
-    many = kind in ("per_arm", "shares")
-    return typed.value(text, kind == "int", many) if many or kind in ("int", "float") else text
+    if kind == "grid" and text:
+        return grid.written(grid.read(text))
+    if kind == "rates" and text and text[0] != "{":
+        return rates.written(rates.read(text))
+    if kind == "columns" or field.type is str or options_of(field):
+        return text
+    many = kind in ("per_arm", "shares", "array")
+    return typed.value(text, kind == "int", many) if many or kind in ("int", "float") else typed.lists(text)
 
 
 def read(field: Field, text: str) -> Any:
@@ -126,6 +135,8 @@ def read(field: Field, text: str) -> Any:
         value = text if text == "all" else [name.strip() for name in text.split(",")]
     elif kind_of(field) == "rates" and text[0] != "{":
         value = rates.read(text)
+    elif kind_of(field) == "grid":
+        value = grid.read(text)
     else:
         value = literal(field, text)
     field.check(value)
@@ -164,6 +175,8 @@ def written(field: Field, value: Any) -> str:
         return "" if field.default is None else "None"
     if kind_of(field) == "rates":
         return rates.written(value)
+    if kind_of(field) == "grid":
+        return grid.written(value)
     return str(value) if field.type is str or options_of(field) else repr(value)
 
 

@@ -1,9 +1,12 @@
 """The largest jobs that the page takes on. The command and `compare` take far larger ones."""
 
+from bisect import bisect
 from collections.abc import Collection
+from dataclasses import replace
 
 from bandit_abm.config import Config
 from bandit_abm.engine.job import Job
+from bandit_abm.errors import InputError
 from bandit_abm.experiments.estimates import arm_rows
 from bandit_abm.spec.limits import at_most
 
@@ -53,3 +56,17 @@ def check_jobs(jobs: Collection[Job]) -> None:
 
 def check_reruns(jobs: Collection[Job]) -> None:
     at_most("the number of results to estimate from (populations x runs x arms)", arm_rows(jobs), ARM_ROWS)
+
+
+def most_runs(jobs: Collection[Job], played_again: Collection[Job]) -> int:
+    """With all else as it is."""
+
+    def is_too_many(runs: int) -> bool:
+        try:
+            check_jobs([replace(job, runs=runs) for job in jobs])
+            check_reruns([replace(job, runs=runs) for job in played_again])
+        except InputError:
+            return True
+        return False
+
+    return bisect(range(1, RUNS + 1), False, key=is_too_many)

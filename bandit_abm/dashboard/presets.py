@@ -11,6 +11,8 @@ class Preset:
     comparison: dict[str, Any] = field(default_factory=dict)
     speed: int = 30  # steps a second
     chosen: int = 0  # the agent that is shown close up
+    hint: str = ""  # it stays after an edit, so it claims nothing
+    alone: str = ""  # a group whose fitness on its own is drawn beside the population's
 
 
 PRESETS = {

@@ -1,6 +1,7 @@
 """What Compare is asked: how many runs and steps, and which populations play."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -29,10 +30,10 @@ class Question:
 def populations(question: Inputs, arguments: dict[str, Any]) -> list[Population]:
     everyone: Population = arguments["population"]
     chosen = []
+    # Where agents meet, only populations of one size compare fairly. Elsewhere one agent tells as much as many.
+    social = bool({"network", "evolution"} & arguments.keys()) or not is_none(arguments.get("collisions"))
+    social = social or issubclass(arguments["arms"].cls, GameArms)
     if question.value("alone"):
-        # Where agents meet, only populations of one size compare fairly. Elsewhere one agent tells as much as many.
-        social = bool({"network", "evolution"} & arguments.keys()) or not is_none(arguments.get("collisions"))
-        social = social or issubclass(arguments["arms"].cls, GameArms)
         chosen += [
             Population([Group(g.spec, everyone.size if social else fewest(g), g.label, g.cost)])
             for g in everyone.groups
@@ -43,7 +44,8 @@ def populations(question: Inputs, arguments: dict[str, Any]) -> list[Population]
             everyone = Population([replace(everyone.groups[0], label=f"{everyone.size}*{everyone.label}")])
         chosen.append(everyone)
     with blaming("others"):
-        chosen += map(read_line, filter(str.strip, (question.value("others") or "").splitlines()))
+        for other in map(read_line, filter(str.strip, (question.value("others") or "").splitlines())):
+            chosen.append(other.resized(everyone.size) if social and not other.has_counts else other)
         chosen = list({each.text: each for each in chosen}.values())
         check_labels((each.label for each in chosen), "populations", "Give this one another, as in ucb(label='bold').")
         at_most("the number of populations", len(chosen), limits.POPULATIONS)
@@ -54,7 +56,16 @@ def populations(question: Inputs, arguments: dict[str, Any]) -> list[Population]
 
 def fewest(group: Group) -> int:
     """The agents that it takes to give each of a list's values its share."""
-    return math.lcm(*(len(value.values) for value in group.spec.parameters.values() if isinstance(value, Each)))
+    turn = math.lcm(*(len(value.values) for value in group.spec.parameters.values() if isinstance(value, Each)))
+    return group.count if group.count % turn else turn
+
+
+def as_read(lines: str) -> str:
+    """If one cannot be read, all stay as they were typed."""
+    with suppress(InputError):
+        at_most("the number of characters", len(lines), limits.TEXT)
+        return "\n".join(map(typed.population, lines.splitlines()))
+    return lines
 
 
 def read_line(line: str) -> Population:

@@ -8,14 +8,15 @@ from bandit_abm.dashboard import typed
 from bandit_abm.errors import InputError
 
 EXAMPLE = {"phone": {"A": 0.3, "B": 0.1}, "desk": {"A": 0.15, "B": 0.35}}
-PAIR = re.compile(r"([^=]+)=\s*([\d.,]*\d ?%?)[,;\s]*")
+COLON = re.compile(r"(?<!\d):|:(?!\d)")  # and not that of a time, such as 9:30
+PAIR = re.compile(r"([^=,;]+)=\s*([\d.,]*\d ?%?)[,;\s]*")
 
 
 def read(text: str) -> dict[str, Any]:
     rates = {}
     for line in filter(str.strip, text.splitlines()):
-        name, _, rest = (part.strip() for part in line.rpartition(":"))
-        if not name or not (own := read_rates(rest)):
+        name, *rest = map(str.strip, COLON.split(line) if COLON.search(line) else line.split(":"))
+        if not name or len(rest) != 1 or not (own := read_rates(rest[0])):
             raise InputError(
                 f"cannot read “{line:.60}”. Type a line for each segment, with a rate for each arm,"
                 " as in phone: 3%, 1% or, with the arms' names, phone: A=3%, B=1%."

@@ -1,47 +1,69 @@
 """A comparison's result as the page shows it, alone or beside a pinned one."""
 
+import re
+from collections import Counter
 from typing import Any
 
-from bandit_abm.charts.curves import lines_of
+from bandit_abm.charts.palette import Palette, lines_of
 from bandit_abm.dashboard.panels import echarts
 from bandit_abm.dashboard.panels.curves import result_curves
+from bandit_abm.errors import counted
 from bandit_abm.experiments.estimates import why_none
 from bandit_abm.experiments.result import Result
 from bandit_abm.experiments.takeover import evolution_files, takeover
-from bandit_abm.population import ALL
+from bandit_abm.experiments.verdict import verdict
+from bandit_abm.population import ALL, Population
 
 Report = dict[str, Any]
 ALONE = "One population. To compare two set-ups, pin one and run the other."
 DOWNLOADS = ("summary.csv", "curves.csv", "runs.csv", "pulls.csv", "differences.csv", "figure.png", "figure.pdf")
 
 
-def report(result: Result) -> Report:
-    table, lines = result.table(), lines_of(result)
+def report(result: Result, palette: Palette, most_runs: int) -> Report:
+    table, short = result.table(), short_names(result)
+    any_name = re.compile("|".join(map(re.escape, sorted(short, key=len, reverse=True))))
+
+    def shortened(text: str) -> str:
+        return any_name.sub(lambda found: short[found[0]], text)
+
     looks = {
-        (label, result.outcomes[label].groups[group]): echarts.look(i)
-        for i, (label, group) in enumerate(lines.values())
+        (label, result.outcomes[label].groups[group]): echarts.look(palette.of(label, group))
+        for label, group in lines_of(result).values()
     }
-    # As in the table, a group follows its population, whose name may be too long to repeat.
-    names = [f"└ {result.outcomes[label].groups[group]}" if group else label for label, group in lines.values()]
+    sizes = {label: job.config.num_agents for label, job in result.jobs.items()}
+    said = alone(result) if len(result.jobs) == 1 else verdict(result, most_runs).splitlines()
     notes = [f"note: {note}" for job in result.jobs.values() for note in job.notes]
     notes += [outcome.note for outcome in result.outcomes.values()]
     return {
         "caption": result.job.describe() + (". Bands and brackets are 95% intervals." if result.job.runs > 1 else "."),
-        "legend": echarts.legend(names),
-        "panels": result_curves(result),
+        # As in the table, a group follows its population, whose name may be too long to repeat.
+        "legend": [
+            {"label": short[label] if group == ALL else f"└ {group}"} | look for (label, group), look in looks.items()
+        ],
+        "panels": [panel | {"note": shortened(panel["note"])} for panel in result_curves(result, palette)],
         "headings": list(table),
         "rows": [
-            {
-                "cells": cells,
-                "population": row.population if row.group == ALL else "",
-                "look": looks.get((row.population, row.group)),
-            }
-            for cells, row in zip(table.to_numpy().tolist(), result.summary.itertuples(), strict=True)
+            {"cells": [rank, short.get(name, name), *cells], "look": looks.get((row.population, row.group))}
+            | {"population": row.population if row.group == ALL else ""}
+            | {"size": counted(sizes[row.population], "agent") * (row.group == ALL and max(sizes.values()) > 1)}
+            for (rank, name, *cells), row in zip(table.to_numpy().tolist(), result.summary.itertuples(), strict=True)
         ],
-        "verdict": alone(result) if len(result.jobs) == 1 else [line for line in result.verdict().splitlines() if line],
+        "verdict": [shortened(line) for line in said if line],
         "notes": list(dict.fromkeys(filter(None, notes))),
         "downloads": downloads(result),
     }
+
+
+def short_names(result: Result) -> dict[str, str]:
+    """Such as "30*learners + 30*copiers": a mixed population by its groups' labels, if no other then has its name."""
+
+    def by_labels(mix: Population) -> str:
+        return " + ".join(f"{group.count}*" * (group.count != 1) + group.label for group in mix.groups)
+
+    mixes = {label: job.config.population for label, job in result.jobs.items()}
+    names = {label: by_labels(mix) if len(mix.groups) > 1 else label for label, mix in mixes.items()}
+    times = Counter(names.values())
+    return {label: name if times[name] == 1 else label for label, name in names.items()}
 
 
 def downloads(result: Result) -> list[str]:
@@ -52,7 +74,8 @@ def downloads(result: Result) -> list[str]:
 
 def alone(result: Result) -> list[str]:
     ((label, outcome),) = result.outcomes.items()
-    return takeover(label, outcome) or [ALONE]
+    is_game = result.job.config.payout.is_game
+    return verdict(result).splitlines() if is_game else takeover(label, outcome) or [ALONE]
 
 
 def scaled_with(own: Report, other: Report) -> Report:

@@ -132,9 +132,9 @@ class Setup:
                 inputs.members.edit("count", str(group.count))
 
     @property
-    def digests(self) -> list[str]:
+    def digests(self) -> dict[str, str]:
         """Of the files in use, since two files may have one name."""
-        return [choice.source.digest for choice in (self.arms, self.network) if choice.source]
+        return {choice.source.name: choice.source.digest for choice in (self.arms, self.network) if choice.source}
 
     def arguments(self) -> dict[str, Any]:
         """The model's arguments, with `seed`, `run` and `stop_at`. Each error's message is put beside its cause."""

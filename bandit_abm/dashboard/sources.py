@@ -1,6 +1,7 @@
 """The only files that the page reads: uploads, and those named on the server's command line."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import Any
 
 from bandit_abm.dashboard import limits
 from bandit_abm.data.cells import open_grid
-from bandit_abm.data.paths import digest, is_workbook
+from bandit_abm.data.paths import digest, is_parquet, is_workbook
 from bandit_abm.data.reader import open_table
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.reading import describe
@@ -55,6 +56,9 @@ class Source:
                 self._columns[sheet] = self.read(names)
         return self._columns[sheet]
 
+    def forget(self) -> None:
+        self._loaded, self.summary = None, ""
+
     def fill(self, spec: Spec) -> None:
         """Give `spec` its data, so that it never opens its path, which for an upload is only a name."""
 
@@ -64,7 +68,7 @@ class Source:
             return data, describe(data).replace(path, self.name), digest(path)
 
         if self._loaded is None or self._loaded[0] != spec.text:
-            self._loaded, self.summary = None, ""
+            self.forget()
             data, self.summary, self.digest = self.read(load)
             self._loaded = spec.text, data
         spec.data = self.data
@@ -86,6 +90,14 @@ class Upload(Source):
         """Whether that was the last chunk."""
         self.content += chunk[: self.size - len(self.content)]
         return len(self.content) >= self.size
+
+    def check_format(self) -> None:
+        """A picture, say, would be read as text, and its bytes shown as the names of columns."""
+        start = self.content[:2000]
+        is_packed = is_workbook(self.name) or is_parquet(self.name) or self.name.lower().endswith(".gz")
+        is_wide = start.startswith((BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE))
+        if not is_packed and not is_wide and len(re.findall(rb"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50:
+            raise InputError(f"{self.name} is not text, a workbook or Parquet. Choose a file such as a CSV.")
 
     def read(self, reader: Callable[[str], Any]) -> Any:
         suffix = re.search(r"(\.[A-Za-z]{1,8}){0,2}$", self.name)  # it tells the format

@@ -10,7 +10,7 @@ from bandit_abm.dashboard.commands import command
 from bandit_abm.dashboard.comparison import Comparison
 from bandit_abm.dashboard.inputs import Inputs, blamed
 from bandit_abm.dashboard.presets import FIRST, PRESETS, Preset
-from bandit_abm.dashboard.question import Question
+from bandit_abm.dashboard.question import Question, as_read
 from bandit_abm.dashboard.results import Results
 from bandit_abm.dashboard.setup import Setup
 from bandit_abm.dashboard.watch import Watch
@@ -48,7 +48,7 @@ class Tab:
             self.presets = {COMMAND_LINE: Preset("", base | start.arguments)} | PRESETS
         self.results = Results()
         self.uploading: dict[str, tuple[Setup, Choice]] = {}
-        self.own: tuple[str, Setup] | None = None  # the last edited set-up, which outlives a look at a preset
+        self.own: dict[str, tuple[str, Setup]] = {}  # every set-up that was edited, with the preset that it came from
         self.questions = {name: Inputs(Question, USUAL_SIZE | each.comparison) for name, each in self.presets.items()}
         self._load(FIRST)  # so there is a model, even if a file on the command line has since gone
         if start.arguments:
@@ -98,11 +98,11 @@ class Tab:
         if not is_whole:
             return {}
         del self.uploading[owner]
+        dropped = ", ".join(choice.drop_absent())
         if setup is self.setup:
-            return self._changed()
-        fate = (
-            f"It is in the preset “{OWN}”." if self.own and self.own[1] is setup else "Choose it again to use it here."
-        )
+            lacks = {"notice": f"These are blank again, since {name} lacks what they named: {dropped}."}
+            return self._changed() | (lacks if dropped else {})
+        fate = f"It is in the preset “{own}”." if (own := self._name_of(setup)) else "Choose it again to use it here."
         return {"notice": f"{name} went to the set-up that you left while it was being sent. {fate}"}
 
     # Watch
@@ -127,7 +127,7 @@ class Tab:
     # Compare
 
     def ask(self, name: str, text: str) -> Views:
-        self.question.edit(name, text)
+        self.question.edit(name, as_read(text) if name == "others" else text)
         return self._form()
 
     def compare(self) -> Views:
@@ -143,11 +143,11 @@ class Tab:
         return self.results.view()
 
     def pin(self) -> Views:
-        self.results.pinned = self.results.latest
+        self.results.pin(self.results.latest)
         return self.results.view()
 
     def unpin(self) -> Views:
-        self.results.pinned = None
+        self.results.pin(None)
         return self.results.view()
 
     def replay(self, label: str, which: str, pinned: bool = False) -> Views:
@@ -161,15 +161,18 @@ class Tab:
         return self.results.download(name, pinned)
 
     def _load(self, name: str) -> None:
-        self.preset_name, self.setup = (
-            self.own if self.own and name == OWN else (name, Setup(self.presets[name].arguments))
-        )
+        self.preset_name, self.setup = self.own.get(name) or (name, Setup(self.presets[name].arguments))
         self.question = self.questions[self.preset_name]
         self._build(self.presets[self.preset_name].chosen)
 
     def _changed(self) -> Views:
-        self.own = self.preset_name, self.setup
+        if not self._name_of(self.setup):
+            self.own[f"{OWN} {len(self.own) + 1}" if self.own else OWN] = self.preset_name, self.setup
         return self.rebuild()
+
+    def _name_of(self, setup: Setup) -> str:
+        """Or "", if it has not been edited."""
+        return next((name for name, (_, own) in self.own.items() if own is setup), "")
 
     def _build(self, chosen: int) -> None:
         try:
@@ -196,14 +199,20 @@ class Tab:
         return choice
 
     def _form(self) -> Views:
-        planned, story = self._plan(), self.presets[self.preset_name].story
-        edited = self.own is not None and self.own[1] is self.setup
+        planned, preset, own = self._plan(), self.presets[self.preset_name], self._name_of(self.setup)
+        # After an edit, what the story claims may no longer be so.
+        story = f"Edited from “{self.preset_name}”." if own and preset.story else preset.story
+        question = self.question.controls()
+        question["rank_by"]["options"] = [
+            "",
+            *(planned.metrics if planned else filter(None, [question["rank_by"]["text"]])),
+        ]
         form = self.setup.view() | {
-            "presets": [OWN] * (self.own is not None) + list(self.presets),
-            "preset": OWN if edited else self.preset_name,
-            "story": f"Edited from “{self.preset_name}”: {story}" if edited and story else story,
+            "presets": [*self.own, *self.presets],
+            "preset": own or self.preset_name,
+            "story": f"{story} {preset.hint}".strip(),
             "problem": self.problem,
-            "question": self.question.controls(),
+            "question": question,
             "refusal": self.question.errors.get("", ""),
             "planned": list(planned.jobs) if planned else [],
             "command": planned.command if planned else "",

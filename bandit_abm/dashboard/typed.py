@@ -1,6 +1,7 @@
 """Numbers, lists and populations as people type them, rewritten in the notation. What is ambiguous is refused."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
 
 from bandit_abm.errors import InputError
@@ -8,6 +9,7 @@ from bandit_abm.errors import InputError
 PLAIN = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
 GAP = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 QUOTED = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")""")
+LIST = re.compile(r"(\[)([^][()]*)(\])|(uniform\(|(?<!\w)\()([^][()]*)(\))")
 
 
 def number(text: str, whole: bool = False) -> str | None:
@@ -64,15 +66,26 @@ def two_ways(text: str, parts: list[str]) -> InputError:
     return InputError(f"the commas in {text:.60} can be read in two ways. {choice if is_pair else advice}")
 
 
-def value(text: str, whole: bool, many: bool) -> str:
-    """A number, uniform(low, high) or, if it may be `many`, a list. Anything else is left as it is."""
-    if found := re.fullmatch(r"(\[)([^][]*)(\])|(uniform\(|\()(.*)(\))", text):
+def lists(text: str) -> str:
+    """With every list of numbers in it read by `numbers`, however deep: in each(...), uniform(...), rows or pairs."""
+
+    def read(found: re.Match[str]) -> str:
         start, inside, end = filter(lambda part: part is not None, found.groups())
-        read = numbers(inside, enclosed=True)
-        return start + ", ".join(read) + end if read and len(read) > (start == "(") else text
+        items = numbers(inside, enclosed=True)
+        return start + ", ".join(items) + end if items and len(items) > (start == "(") else found[0]
+
+    return unquoted(lambda code: LIST.sub(read, code), text)
+
+
+def unquoted(rewrite: Callable[[str], str], text: str) -> str:
+    return "".join(part if i % 2 else rewrite(part) for i, part in enumerate(QUOTED.split(text)))
+
+
+def value(text: str, whole: bool, many: bool) -> str:
+    """A number or, if it may be `many`, a list with no brackets. In anything else, only the lists are rewritten."""
     if many and (read := numbers(text)):
         return ", ".join(read)
-    return number(text, whole) or text
+    return number(text, whole) or lists(text)
 
 
 def population(text: str) -> str:
@@ -83,11 +96,11 @@ def population(text: str) -> str:
         return found[1] + digits + (found[3] if "*" in found[3] else "*")
 
     def tidy(code: str) -> str:
-        if pair := re.search(r"(?<!uniform)\((\d+),(\d+)\)", code):
+        if pair := re.search(r"\((\d+),(\d+)\)", code):
             raise two_ways(pair[0], list(pair.groups()))
         code = re.sub(
             r"(^|\+\s*)(\d+(?:,\d{3})*)(\s*[*\N{MULTIPLICATION SIGN}]\s*|\s*x\s+|\s*)(?=[A-Za-z])", count, code
         )
         return re.sub(r"(=\s*)(-?\d+(?:[.,]\d+)?%?)(?=\s*[,)])", lambda m: m[1] + (number(m[2]) or m[2]), code)
 
-    return "".join(part if i % 2 else tidy(part) for i, part in enumerate(QUOTED.split(text.strip())))
+    return unquoted(tidy, lists(text.strip()))

@@ -14,15 +14,20 @@ from bandit_abm.experiments.games import earnings, play_of
 from bandit_abm.experiments.numbers import estimate, rounded
 from bandit_abm.experiments.ranking import AMOUNTS, words_for
 from bandit_abm.experiments.reruns import Reruns
-from bandit_abm.experiments.statistics import runs_to_settle
+from bandit_abm.experiments.statistics import known, runs_to_settle
 from bandit_abm.experiments.takeover import takeover
 from bandit_abm.measures.builtin import COLLISION_RATE, FITNESS, MEASURES, REWARD, SHARE, STOPPED_AT, STOPPING, USUAL
 from bandit_abm.population import ALL
 from bandit_abm.spec import limits
 
+ONCE_OR_OFTEN = (
+    "The usual test looks once, at all the results of a run. A rule's own test looks again and again on the way,"
+    " so how often it stops on a false winner is another rate."
+)
+
 
 def ranked_table(result: Findings) -> pd.DataFrame:
-    plan, rows = result.job.config, []
+    plan, rows, ranks = result.job.config, [], ranks_of(result)
     social = [each for each in MEASURES.values() if each.of_society and plan.agents_meet]
     if not all(each.name in result.summary for each in social):  # every population is a lone agent
         social = []
@@ -38,9 +43,7 @@ def ranked_table(result: Findings) -> pd.DataFrame:
     for row in result.summary.to_dict("records"):
         whole = row["group"] == ALL
         cells = {
-            "rank": str(result.ranking.index(row["population"]) + 1)
-            if whole and row["population"] not in result.unranked
-            else "",
+            "rank": str(ranks.get(row["population"], "")) if whole else "",
             "population": row["population"] if whole else f"  └ {row['group']}",
         }
         for each in shown:
@@ -52,6 +55,18 @@ def ranked_table(result: Findings) -> pd.DataFrame:
                 cells[each.heading] = ""
         rows.append(cells)
     return pd.DataFrame(rows)
+
+
+def ranks_of(result: Findings) -> dict[str, int]:
+    """Populations that tie share a rank."""
+    ranks: dict[str, int] = {}
+    rank, before = 0, math.nan
+    for place, label in enumerate((each for each in result.ranking if each not in result.unranked), 1):
+        loss = known(result.losses(label)).mean()
+        is_tie = len(result.leagues) == 1 and math.isclose(loss, before, rel_tol=1e-10)
+        rank, before = rank if is_tie else place, loss
+        ranks[label] = rank
+    return ranks
 
 
 def aligned(table: pd.DataFrame, room: float = math.inf) -> str:
@@ -68,13 +83,14 @@ def aligned(table: pd.DataFrame, room: float = math.inf) -> str:
     return "\n\n".join(parts)
 
 
-def verdict(result: Reruns) -> str:
+def verdict(result: Reruns, most_runs: int = limits.RUNS) -> str:
+    """`most_runs` is how many the reader can ask for where they are, as on the page."""
     takeovers = [line for label in result.ranking for line in takeover(label, result.outcomes[label])]
-    first = "" if takeovers and len(result.jobs) == 1 else comparison(result)
+    first = "" if takeovers and len(result.jobs) == 1 else comparison(result, most_runs)
     return "\n\n".join(filter(None, [first, "\n".join(takeovers), *play_of(result)]))
 
 
-def comparison(result: Reruns) -> str:
+def comparison(result: Reruns, most_runs: int) -> str:
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
     if len(result.jobs) == 1 and result.job.config.payout.is_game:
@@ -95,7 +111,7 @@ def comparison(result: Reruns) -> str:
             rivals = list(result.paired(result.losses, [(other, best) for other in others]).itertuples())
             if several:
                 lines.append(f"Among those of {counted(size, 'agent')}:")
-            lines += judge(result, best, rivals)
+            lines += judge(result, best, rivals, unsettled(result, best, rivals, most_runs))
     if result.num_pairs > 1 and judge is from_runs:
         lines.append(f"These 95% intervals are paired by run, and allow for all {result.num_pairs:,} pairs.")
     return "\n".join(lines + caveats(result) + gains(result))
@@ -128,12 +144,12 @@ def on_equal_arms(result: Reruns) -> str:
     return "\n".join(["The arms are equal, so no rule can earn more than another.", *lines, *more])
 
 
-def from_runs(result: Findings, best: str, rivals: list[Any]) -> list[str]:
+def from_runs(result: Findings, best: str, rivals: list[Any], doubts: list[str]) -> list[str]:
     better, worse, _ = words_for(result.metric)
     if close := [rival.a for rival in rivals if not rival.low > result.margin(best)]:
         standing = "was ahead in these runs" if all(rival.difference > 0 for rival in rivals) else "tied for the lead"
         lines = [f"No clear winner: {best} {standing}, but cannot be told apart from {listed(close)}."]
-        lines += unsettled(result, best, rivals)
+        lines += doubts
     else:
         beaten = "each of the others" if len(rivals) > 1 else rivals[0].a
         earns_most = result.job.config.payout.is_game and result.metric is REWARD
@@ -147,12 +163,12 @@ def from_runs(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     return lines
 
 
-def from_data(result: Findings, best: str, rivals: list[Any]) -> list[str]:
+def from_data(result: Findings, best: str, rivals: list[Any], doubts: list[str]) -> list[str]:
     """More runs cannot make thin data certain, so this goes by the range over runs."""
     closest = min(rivals, key=lambda rival: rival.range_low)
     _, low, high = rounded(closest.difference, closest.range_low, closest.range_high, result.metric.is_percent)
     _, worse, lead = words_for(result.metric)
-    doubts = unsettled(result, best, rivals) if closest.range_low > 0 else []
+    doubts = doubts if closest.range_low > 0 else []
     so = f"{best} was ahead in these runs" if doubts else f"{best} is the best across that range"
     so = so if closest.range_low > 0 else "either could come out ahead"
     lines = [
@@ -167,7 +183,7 @@ def from_data(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     return lines
 
 
-def unsettled(result: Findings, best: str, rivals: list[Any]) -> list[str]:
+def unsettled(result: Findings, best: str, rivals: list[Any], most_runs: int) -> list[str]:
     """Why the runs do not yet show that `best` is, and how many would. Nothing, if they do or it has no lead."""
     runs, margin = result.job.runs, result.margin(best)
     close = [rival for rival in rivals if rival.low <= margin]
@@ -182,6 +198,8 @@ def unsettled(result: Findings, best: str, rivals: list[Any]) -> list[str]:
     remedy = f"About {needed:,} runs would settle it, if the lead holds."
     if needed > limits.RUNS:
         remedy = "The lead is too small for more runs to settle."
+    elif needed > most_runs:
+        remedy += f" Only {most_runs:,} fit here, so give that number to the command."
     return [why + remedy if any(rival.low > 0 for rival in close) else remedy]
 
 
@@ -204,6 +222,8 @@ def gains(result: Reruns) -> list[str]:
             )
             if {row.population, baseline} <= prices.keys():
                 lines.append(price(prices[row.population], prices[baseline]))
+    if any(result.jobs[label].config.tests for label in prices):
+        lines.append(ONCE_OR_OFTEN)
     return lines + unknown
 
 

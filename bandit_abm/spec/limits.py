@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, caused
 
 ARMS = 10_000
 AGENTS = 100_000
@@ -39,7 +39,7 @@ def is_integer(value: Any) -> bool:
 
 def at_most(name: str, value: int, limit: int) -> int:
     if value > limit:
-        raise InputError(f"{name} is {value:,}, past the limit of {limit:,}.")
+        raise caused(name, f"{name} is {value:,}, past the limit of {limit:,}.")
     return value
 
 

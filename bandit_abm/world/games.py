@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.errors import BadAnswerError, InputError, counted
+from bandit_abm.errors import BadAnswerError, InputError, caused, counted
 from bandit_abm.measures.base import measure
 from bandit_abm.spec.fields import NonNegative, PerArm, Positive, Probability, State, derived
 from bandit_abm.spec.fingerprint import fingerprint
@@ -197,9 +197,17 @@ class GameArms(Arms, abstract=True):
         with blaming(cls.notation_name):
             values = cls.starting_values(spec)
         if (count := len(values["names"])) and num_arms not in (None, count):
-            raise InputError(f"num_arms={num_arms} contradicts the {count} arms of {spec}. Leave num_arms out.")
+            raise caused(
+                "needless num_arms",
+                f"num_arms={num_arms} contradicts the {count} arms of {spec}.",
+                "Leave num_arms out.",
+            )
         if std_dev != 1 and not issubclass(cls, GaussianArms):
-            raise InputError(f"std_dev has no effect on a game. Write {cls.notation_name}(noise={std_dev:g}).")
+            raise caused(
+                "std_dev in a game",
+                "std_dev has no effect on a game.",
+                f"Write {cls.notation_name}(noise={std_dev:g}).",
+            )
         part, payout = super().plan(spec, count or num_arms, mean_reward, std_dev)
         part.values["_crowd"] = np.zeros(payout.num_arms)
         return part, replace(payout, is_game=True)
@@ -219,9 +227,11 @@ class GameArms(Arms, abstract=True):
     def plan_players(cls, arms: Part, payout: Payout, count: int, wiring: Wiring | None, drift: Spec | None) -> Payout:
         among = arms.values["among"]
         if count < 2:
-            raise InputError(f"{payout.text} is a game, and needs two agents or more. Write a count, as in 2*ucb.")
+            raise caused(
+                "lone player", f"{payout.text} is a game, and needs two agents or more.", "Write a count, as in 2*ucb."
+            )
         if among == "neighbors" and not wiring:
-            raise InputError("among='neighbors' needs a network. Add one, such as network='cycle'.")
+            raise caused("no network", "among='neighbors' needs a network.", "Add one, such as network='cycle'.")
         if drift:
             check_drift(drift, cls, payout.text)
         arms.values["choices"] = np.full(count, -1)
@@ -344,7 +354,11 @@ def checked_names(names: Any) -> tuple[str, ...]:
 
 def check_drift(drift: Spec, game: type, text: str) -> None:
     if is_builtin(drift.cls.move):
-        raise InputError(f"{drift} cannot be used with a game. Write a Drift that changes the game's own fields.")
+        raise caused(
+            "drift in a game",
+            f"{drift} cannot be used with a game.",
+            "Write a Drift that changes the game's own fields.",
+        )
     reads_means = issubclass(game, CongestionArms) or "means" in users_members(game)[1]
     if "means" in users_members(drift.cls)[1] and not reads_means:
         raise InputError(f"{drift} uses means, which {text} works out anew for each pull. Change its own fields.")

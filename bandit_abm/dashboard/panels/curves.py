@@ -5,7 +5,8 @@ from itertools import batched
 
 import numpy as np
 
-from bandit_abm.charts.curves import evenly_spread, has_line, lines_of, reward_metric, usual_metrics
+from bandit_abm.charts.curves import evenly_spread, has_line, reward_metric, usual_metrics
+from bandit_abm.charts.palette import Palette, lines_of
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.evolution import live_evolution, result_evolution
@@ -77,29 +78,28 @@ def own_measure(live: Live, measure: Measure, x_axis: e.Option) -> e.Option:
     return e.panel(f"own {measure.name}", measure.title, "", x_axis, y, series)
 
 
-def result_curves(result: Result) -> list[e.Option]:
-    colors = {line: e.look(i)["color"] for i, line in enumerate(lines_of(result).values())}
-    evolved = result_evolution(result, evenly_spread(result.job.kept_steps, POINTS), colors)
+def result_curves(result: Result, palette: Palette) -> list[e.Option]:
+    evolved = result_evolution(result, evenly_spread(result.job.kept_steps, POINTS), palette)
     own = [name for name, each in result.measures.items() if each.is_users]
-    return [banded(result, name) for name in dict.fromkeys([*usual_metrics(result, society=True), *own])] + evolved
+    metrics = dict.fromkeys([*usual_metrics(result, society=True), *own])
+    return [banded(result, name, palette) for name in metrics] + evolved
 
 
-def banded(result: Result, metric: str) -> e.Option:
+def banded(result: Result, metric: str, palette: Palette) -> e.Option:
     job = result.job
     rows = evenly_spread(job.kept_steps, POINTS)
     steps, lines, series, bands, ends = job.kept_steps[rows], lines_of(result), [], [], []
     for i, (name, (label, group)) in enumerate(lines.items()):
         if not has_line(result, metric, label, group):
             continue
-        look = e.look(i)
+        look = e.look(palette.of(label, group))
         mean, low, high = result.band(label, group, metric)[:, rows]
         series.append(e.line(name, steps, mean, look["color"], look["dashed"]))
         # Each line has its marks at other steps, so that lines which run together can still be told apart.
         marked = ((np.arange(MARKS) + (i + 0.5) / len(lines)) * len(steps) / MARKS).astype(int)
         marks = e.marks([(int(steps[at]), mean[at], "") for at in marked], look["color"], look["symbol"], 9)
         series.append(marks | {"tooltip": {"show": False}, "silent": True})
-        around = np.append(steps, steps[::-1]), np.append(high, low[::-1])
-        bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
+        bands += e.band(steps, low, high, fill=look["color"], opacity=0.2)
         ends += [low, high]
     y = y_axis(
         result.measures[metric], steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli"

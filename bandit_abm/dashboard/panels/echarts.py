@@ -1,5 +1,6 @@
 """What all charts share. `chart.vue` adds what JSON cannot hold: formatters, and the drawing of `shapes`."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -103,12 +104,12 @@ def arm_axes(names: Sequence[str]) -> list[Option]:
 
 
 def line(name: str, steps: np.ndarray, values: np.ndarray, color: str, dashed: bool = False) -> Option:
+    """It has a gap wherever there is no value, as when a group has died out."""
     return {
         "type": "line",
         "name": name,
-        "data": points(steps[: len(values)], values),
+        "data": [[x, y if math.isfinite(y) else None] for x, y in zip(steps.tolist(), values.tolist(), strict=False)],
         "color": color,
-        "showSymbol": len(values) == 1,
         "lineStyle": {"width": 1.8, "type": "dashed" if dashed else "solid"},
         "emphasis": {"disabled": True},
     }
@@ -128,6 +129,12 @@ def shape(x: Any, y: Any, **style: Any) -> Option:
 
 def box(x: float, reach: float, low: float, high: float, **style: Any) -> Option:
     return shape([x - reach, x + reach, x + reach, x - reach], [low, low, high, high], **style)
+
+
+def band(steps: np.ndarray, low: np.ndarray, high: np.ndarray, **style: Any) -> list[Option]:
+    """A polygon for each stretch that has values."""
+    stretches = np.ma.clump_unmasked(np.ma.masked_invalid(low + high)) if len(steps) else []
+    return [shape(np.append(steps[s], steps[s][::-1]), np.append(high[s], low[s][::-1]), **style) for s in stretches]
 
 
 def shapes(all_shapes: list[Option]) -> Option:

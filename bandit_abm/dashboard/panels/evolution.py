@@ -3,6 +3,7 @@
 import numpy as np
 
 from bandit_abm.charts.evolution import mixed, trait_lines
+from bandit_abm.charts.palette import Palette
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.experiments.result import Result
@@ -20,40 +21,38 @@ def live_evolution(live: Live, x_axis: e.Option) -> list[e.Option]:
         for name in names:
             traits.setdefault(name, {})[label] = history.last(column_of(name, label)), colors[label]
     shares = {label: (history.last(column_of(SHARE.name, label)), color) for label, color in colors.items()}
-    groups = [stacked(SHARE.name, "", history.steps, shares, x_axis)] * (len(shares) > 1)
+    groups = [stacked(SHARE.name, SHARE.title, "", history.steps, shares, x_axis)] * (len(shares) > 1)
     return groups + trait_panels(history.steps, traits, x_axis)
 
 
-def result_evolution(result: Result, rows: np.ndarray, colors: dict[tuple[str, int], str]) -> list[e.Option]:
-    """`colors` has those of the comparison's lines, by population and group. Anything else gets a new one."""
+def result_evolution(result: Result, rows: np.ndarray, palette: Palette) -> list[e.Option]:
     steps, panels = result.job.kept_steps[rows], []
     x_axis = e.whole_run_axis(result.job.steps)
     for i, label in enumerate(mixed(result)):
-        outcome = result.outcomes[label]
+        outcome, colors = result.outcomes[label], palette.of_stack(label)
         shares = {
-            group: (outcome.curves[SHARE.name][rows, g], colors.get((label, g), e.look(len(colors) + g - 1)["color"]))
-            for g, group in enumerate(outcome.groups[1:], 1)
+            group: (outcome.curves[SHARE.name][rows, g + 1], colors[g]) for g, group in enumerate(outcome.groups[1:])
         }
         if shares:
             note = f"In {label}." * (len(result.jobs) > 1)
-            panels.append(stacked(f"share{i}", note, steps, shares, x_axis) | keys_of(shares))
+            panels.append(stacked(f"share{i}", SHARE.title, note, steps, shares, x_axis) | keys_of(shares))
     traits = {
-        name: {label: (means[rows], e.look(i)["color"]) for i, (label, means) in enumerate(lines.items(), len(colors))}
-        for name, lines in trait_lines(result).items()
+        name: {label: (means[rows], e.look(color)["color"]) for label, (means, color) in lines.items()}
+        for name, lines in trait_lines(result, palette).items()
     }
     shown = zip(trait_panels(steps, traits, x_axis), traits.values(), strict=False)
     return panels + [panel | keys_of(curves) for panel, curves in shown]
 
 
-def stacked(key: str, note: str, steps: np.ndarray, shares: Curves, x_axis: e.Option) -> e.Option:
+def stacked(key: str, title: str, note: str, steps: np.ndarray, shares: Curves, x_axis: e.Option) -> e.Option:
     # ECharts stacks badly on an axis of numbers, so the bands are shapes, and unseen lines give the tooltip.
-    around, below, bands, series = np.append(steps, steps[::-1]), np.zeros(len(steps)), [], []
+    below, bands, series = np.zeros(len(steps)), [], []
     for label, (values, color) in shares.items():
-        bands.append(e.shape(around, np.append(below + values, below[::-1]), fill=color, opacity=0.85))
+        bands += e.band(steps, below, below + values, fill=color, opacity=0.85)
         series.append(e.line(label, steps, values, color) | {"lineStyle": {"width": 0}, "symbol": "none"})
         below = below + values
     series.append(e.shapes(bands))
-    return e.panel(key, SHARE.title, note, x_axis, e.value_axis([0, 1], percent=True), series)
+    return e.panel(key, title, note, x_axis, e.value_axis([0, 1], percent=True), series)
 
 
 def trait_panels(steps: np.ndarray, traits: dict[str, Curves], x_axis: e.Option) -> list[e.Option]:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, caused
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import UNSET, Count, IfUsed, NonNegativePerArm, PerArm, State, derived
 from bandit_abm.spec.notation import Spec
@@ -199,7 +199,9 @@ def count_arms(means: Any, num_arms: int | None) -> int:
     if np.ndim(means) != 1:
         raise InputError(f"means must be a list with one for each arm, such as [0.1, 0.2], not {means!r}.")
     if num_arms not in (None, len(means)):
-        raise InputError(f"num_arms={num_arms} contradicts the {len(means)} means given. Leave num_arms out.")
+        raise caused(
+            "needless num_arms", f"num_arms={num_arms} contradicts the {len(means)} means given.", "Leave num_arms out."
+        )
     return limits.whole("the number of arms", len(means), 1, limits.ARMS)
 
 

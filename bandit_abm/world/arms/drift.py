@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, caused
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_class
 from bandit_abm.spec.fields import Count, NonNegative, PerArm, Probability, State, fields_of
@@ -164,4 +164,8 @@ def check_moves_theta(drift: Spec, cls: type, arms: str) -> None:
     if "theta" not in fields_of(cls):
         raise InputError(f"drift moves the theta of contextual arms, and {arms} has none. Declare it as State.")
     if issubclass(drift.cls, ScheduleDrift | DepleteDrift) or "means" in users_members(drift.cls)[1]:
-        raise InputError(f"{drift} sets means, which on {arms} arms depend on the context. Move their theta instead.")
+        raise caused(
+            "drift of means with contexts",
+            f"{drift} sets means, which on {arms} arms depend on the context.",
+            "Move their theta instead.",
+        )

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from bandit_abm.data.graphs import read_graph
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, caused
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Count, Probability, State
 from bandit_abm.spec.registry import Named
@@ -157,7 +157,12 @@ class GivenNetwork(Network, abstract=True):
     def num_edges(self, n: int) -> float:
         if len(self.data) != n:
             nodes = len(self.data)
-            raise InputError(f"it has {nodes} nodes, and the population has {n} agents. Give it {nodes}.")
+            raise caused(
+                "network of another size",
+                f"it has {nodes} nodes, and the population has {n} agents.",
+                f"Give it {nodes}.",
+                nodes=nodes,
+            )
         return self.data.number_of_edges()
 
 

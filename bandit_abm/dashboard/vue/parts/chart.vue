@@ -25,7 +25,8 @@ function tooltip(found, percent) {
   if (!Array.isArray(found)) add(found.name);
   else add(found[0].name || `Step ${found[0].value[0].toLocaleString("en")}`);
   for (const each of Array.isArray(found) ? found : []) {
-    add(`${each.seriesName}: ${written([each.value].flat().pop(), percent, 4)}`, each.color);
+    const value = [each.value].flat().pop();
+    add(`${each.seriesName}: ${value === null ? "no value" : written(value, percent, 4)}`, each.color);
   }
   return box;
 }
@@ -47,8 +48,13 @@ function drawn({ shapes, ...series }) {
 // Marks and lines grow with the text, for a projector.
 function enlarged(series, scale) {
   if (series.type === "scatter") return { ...series, symbolSize: scale * series.symbolSize };
-  if (series.type === "line") return { ...series, lineStyle: { ...series.lineStyle, width: scale * series.lineStyle.width } };
-  return series;
+  if (series.type !== "line") return series;
+  // A value between two gaps has no line, so it gets a dot.
+  const known = (i) => series.data[i]?.[1] != null;
+  const lone = (_, i) => known(i) && !known(i - 1) && !known(i + 1);
+  const showSymbol = series.data.some(lone);
+  const symbolSize = showSymbol ? (value, { dataIndex }) => 4 * scale * lone(value, dataIndex) : 4;
+  return { ...series, showSymbol, symbolSize, lineStyle: { ...series.lineStyle, width: scale * series.lineStyle.width } };
 }
 
 // A few arms are all named, aslant if they would touch. Of many, ECharts names those that fit.

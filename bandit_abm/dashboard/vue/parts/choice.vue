@@ -16,10 +16,10 @@
       <input type="file" :aria-label="label + ' file'" @change="upload($event.target.files[0]); $event.target.value = ''">
     </label>
     <div class="controls">
-      <bandit-control v-for="control in shown" :key="choice.name + control.name" :control="control"
+      <component :is="control.grid ? 'bandit-grid' : 'bandit-control'" v-for="control in shown" :key="choice.name + control.name" :control="control"
         :lines="control.lines" :label="control.lines ? control.name + ', a line for each segment' : ''"
         :hint="control.hint || (control.name === 'means' ? 'drawn in each run, or 0.2, 0.5, …' : control.options.length || control.wide ? '' : 'optional')"
-        @edit="act('edit', owner, control.name, $event)"></bandit-control>
+        @edit="act('edit', owner, control.name, $event)"></component>
       <slot :open="open"></slot>
     </div>
     <p v-if="unread || choice.error" class="error-text" role="alert">{{ unread || choice.error }}</p>

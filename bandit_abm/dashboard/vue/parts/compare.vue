@@ -11,7 +11,7 @@
       </div>
       <bandit-control class="others" :control="form.question.others" label="more populations, one on each line" lines
         hint="such as 5*ucb(c=1) + 5*greedy" @edit="act('ask', 'others', $event)"></bandit-control>
-      <bandit-control class="number" :control="form.question.rank_by" label="rank by" hint="automatic"
+      <bandit-control class="metric" :control="form.question.rank_by" label="rank by" hint="automatic"
         @edit="act('ask', 'rank_by', $event)"></bandit-control>
       <button class="main" @click="act('compare')">Run</button>
     </div>

@@ -8,7 +8,7 @@
       <span>{{ label || control.name }}</span>
       <select v-if="control.options.length" :aria-label="label || control.name"
         @change="$emit('edit', $event.target.value)">
-        <option v-for="option in control.options" :value="option" :selected="option === shown">{{ option }}</option>
+        <option v-for="option in control.options" :value="option" :selected="option === shown">{{ option || hint }}</option>
       </select>
       <textarea v-else-if="lines" v-model="draft" :rows="draft.split('\n').length" :placeholder="hint"
         spellcheck="false" @input="typing = true" @change="commit" @blur="commit"></textarea>

@@ -7,7 +7,10 @@
       <tbody>
         <tr v-for="row in report.rows" :class="{ member: !row.population }">
           <td class="rank">{{ row.cells[0] }}</td>
-          <td class="name"><bandit-mark v-if="row.look" :look="row.look" line></bandit-mark> {{ row.cells[1] }}</td>
+          <td class="name" :title="row.population">
+            <bandit-mark v-if="row.look" :look="row.look" line></bandit-mark> {{ row.cells[1] }}
+            <span v-if="row.size" class="size">{{ row.size }}</span>
+          </td>
           <td v-for="(cell, i) in row.cells.slice(2)" :data-heading="report.headings[i + 2]">
             <b>{{ cell.split(" ")[0] }}</b> <small>{{ cell.replace(/^\S+/, "") }}</small>
           </td>

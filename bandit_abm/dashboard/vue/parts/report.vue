@@ -10,7 +10,8 @@
       </button>
     </div>
     <section class="card verdict">
-      <p v-for="line in report.verdict" :class="{ detail: line.startsWith(' '), price: line.startsWith('    ') }">{{ line }}</p>
+      <p v-for="line in verdict" :class="{ detail: line.startsWith(' '), price: line.startsWith('    ') }">{{ line }}</p>
+      <button v-if="verdict !== report.verdict" class="link" @click="whole = true">Show the whole verdict</button>
       <p v-for="note in report.notes" class="note">{{ note }}</p>
     </section>
     <bandit-ranking :report="report" :act="act"></bandit-ranking>
@@ -27,5 +28,19 @@
 </template>
 
 <script>
-module.exports = { props: ["report", "command", "act"] };
+const LINES = 7; // of a verdict, so that it leaves room for the table
+
+module.exports = {
+  props: ["report", "command", "act"],
+  data() {
+    return { whole: false };
+  },
+  computed: {
+    verdict() {
+      const lines = this.report.verdict;
+      if (this.whole || lines.length <= LINES + 1) return lines;
+      return lines.slice(0, lines[LINES - 1].endsWith(":") ? LINES - 1 : LINES);
+    },
+  },
+};
 </script>
