@@ -16,7 +16,7 @@ def facts_of(settings: dict[str, str], jobs: Iterable[Job], digests: dict[str, s
         for name, value in own.items():
             groups[f" of {group.label}"][name].append(str(value))
     joined = {of: {name: " and ".join(dict.fromkeys(own[name])) for name in own} for of, own in groups.items()}
-    return {"": settings} | joined | {f" of the file {name}": {"version": digests[name][:6]} for name in digests}
+    return {"": settings} | joined | {f" of {name}": {"version": digests[name][:6]} for name in digests}
 
 
 def difference(own: Facts, other: Facts) -> str:

@@ -20,17 +20,20 @@ class History:
 
     def add(self, collected: Mapping[str, Sequence[float]]) -> None:
         for row in np.array([collected[name] for name in self.columns], float).T:
-            if self.t == POINTS * self.span:
-                empty = np.zeros_like(self.sums[::2])
-                self.sums = np.vstack([self.sums[::2] + self.sums[1::2], empty])
-                self.counts = np.vstack([self.counts[::2] + self.counts[1::2], empty])
-                self.lasts = np.vstack([self.lasts[1::2], empty])
-                self.span *= 2
-            known = row == row
-            self.sums[self.t // self.span] += np.where(known, row, 0)
-            self.counts[self.t // self.span] += known
-            self.lasts[self.t // self.span] = row
-            self.t += 1
+            self.add_row(row)
+
+    def add_row(self, row: np.ndarray) -> None:
+        if self.t == POINTS * self.span:
+            empty = np.zeros_like(self.sums[::2])
+            self.sums = np.vstack([self.sums[::2] + self.sums[1::2], empty])
+            self.counts = np.vstack([self.counts[::2] + self.counts[1::2], empty])
+            self.lasts = np.vstack([self.lasts[1::2], empty])
+            self.span *= 2
+        known = row == row
+        self.sums[self.t // self.span] += np.where(known, row, 0)
+        self.counts[self.t // self.span] += known
+        self.lasts[self.t // self.span] = row
+        self.t += 1
 
     @property
     def steps(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 
 import ipyvue
 import solara
+import traitlets
 
 from bandit_abm.dashboard.advice import explained
 from bandit_abm.dashboard.tab import Start, Tab
@@ -16,12 +17,13 @@ START = Start()  # the server fills it in before the first tab opens
 
 class PageWidget(ipyvue.VueTemplate):
     template_file = str(VUE / "page.vue")
+    in_notebook = traitlets.Bool(False).tag(sync=True)
 
-    def __init__(self, **traits: Any) -> None:
+    def __init__(self, tab: Tab | None = None, **traits: Any) -> None:
         for file in sorted((VUE / "parts").glob("*.vue")):
             ipyvue.register_component_from_string(f"bandit-{file.stem}", file.read_text("utf-8"))
         super().__init__(css="\n".join(file.read_text("utf-8") for file in sorted(VUE.glob("*.css"))), **traits)
-        self.tab = Tab(START)
+        self.tab = tab or Tab(START)
         self.answered: tuple[str, str, list[bytes]] = ("", "", [])  # the last request's ticket, reply and files
 
     def vue_request(self, request: list[Any], buffers: Any = ()) -> None:
@@ -42,7 +44,8 @@ class PageWidget(ipyvue.VueTemplate):
             return json.dumps({"notice": explained(error)}), []
 
     def close(self) -> None:
-        self.tab.cancel()
+        if hasattr(self, "tab"):  # a page whose arguments were refused is closed too
+            self.tab.cancel()
         super().close()
 
 

@@ -134,7 +134,8 @@ class Setup:
     @property
     def digests(self) -> dict[str, str]:
         """Of the files in use, since two files may have one name."""
-        return {choice.source.name: choice.source.digest for choice in (self.arms, self.network) if choice.source}
+        sources = {"arms'": self.arms.source, "network's": self.network.source}
+        return {f"the {whose} file": source.digest for whose, source in sources.items() if source}
 
     def arguments(self) -> dict[str, Any]:
         """The model's arguments, with `seed`, `run` and `stop_at`. Each error's message is put beside its cause."""

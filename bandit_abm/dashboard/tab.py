@@ -19,7 +19,6 @@ from bandit_abm.model import TestbedModel
 
 Views = dict[str, Any]
 USUAL_SIZE = {"runs": Question.runs, "steps": Question.steps}
-COMMAND_LINE = "From the command line"
 OWN = "Your own"
 
 
@@ -29,6 +28,7 @@ class Start:
 
     arguments: dict[str, Any] = field(default_factory=dict)
     agents: list[str] = field(default_factory=list)
+    name: str = "From the command line"  # among the presets
 
 
 class Tab:
@@ -45,14 +45,14 @@ class Tab:
         if start.arguments:
             # A seed alone varies the first preset.
             base = PRESETS[FIRST].arguments if start.arguments.keys() <= {"seed", "run"} else {}
-            self.presets = {COMMAND_LINE: Preset("", base | start.arguments)} | PRESETS
+            self.presets = {start.name: Preset("", base | start.arguments)} | PRESETS
         self.results = Results()
         self.uploading: dict[str, tuple[Setup, Choice]] = {}
         self.own: dict[str, tuple[str, Setup]] = {}  # every set-up that was edited, with the preset that it came from
         self.questions = {name: Inputs(Question, USUAL_SIZE | each.comparison) for name, each in self.presets.items()}
         self._load(FIRST)  # so there is a model, even if a file on the command line has since gone
         if start.arguments:
-            self._load(COMMAND_LINE)
+            self._load(start.name)
 
     def show(self) -> Views:
         speed = self.presets[self.preset_name].speed
@@ -182,7 +182,9 @@ class Tab:
             with blamed(self.setup.population):
                 make = partial(TestbedModel, **for_model, collect_agents=False)
                 repeat = command("serve", [], self.arguments, self.agents)
-                self.watch = Watch(make, repeat, chosen=chosen, stop_at=stop_at)
+                self.watch = Watch(
+                    make, repeat, chosen=chosen, stop_at=stop_at, alone=self.presets[self.preset_name].alone
+                )
             self.problem = ""
         except InputError as error:
             self.problem = str(error)

@@ -25,9 +25,10 @@ class Watch:
         replay: str = "",
         chosen: int = 0,
         stop_at: int | None = None,
+        alone: str = "",
     ) -> None:
-        self.make = make
-        self.live = live = Live(make(), chosen, stop_at)
+        self.make, self.alone = make, alone
+        self.live = live = Live(make(), chosen, stop_at, alone)
         self.outlines = arms.outlines(live.model)
         # What stays the same while it plays.
         self.scene = {
@@ -42,7 +43,7 @@ class Watch:
         }
 
     def reset(self) -> None:
-        self.live = Live(self.make(), self.live.chosen, self.live.last_step)
+        self.live = Live(self.make(), self.live.chosen, self.live.last_step, self.alone)
 
     def frame(self) -> dict[str, Any]:
         live, top = self.live, []
@@ -62,6 +63,8 @@ class Watch:
             "pulled": [int(agent.arm) for agent in live.agents],
             "groups": live.group_of if live.model.config.evolution else None,
             "born": live.born,
+            # As text, which the browser can see to be unchanged.
+            "stopped": "".join(str(int(agent.stopping_test.stopped_at > 0)) for agent in live.agents),
             "totals": self.totals(),
             "rows": [top, *live_curves(live)],
         }

@@ -199,7 +199,7 @@ def unsettled(result: Findings, best: str, rivals: list[Any], most_runs: int) ->
     if needed > limits.RUNS:
         remedy = "The lead is too small for more runs to settle."
     elif needed > most_runs:
-        remedy += f" Only {most_runs:,} fit here, so give that number to the command."
+        remedy += f" Only {most_runs:,} fit here, so use the command for that."
     return [why + remedy if any(rival.low > 0 for rival in close) else remedy]
 
 

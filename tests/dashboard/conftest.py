@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import which
@@ -52,6 +53,30 @@ def running(module, *arguments, **options):
 def server_of():
     """A context manager: `python -m MODULE ...` as a server that has printed its `address`."""
     return running
+
+
+@pytest.fixture
+def offline():
+    """The start of a command that runs a module as `python -m` does, and ends at an outside request."""
+    return [sys.executable, "-c", OFFLINE]
+
+
+@pytest.fixture
+def compared():
+    """Presses a `Tab`'s Run after these answers to its question, and gives the reports."""
+
+    def reports(tab, **answers):
+        for name, answer in answers.items():
+            tab.ask(name, str(answer))
+        views = tab.compare()
+        assert (tab.problem, tab.question.errors) == ("", {})
+        while views["progress"] is not None:
+            time.sleep(0.01)
+            views = tab.poll()
+        assert views["failure"] == ""
+        return views["reports"]
+
+    return reports
 
 
 @pytest.fixture(scope="module")
@@ -159,6 +184,11 @@ class OurPage:
         """The options that a panel's chart was drawn with."""
         chart = self.locator(f"{panel} .chart:has(canvas)").first
         return chart.evaluate("chart => JSON.parse(JSON.stringify(chart.__vue__.option))")
+
+
+@pytest.fixture
+def as_ours():
+    return OurPage
 
 
 @pytest.fixture

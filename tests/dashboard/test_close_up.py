@@ -99,3 +99,20 @@ def test_thompsons_pins_are_the_draws_that_it_chose_by():
         views = tab.advance(1)
         pins = next(series for series in close_up(views)["option"]["series"] if series.get("symbol") == "pin")
         assert np.argmax([pin["value"][1] for pin in pins["data"]]) == views["frame"]["pulled"][0]
+
+
+def test_a_copier_a_fixed_trial_and_thompson_say_what_the_helpers_do_not_show():
+    told = stories("3*copier(curiosity=0.5)", network="complete")
+    assert {("copied a neighbour" in story, "at random" in story) for story in told} == {(True, False), (False, True)}
+    told = stories("explore_then_commit(pulls=2)", 9)
+    assert ["is testing" in story for story in told] == [True] * 6 + [False] * 3
+    assert ["has committed" in story for story in told] == [False] * 6 + [True] * 3
+    assert "a random draw from the arm's bar" in stories("thompson", 1)[0]
+    assert "draw" not in stories("bayes_ucb", 1)[0]
+
+
+def test_the_list_marks_agents_that_have_stopped(page):
+    page.pick("Preset", "Peeking at an A/B test")
+    page.play_to(100)
+    marked = sum("(stopped)" in text for text in page.field("Agent").locator("option").all_inner_texts())
+    assert marked > 0 and f"Stopped: {marked} of" in page.locator(".shipped .note").inner_text()

@@ -72,6 +72,10 @@ def test_the_chance_of_a_pull_is_that_for_its_context():
         ("2%, 3%", "Type a line for each segment"),
         ("a: A=2%, 3%", "Type a line for each segment"),
         ("a: A=2%, A=3%", "Type a line for each segment"),
+        ("phone: home: 3%, pricing: 5%", "Type a line for each segment"),
+        ("phone: 3%, 1%; desk: 2%, 4%", "Type a line for each segment"),
+        ("s1:3%, 1% s2:2%, 4%", "Type a line for each segment"),
+        ("a: 2%, B=3%", "Type a line for each segment"),
         ("a: 2%\na: 3%", "two lines"),
     ],
 )

@@ -80,3 +80,25 @@ def test_separate_clusters_are_spread_so_that_their_edges_show():
     spots = np.array([places[node] for node in graph])
     distances = np.linalg.norm(spots[:, None] - spots, axis=2)[np.triu_indices(len(graph), 1)]
     assert distances.min() > 0.1 * np.ptp(spots, axis=0).max()
+
+
+def test_a_phone_keeps_step_and_the_legend_in_view(page):
+    page.pick("Preset", "Rogers' paradox")
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.open("Watch")
+    page.locator(".command").scroll_into_view_if_needed()
+    for part in (page.button("Step"), page.locator(".dock .legend")):
+        expect(part).to_be_in_viewport(ratio=1)
+    assert page.locator(".dock").bounding_box()["y"] + page.locator(".dock").bounding_box()["height"] < 700 / 4
+
+
+def test_an_untried_arms_question_mark_is_clear_of_its_name(page):
+    page.pick("Preset", "The El Farol bar")
+    expect(page.locator(".attendance canvas")).to_be_visible()
+    heights = dict(
+        page.locator(".closeup .chart").evaluate("""async (chart) => {
+        const drawn = (await banditECharts).getInstanceByDom(chart).getZr().storage.getDisplayList(true);
+        return drawn.filter(({ style }) => style.text).map(({ style }) => [style.text, style.y]);
+    }""")
+    )
+    assert heights["?"] - heights["go"] >= 11  # the size of the text

@@ -8,9 +8,6 @@ import pandas as pd
 from PIL import Image
 from playwright.sync_api import expect
 
-from bandit_abm import TestbedModel
-from bandit_abm.dashboard.presets import PRESETS
-
 TOTALS = b"name,wins,plays\nA,10,100\nB,%d,100\n"
 
 
@@ -42,19 +39,6 @@ def test_close_up_tells_of_a_random_pull_and_draws_no_estimate_of_an_untried_arm
     option = page.chart(".closeup")
     assert option["xAxis"][1]["unknown"] == [True] * 3
     assert option["series"][1]["data"] == []
-
-
-def test_the_crowds_steady_agents_change_arm_less_than_its_restless_ones(played):
-    model = played(500, TestbedModel(**PRESETS["A crowd on few arms"].arguments, rng=0))
-    rows = model.datacollector.get_agent_vars_dataframe()
-    changes = (rows.groupby(level=1).arm.diff() != 0).groupby(rows.group).mean()
-    assert changes["steady"] < 0.25 < 0.5 < changes["restless"]
-
-
-def test_in_the_peeking_preset_peekers_often_stop_on_equal_pages_and_the_patient_seldom(played):
-    model = played(1000, **PRESETS["Peeking at an A/B test"].arguments, collect_agents=False)
-    stopped = [agent.group for agent in model.agents if agent.stopped_at]
-    assert stopped.count("peeking") >= 3 > stopped.count("patient")  # of 25 each, at about 30% and under 5%
 
 
 def test_a_newer_file_keeps_the_choices_and_marks_the_results_as_old(page):

@@ -38,13 +38,13 @@ def test_a_click_that_also_ends_an_edit_counts(page):
     page.enter("epsilon", "much")
     page.field("epsilon").fill("0.2")
     slowly_click(page, page.get_by_role("button", name="Remove the group").nth(1))
-    expect(page.locator(".watch > .legend li")).to_have_text(["epsilon_greedy(epsilon=0.2)", "thompson"])
+    expect(page.locator(".dock .legend li")).to_have_text(["epsilon_greedy(epsilon=0.2)", "thompson"])
 
 
 def test_a_double_click_counts_once_and_cancel_keeps_the_results(page):
     page.button("Remove the group").dblclick(delay=150)
     page.settle()
-    expect(page.locator(".watch > .legend li")).to_have_text(["ucb(c=2)", "thompson"])
+    expect(page.locator(".dock .legend li")).to_have_text(["ucb(c=2)", "thompson"])
 
     page.ask(5, 20, "thompson")
     page.run()
@@ -105,3 +105,15 @@ def test_a_table_and_a_network_may_arrive_at_the_same_time():
     tab.upload("network", "edges.csv", len(edges), 0, edges)
     scene = tab.upload("arms", "log.csv", len(LOG), 9, LOG[9:])["scene"]
     assert (scene["arms"], scene["network"]["about"]) == (["A", "B"], "3 nodes, 2 directed edges.")
+
+
+def test_an_edit_to_a_preset_leaves_earlier_set_ups_as_they_were(page):
+    page.pick("Arms", "table")
+    page.upload("Arms", "log.csv", LOG)
+    page.pick("Preset", "The 10-armed testbed")
+    page.enter("seed", "7")
+    expect(page.field("Preset")).to_have_value("Your own 2")
+    page.pick("Preset", "Your own")
+    expect(page.locator(".summary")).to_contain_text("Read log.csv")
+    page.pick("Preset", "Your own 2")
+    expect(page.field("seed")).to_have_value("7")

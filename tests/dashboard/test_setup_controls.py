@@ -4,13 +4,15 @@ import gzip
 import json
 import shlex
 import tempfile
+from pathlib import Path
 
 import networkx as nx
 import pytest
 
-from bandit_abm import Arms
+from bandit_abm import Arms, InputError
 from bandit_abm.config import FAMILIES
 from bandit_abm.dashboard import limits
+from bandit_abm.dashboard.advice import explained
 from bandit_abm.dashboard.presets import PRESETS
 from bandit_abm.dashboard.tab import Start, Tab
 from bandit_abm.spec.registry import is_builtin
@@ -46,7 +48,7 @@ def test_a_preset_plays_and_its_command_repeats_it(tab, preset):
     for _ in range(5):
         frame, repeated = tab.advance(1)["frame"], again.advance(1)["frame"]
     assert frame["step"] == 5
-    assert frame["rows"][1] == repeated["rows"][1]
+    assert frame["rows"][-1] == repeated["rows"][-1]
 
 
 @pytest.mark.parametrize(
@@ -187,3 +189,57 @@ def test_the_columns_of_an_upload_can_be_typed_as_a_plain_list(tab):
     assert "type all or their names under columns" in tab.problem
     tab.edit("arms", "columns", "red, dark blue")
     assert tab.watch.live.model.arms.names == ("red", "dark blue")
+
+
+def test_a_summary_follows_its_file_while_another_control_is_wrong(tab):
+    tab.pick("arms", "table")
+    upload(tab, "arms", "log.csv", b"page,bought,left\nA,1,0\nA,1,0\nB,1,0\nB,0,1\n")
+    before = tab.edit("arms", "reward", "bought")["form"]["arms"]["summary"]
+    tab.edit("settings", "delay", "soon")
+    assert tab.edit("arms", "reward", "left")["form"]["arms"]["summary"] not in (before, "")
+    assert tab.edit("arms", "columns", "[")["form"]["arms"]["summary"] == ""
+
+
+def test_a_new_upload_drops_only_the_columns_that_it_lacks_and_says_so(tab):
+    tab.pick("arms", "table")
+    upload(tab, "arms", "ab.csv", TOTALS)
+    for column in [("arm", "name"), ("successes", "wins"), ("trials", "plays")]:
+        tab.edit("arms", *column)
+    views = upload(tab, "arms", "log.csv", b"name,bought\nA,1\nA,0\nB,1\nB,1\n")
+    assert "table(path='log.csv', arm='name')" in views["scene"]["command"]
+    assert views["notice"].endswith("successes (wins), trials (plays).")
+
+
+def test_a_picture_is_refused_and_text_in_utf_16_is_not(tab):
+    tab.pick("arms", "table")
+    upload(tab, "arms", "log.csv", "ключ,итог\nшлюз,1\nшлюз,0\nщит,1\nщит,1\n".encode("utf-16"))
+    form = upload(tab, "arms", "page.png", (Path(__file__).parents[2] / "docs/images/page.png").read_bytes())["form"]
+    assert form["arms"]["error"].startswith("page.png is not text") and form["arms"]["file"] == "log.csv"
+    assert tab.watch.live.model.arms.names == ("шлюз", "щит")
+
+
+@pytest.mark.parametrize(
+    ("start", "advice"),
+    [
+        ({"arms": "linear", "drift": "deplete"}, "Choose random_walk or none under Drift."),
+        ({"arms": "matrix", "drift": "random_walk"}, "Choose none under Drift."),
+        ({"arms": "matrix", "std_dev": 2}, "Make std_dev blank, and set noise."),
+        ({"arms": "matrix", "num_arms": 5}, "Make num_arms blank."),
+        ({"arms": "matrix", "population": "2*ucb(until=sure)"}, "Choose none under until."),
+        ({"arms": "matrix(among='neighbors')"}, "Choose one under Network."),
+        ({"population": "ucb(c=each([1, 2]))"}, "Raise the group's count to 2."),
+    ],
+)
+def test_advice_is_about_controls(start, advice):
+    assert Tab(Start(start)).problem.endswith(advice)
+
+
+def test_advice_on_a_networks_size_keeps_to_what_the_page_takes(tab):
+    tab.pick("network", "edges")
+    for nodes, advice in {600: "Choose a smaller network, or use the command.", 4: "Give it 4."}.items():
+        upload(tab, "network", "path.gml", "\n".join(nx.generate_gml(nx.path_graph(nodes))).encode())
+        assert tab.problem.endswith(advice)
+    tab.edit("members0", "count", "400")
+    with pytest.raises(InputError) as refusal:
+        tab.fill_network()
+    assert explained(refusal.value).startswith("a population of 4 leaves nobody in the group “ucb(c=2)”.")

@@ -18,6 +18,9 @@ DELAY, SEED, MEAN = ("settings", "delay"), ("settings", "seed"), ("settings", "m
         (EPSILON, "2,5 %", "epsilon=0.025"),
         (EPSILON, "uniform(0,05, 0,3)", "uniform(0.05, 0.3)"),
         (EPSILON, "uniform(0,1)", "uniform(0, 1)"),
+        (EPSILON, "each([0,25, 0,75])", "each([0.25, 0.75])"),
+        (EPSILON, "each((5%; 10%))", "each((0.05, 0.1))"),
+        (START, "each([0,25, 0,75])", "each([0.25, 0.75])"),
         (SEED, "007", "--seed 7"),
         (SEED, "12345678901234567890123", "--seed 12345678901234567890123"),
         (DELAY, "10,000", "--delay 10000 "),
@@ -54,6 +57,7 @@ def test_what_has_one_reading_is_read(control, text, meant):
         (("members0", "count"), "5ucb", "Type a whole number"),
         (EPSILON, "0.1, 0.2", "Type one number"),
         (START, "0,5", "Type 0.5 for one number, or 0, 5 for two."),
+        (START, "each([0,25, 0.75])", "Type a point in decimals"),
         (MEANS, "0,2,0,5", "Type a point in decimals"),
         (MEANS, "0,2, 0,5, 1", "Type a point in decimals"),
         (MEANS, "0,2, 0.5", "Type a point in decimals"),
@@ -71,6 +75,7 @@ def test_anything_else_is_told_what_to_type(control, text, advice):
     ("text", "meant"),
     [
         ("5ucb", "5*ucb"),
+        ("2*ucb(c=each([0,25, 0,75]))", "2*ucb(c=each([0.25, 0.75]))"),
         ("007 ucb(c=0,5) + 2 x exp3(gamma=10%)", "7*ucb(c=0.5) + 2*exp3(gamma=0.1)"),
         ("ucb(c=1e+1, label='a + 5b=0,5')", "a + 5b=0,5"),
     ],
@@ -96,6 +101,21 @@ def test_advice_on_a_table_is_about_controls_and_not_calls(name, text, place, ad
     tab.edit("arms", name, text)
     assert advice in tab.setup.arms.errors[place]
     assert "=" not in tab.problem
+
+
+@pytest.mark.parametrize(
+    ("owner", "kind", "name", "text", "shown"),
+    [
+        ("arms", "pricing", "prices", "1,4; 1,9", "1.4, 1.9"),
+        ("drift", "schedule", "changes", "{50: [0,5, 0,2]}", "{50: [0.5, 0.2]}"),
+        ("arms", "segments", "rates", "phone:0,03 0,05", "phone: 3%, 5%"),
+    ],
+)
+def test_every_list_is_read_alike_and_shown_as_it_was_read(owner, kind, name, text, shown):
+    tab = Tab(Start({"num_arms": 2}))
+    tab.pick(owner, kind)
+    form = tab.edit(owner, name, text)["form"]
+    assert (form[owner]["controls"][0]["text"], form["problem"]) == (shown, "")
 
 
 def test_the_page_shows_how_it_read_a_value_or_advises_beside_it(page):

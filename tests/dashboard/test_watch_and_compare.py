@@ -12,6 +12,7 @@ from bandit_abm import BanditAgent, TestbedModel
 from bandit_abm.cli import app
 from bandit_abm.dashboard.history import POINTS, History
 from bandit_abm.dashboard.tab import Start, Tab
+from bandit_abm.dashboard.tasks import Download
 from bandit_abm.engine import details
 
 
@@ -100,7 +101,8 @@ def test_groups_that_meet_are_compared_at_the_size_of_the_whole():
     assert tab.show()["form"]["planned"] == ["ucb", "greedy"]
     tab.edit("settings", "collisions", "split")
     tab.ask("together", "True")
-    assert tab.ask("others", "random\n\n")["form"]["planned"] == ["5*ucb", "5*greedy", "2*ucb + 3*greedy", "random"]
+    planned = tab.ask("others", "random\n\n1*softmax")["form"]["planned"]
+    assert planned == ["5*ucb", "5*greedy", "2*ucb + 3*greedy", "5*random", "1*softmax"]
 
 
 @pytest.mark.parametrize(
@@ -165,6 +167,19 @@ def test_playing_again_leaves_the_page_free_and_can_be_cancelled(monkeypatch):
     tab.download("arms.csv")
     cancel_at(0.5)
     assert "save" not in tab.poll()
+
+
+def test_run_waits_for_a_download_that_is_being_made():
+    tab = ab_test()
+    finished(tab, tab.compare())
+    tab.results.start(Download(tab.results.latest.result, "estimates.csv"))
+    tab.ask("runs", "21")
+    replies = [tab.compare()]
+    while replies[-1]["progress"] is not None:
+        time.sleep(0.01)
+        replies.append(tab.poll())
+    assert [reply["save"] for reply in replies if reply.get("bytes")] == ["estimates.csv"]
+    assert "--runs 21" in replies[-1]["reports"][0]["command"]
 
 
 def test_an_error_in_a_comparison_becomes_a_message(monkeypatch):

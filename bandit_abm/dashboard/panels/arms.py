@@ -53,7 +53,10 @@ def truth_and_beliefs(live: Live, means: np.ndarray, all_outlines: list[Outline]
     known = [(arm, mean) for arm, mean in enumerate(means) if not np.isnan(mean)]
     for arm, mean in known:
         fill = e.GOLD if mean == max(means) else e.PALE
-        if all_outlines:
+        if all_outlines and not np.ptp(all_outlines[arm][0]):  # with no noise, its shape would have no height
+            y = np.array([mean])
+            drawn.append(e.shape([arm - REACH, arm + REACH], [mean, mean], stroke=fill, lineWidth=12))
+        elif all_outlines:
             levels, density = all_outlines[arm]
             x, y = arm + REACH * np.append(density, -density[::-1]), mean + np.append(levels, levels[::-1])
             drawn.append(e.shape(x.round(3), y, fill=fill))
@@ -106,7 +109,9 @@ def pulls(live: Live) -> list[e.Option]:
 
 def crowd(live: Live) -> e.Option:
     arms = [agent.arm for agent in live.agents]
-    return agents_by_arm(live, arms, "crowd", "The crowd", "Agents on each arm now.", len(arms))
+    return agents_by_arm(
+        live, arms, "crowd", "The crowd", "Agents on each arm now. Click a bar to see one close up.", len(arms)
+    )
 
 
 def agents_by_arm(live: Live, arms: list[int], key: str, title: str, note: str, most: int) -> e.Option:

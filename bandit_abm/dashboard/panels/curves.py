@@ -10,6 +10,7 @@ from bandit_abm.charts.palette import Palette, lines_of
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.evolution import live_evolution, result_evolution
+from bandit_abm.dashboard.panels.games import arm_shares, levels_of
 from bandit_abm.dashboard.panels.stopping import stopped
 from bandit_abm.experiments.result import Result
 from bandit_abm.measures.base import Measure
@@ -58,14 +59,27 @@ def live_curves(live: Live) -> list[list[e.Option]]:
         panels.append(
             e.panel("society", "The society", "", averaged, e.value_axis([0, 1], True), series) | {"keys": keys}
         )
-    rows = [panels]
-    if plan.evolution:
-        rows.insert(0, [*live_evolution(live, x_axis), chart("fitness", history.mean, averaged, by_chance_and_best)])
-    if own := [
+    own = [arm_shares(live, averaged)] if plan.payout.is_game else []
+    own += [
         own_measure(live, each, averaged) for each in live.model.world.scoreboard.measures.values() if each.is_users
-    ]:
-        rows += [list(row) for row in batched(own, 3)]
+    ]
+    own_rows = [list(row) for row in batched(own, 3)]
+    rows = [*own_rows, panels] if plan.payout.is_game else [panels, *own_rows]  # a game's own panels say most of it
+    if plan.evolution:
+        fitness = fitness_panel(live, chart("fitness", history.mean, averaged, by_chance_and_best))
+        rows.insert(0, [*live_evolution(live, x_axis), fitness])
     return rows
+
+
+def fitness_panel(live: Live, panel: e.Option) -> e.Option:
+    """The groups' curves, and that of a population in which one of them is alone, if it is played."""
+    if live.alone:
+        label, curve = f"{live.alone.label} alone", live.alone.history.mean("avg_fitness")
+        option = panel["option"]
+        option["series"].append(e.line(label, live.history.steps, curve, e.INK, dashed=True))
+        option["yAxis"] = e.value_axis([option["yAxis"]["min"], option["yAxis"]["max"], *curve])
+        panel["keys"] = [{"label": f"{label}, on the same arms", "color": e.INK, "dashed": True}]
+    return panel | {"note": "Fitness is reward, less the group's cost. The fittest rival gets the heir."}
 
 
 def own_measure(live: Live, measure: Measure, x_axis: e.Option) -> e.Option:
@@ -74,8 +88,9 @@ def own_measure(live: Live, measure: Measure, x_axis: e.Option) -> e.Option:
         lines = {label: (column_of(measure.name, label), e.look(g)["color"]) for g, label in enumerate(live.spans)}
     curves = {label: live.history.mean(column) for label, (column, _) in lines.items()}
     series = [e.line(label, live.history.steps, curves[label], color) for label, (_, color) in lines.items()]
-    y = y_axis(measure, live.history.steps, list(curves.values()), [], False)
-    return e.panel(f"own {measure.name}", measure.title, "", x_axis, y, series)
+    levels = levels_of(live.model.config, measure.name)
+    y = y_axis(measure, live.history.steps, list(curves.values()), list(levels.values()), False)
+    return e.panel(f"own {measure.name}", measure.title, "", x_axis, y, series + e.levels(levels))
 
 
 def result_curves(result: Result, palette: Palette) -> list[e.Option]:
@@ -101,12 +116,12 @@ def banded(result: Result, metric: str, palette: Palette) -> e.Option:
         series.append(marks | {"tooltip": {"show": False}, "silent": True})
         bands += e.band(steps, low, high, fill=look["color"], opacity=0.2)
         ends += [low, high]
-    y = y_axis(
-        result.measures[metric], steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli"
-    )
-    return e.panel(
-        metric, result.measures[metric].title, "", e.whole_run_axis(job.steps), y, [e.shapes(bands), *series]
-    )
+    levels, *others = (levels_of(each.config, metric) for each in result.jobs.values())
+    levels = levels if all(each == levels for each in others) else {}  # they may depend on the number of agents
+    measure, held = result.measures[metric], [0.0] if metric == "regret" else list(levels.values())
+    y = y_axis(measure, steps, ends, held, job.config.payout.family == "bernoulli")
+    drawn = [e.shapes(bands), *series, *e.levels(levels)]
+    return e.panel(metric, measure.title, "", e.whole_run_axis(job.steps), y, drawn)
 
 
 def y_axis(

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from bandit_abm.charts.style import COLORS
 
 Option = dict[str, Any]
-INK, PALE, GOLD = "#1c2733", "#dde3ea", "#f6dfa0"
+INK, GREY, PALE, GOLD = "#1c2733", "#5d6b7a", "#dde3ea", "#f6dfa0"
 # Most agents have one of these two, and they are far quicker to draw than a clipped shape.
 PLAIN_MARKS = [("circle", {"borderRadius": "50%"}), ("rect", {})]
 # The corners of each further mark, in a box of 100 by 100.
@@ -113,6 +113,18 @@ def line(name: str, steps: np.ndarray, values: np.ndarray, color: str, dashed: b
         "lineStyle": {"width": 1.8, "type": "dashed" if dashed else "solid"},
         "emphasis": {"disabled": True},
     }
+
+
+def levels(heights: dict[str, float]) -> list[Option]:
+    """Named lines across a chart, as one series or none."""
+    style = {"label": {"formatter": "{b}", "position": "insideStartTop", "color": GREY}, "lineStyle": {"color": GREY}}
+    lines = {
+        "silent": True,
+        "symbol": "none",
+        "precision": 9,
+        "data": [{"name": k, "yAxis": y} for k, y in heights.items()],
+    }
+    return [{"type": "scatter", "data": [], "symbolSize": 0, "markLine": lines | style}] if heights else []
 
 
 def marks(spots: Sequence[tuple[float, float, str]], color: str, symbol: str, size: float) -> Option:

@@ -37,7 +37,9 @@ def network(live: Live) -> dict[str, Any] | None:
         "nodes": [place[agent.cell.coordinate] for agent in live.agents],
         "edges": "".join("M{} {}L{} {}".format(*place[a], *place[b]) for a, b in drawn),
         "opacity": min(0.6, max(0.1, 10 / (1 + len(drawn)) ** 0.5)),
-        "size": min(10, max(2.4, (20 if names else 30) / len(graph) ** 0.5)),
+        "size": min(
+            10, max(2.4, (20 if names else 70 if spec.cls.notation_name == "grid" else 30) / len(graph) ** 0.5)
+        ),
         "colors": arm_colors(live.model.num_arms),
     }
 

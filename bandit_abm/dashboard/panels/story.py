@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from bandit_abm.agents import CopierAgent, ExploreThenCommitAgent, LinThompsonAgent, ThompsonAgent
 from bandit_abm.dashboard.decisions import Decision
 from bandit_abm.dashboard.panels.echarts import number
+from bandit_abm.errors import counted
 from bandit_abm.model import TestbedModel
 
 
@@ -15,7 +17,31 @@ def story(seen: Decision, model: TestbedModel) -> str:
     blind = ", without looking at the visitor" * bool(seat.visitor and not seen.read_context)
     odds = "" if seen.chances is None else f" The chance of that pull was {chance(seen, arm)}."
     stops = f" Then its test passed, and it shipped {called(test.shipped_arm, model)}." if test.stopped_at else ""
-    return f"Pulled {called(arm, model)}{reason(seen, arm)}{blind}. {outcome(seen, model)}{odds}{stops}"
+    pulled = f"Pulled {called(arm, model)}{reason(seen, arm)}{blind}."
+    return f"{pulled} {outcome(seen, model)}{aside(seen)}{reply(seen, model)}{odds}{stops}"
+
+
+def aside(seen: Decision) -> str:
+    """What the helpers do not show, for rules of ours. A subclass may choose in another way."""
+    agent = seen.agent
+    if type(agent) is CopierAgent and not seen.was_random:
+        return " The agent copied a neighbour."
+    if type(agent) is ExploreThenCommitAgent:
+        testing = f" The agent is testing the arms in turn, until each has {counted(agent.pulls, 'result')}."
+        return " The trial is over, and the agent has committed to this arm." if agent.committed else testing
+    if type(agent) in (ThompsonAgent, LinThompsonAgent) and seen.scores is not None and np.isfinite(seen.scores).all():
+        return " Each score is a random draw from the arm's bar."
+    return ""
+
+
+def reply(seen: Decision, model: TestbedModel) -> str:
+    if seen.faced is None:
+        return ""
+    seat = seen.agent.world_seat
+    if seat.optimal:
+        return " That was a best reply to the others."
+    better = called(int(seen.faced.argmax()), model)
+    return f" That was not a best reply: the mean of {better} was {number(seat.gap)} higher."
 
 
 def called(arm: int, model: TestbedModel) -> str:

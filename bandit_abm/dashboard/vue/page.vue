@@ -1,5 +1,5 @@
 <template>
-  <div class="bandit" :class="{ folded }" :aria-busy="String(busy)" @pointerdown.capture="press" @click.capture="click">
+  <div class="bandit" :class="{ folded, embedded: in_notebook }" :aria-busy="String(busy)" @pointerdown.capture="press" @click.capture="click">
     <header>
       <button class="icon" aria-label="Show or hide the set-up" title="Show or hide the set-up"
         :aria-expanded="String(!folded)" @click="folded = !folded"><i class="mdi mdi-menu"></i></button>
@@ -13,6 +13,7 @@
     <template v-if="form">
       <bandit-setup v-show="!folded" :form="form" :act="act"></bandit-setup>
       <main :key="view">
+        <p v-if="form.story" class="intro">{{ form.story }}</p>
         <bandit-watch v-if="view === 'watch'" :scene="scene" :frame="frame" :problem="form.problem" :speed="speed"
           :late="late" :act="act" @speed="speed = $event"></bandit-watch>
         <bandit-compare v-else :form="form" :progress="progress" :reports="reports" :failure="failure"
@@ -40,6 +41,7 @@ module.exports = {
     this.views = {}; // that have arrived, and are not shown yet
     this.waiting = [];
     this.act("show");
+    window.banditECharts = this.loadCharts(); // for chart.vue, since ipyvue lets a page provide nothing to its parts
   },
   beforeDestroy() {
     clearTimeout(this.retry);
@@ -54,6 +56,13 @@ module.exports = {
       if (this.queue.push(request) === 1) this.send();
       await this.settled();
       return request.reply;
+    },
+    async loadCharts() {
+      const path = "echarts@5.4.0/dist/echarts.min.js";
+      if (!this.in_notebook) return new Promise((resolve) => requirejs([`${window.solara.cdn}/${path}`], resolve));
+      const exports = {};
+      new Function("exports", "module", new TextDecoder().decode((await this.act("echarts")).bytes))(exports, {});
+      return exports;
     },
     // Ends when the page shows all that has been asked for.
     async settled() {
@@ -72,9 +81,9 @@ module.exports = {
       if (ticket !== this.queue[0]?.message[0]) return;
       clearTimeout(this.retry);
       this.late = false;
-      const { save, refusal, ...views } = (this.queue.shift().reply = JSON.parse(text));
+      const { save, refusal, bytes, ...views } = (this.queue.shift().reply = { ...JSON.parse(text), bytes: buffers?.[0] });
       Object.assign(this.views, views);
-      if (save) this.save(save, buffers[0]);
+      if (save) this.save(save, bytes);
       if (this.queue.length) this.send();
       else this.show();
     },

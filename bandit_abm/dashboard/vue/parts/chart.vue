@@ -64,7 +64,8 @@ function armLabels({ data: names, tags, unknown = [] }, fontSize, width) {
   const few = tags.length <= 12;
   const rotate = !few || longest <= room ? 0 : room > 3 * fontSize ? 45 : 90;
   const tag = (arm) => tags[arm] + (!unknown[arm] ? "" : rotate ? " ?" : "\n?");
-  return { rotate, formatter: (name) => tag(names.indexOf(name)), interval: few ? 0 : "auto", hideOverlap: !few };
+  // Left to itself, ECharts takes a line's height from a Chinese character, which a computer may have no font for.
+  return { rotate, lineHeight: 1.1 * fontSize, formatter: (name) => tag(names.indexOf(name)), interval: few ? 0 : "auto", hideOverlap: !few };
 }
 
 function completed(option, fontSize, width) {
@@ -94,9 +95,10 @@ function completed(option, fontSize, width) {
 module.exports = {
   props: ["option", "title"],
   mounted() {
-    requirejs([`${window.solara.cdn}/echarts@5.4.0/dist/echarts.min.js`], (echarts) => {
+    window.banditECharts.then((echarts) => {
       if (this.gone) return;
       this.chart = echarts.init(this.$el);
+      this.chart.on("click", ({ seriesIndex, dataIndex }) => this.$emit("pick", seriesIndex, dataIndex));
       this.observer = new ResizeObserver(() => {
         this.size = [parseFloat(getComputedStyle(this.$el).fontSize), this.$el.clientWidth];
         this.chart.resize();

@@ -27,7 +27,7 @@ module.exports = {
     control: {
       immediate: true,
       handler({ text, default: usual }) {
-        this.cells = JSON.parse(text || usual);
+        this.cells = JSON.parse(text || usual || '[[""]]');
       },
     },
   },

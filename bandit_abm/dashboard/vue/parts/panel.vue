@@ -4,7 +4,7 @@
     <p v-if="panel.context" class="context" :title="panel.context">{{ panel.lead }} <b>{{ panel.context }}</b></p>
     <p v-if="panel.story" class="story">{{ panel.story }}</p>
     <bandit-legend v-if="panel.keys" class="small" :keys="panel.keys"></bandit-legend>
-    <bandit-chart :option="panel.option" :title="panel.title"></bandit-chart>
+    <bandit-chart :option="panel.option" :title="panel.title" @pick="(...bar) => $emit('pick', ...bar)"></bandit-chart>
     <p v-if="panel.note" class="note">{{ panel.note }}</p>
   </section>
 </template>

@@ -1,27 +1,30 @@
 <template>
   <div class="watch" :data-step="frame.step">
-    <div class="toolbar">
-      <button class="main" @click="playing ? pause() : play()">
-        <i class="mdi" :class="playing ? 'mdi-pause' : 'mdi-play'" aria-hidden="true"></i>
-        {{ !playing ? "Play" : late ? "Waiting" : "Pause" }}
-      </button>
-      <!-- Never disabled, since the click may come with an edit that starts a new run. -->
-      <button class="repeats" :class="{ spent: frame.ended }" @click="pause(); act('advance', 1, true)">
-        <i class="mdi mdi-skip-next" aria-hidden="true"></i>Step
-      </button>
-      <button @click="pause(); act('reset')"><i class="mdi mdi-replay" aria-hidden="true"></i>Reset</button>
-      <label class="speed">
-        <input type="range" aria-label="Speed" min="0" :max="speeds.length - 1" :value="speeds.indexOf(speed)"
-          @input="$emit('speed', speeds[$event.target.value])">
-        {{ speed === speeds[speeds.length - 1] ? "Top speed" : speed.toLocaleString("en") + (speed > 1 ? " steps/s" : " step/s") }}
-      </label>
-      <dl class="totals">
-        <div>
-          <dt>step</dt>
-          <dd>{{ [frame.step, scene.last_step || []].flat().map((n) => n.toLocaleString("en")).join(" of ") }}</dd>
-        </div>
-        <div v-for="(value, name) in frame.totals" :class="name"><dt>{{ name }}</dt><dd>{{ value }}</dd></div>
-      </dl>
+    <div class="dock">
+      <div class="toolbar">
+        <button class="main" @click="playing ? pause() : play()">
+          <i class="mdi" :class="playing ? 'mdi-pause' : 'mdi-play'" aria-hidden="true"></i>
+          {{ !playing ? "Play" : late ? "Waiting" : "Pause" }}
+        </button>
+        <!-- Never disabled, since the click may come with an edit that starts a new run. -->
+        <button class="repeats" :class="{ spent: frame.ended }" @click="pause(); act('advance', 1, true)">
+          <i class="mdi mdi-skip-next" aria-hidden="true"></i>Step
+        </button>
+        <button @click="pause(); act('reset')"><i class="mdi mdi-replay" aria-hidden="true"></i>Reset</button>
+        <label class="speed">
+          <input type="range" aria-label="Speed" min="0" :max="speeds.length - 1" :value="speeds.indexOf(speed)"
+            @input="$emit('speed', speeds[$event.target.value])">
+          {{ speed === speeds[speeds.length - 1] ? "Top speed" : speed.toLocaleString("en") + (speed > 1 ? " steps/s" : " step/s") }}
+        </label>
+        <dl class="totals">
+          <div>
+            <dt>step</dt>
+            <dd>{{ [frame.step, scene.last_step || []].flat().map((n) => n.toLocaleString("en")).join(" of ") }}</dd>
+          </div>
+          <div v-for="(value, name) in frame.totals" :class="name"><dt>{{ name }}</dt><dd>{{ value }}</dd></div>
+        </dl>
+      </div>
+      <bandit-legend :keys="scene.legend"></bandit-legend>
     </div>
     <p v-if="frame.error" class="banner bad" role="alert">{{ frame.error }}</p>
     <p v-if="scene.replay" class="banner replay">
@@ -29,7 +32,6 @@
       <button class="link" @click="act('rebuild')">Back to the set-up's run</button>
     </p>
     <p v-if="problem" class="banner warn">This is still the last good set-up. In the new one: {{ problem }}</p>
-    <bandit-legend :keys="scene.legend"></bandit-legend>
     <ul v-if="scene.long_names.length" class="legend small arm-key" aria-label="The arms' names">
       <li v-for="(name, arm) in scene.long_names"><b>{{ arm }}</b> {{ name }}</li>
     </ul>
@@ -37,9 +39,10 @@
       :class="{ upper: row === 0, four: panels.length + (row === 0 && !!scene.network) === 4 }">
       <bandit-network v-if="row === 0 && scene.network" :scene="scene" :frame="frame" @choose="act('choose', $event)">
       </bandit-network>
-      <bandit-panel v-for="panel in panels" :key="panel.key" :panel="panel">
-        <bandit-agents v-if="panel.key === 'closeup'" :scene="scene" :groups="frame.groups" :chosen="frame.chosen"
-          @choose="act('choose', $event)">
+      <bandit-panel v-for="panel in panels" :key="panel.key" :panel="panel"
+        @pick="(group, arm) => panel.key === 'crowd' && chooseOn(group, arm)">
+        <bandit-agents v-if="panel.key === 'closeup'" :scene="scene" :groups="frame.groups" :stopped="frame.stopped"
+          :chosen="frame.chosen" @choose="act('choose', $event)">
         </bandit-agents>
       </bandit-panel>
     </div>
@@ -62,6 +65,12 @@ module.exports = {
   methods: {
     pause() {
       this.playing = null;
+    },
+    // Each click takes the next of the group's agents on that arm.
+    chooseOn(group, arm) {
+      const { groups, pulled, chosen } = this.frame;
+      const there = [...pulled.keys()].filter((i) => pulled[i] === arm && (groups || this.scene.groups)[i] === group);
+      if (there.length) this.act("choose", there.find((i) => i > chosen) ?? there[0]);
     },
     // The browser asks for steps only when it has drawn the last ones, so nothing queues up or races.
     async play() {
