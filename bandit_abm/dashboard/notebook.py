@@ -13,6 +13,7 @@ from bandit_abm.dashboard.page import PageWidget
 from bandit_abm.dashboard.tab import Start, Tab
 from bandit_abm.errors import InputError
 from bandit_abm.spec import plugins
+from bandit_abm.spec.notation import Spec
 
 ECHARTS = "echarts@5.4.0/dist/echarts.min.js"  # as in page.vue
 OF_THE_RUN = ("seed", "run", "stop_at")
@@ -26,7 +27,11 @@ class Page(PageWidget, ipyvuetify.VuetifyTemplate):  # Vuetify brings the fonts 
     """
 
     def __init__(self, *, agents: str | Path | list[str | Path] | None = None, **arguments: Any) -> None:
-        if "rng" in arguments and "seed" not in arguments:
+        if isinstance(arms := arguments.get("arms"), Spec) and arms.given.get("path") == "DataFrame":
+            raise InputError("the page reads tables from files. Save the DataFrame with to_csv, and give that path.")
+        if "rng" in arguments:
+            if "seed" in arguments:
+                raise InputError("rng is another name for seed. Give one of them.")
             arguments["seed"] = arguments.pop("rng")
         check_argument_names([name for name in arguments if name not in OF_THE_RUN], (*OF_THE_RUN, "agents"))
         files = [agents] if isinstance(agents, str | Path) else agents or []

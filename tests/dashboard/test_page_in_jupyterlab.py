@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from bandit_abm import InputError
+from bandit_abm import InputError, table
 from bandit_abm.dashboard.notebook import Page
 
 CELL = """
@@ -82,11 +82,21 @@ def test_it_draws_plays_and_compares_in_jupyterlab_with_no_outside_request(brows
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [({"populaton": "ucb"}, "Did you mean 'population'"), ({"port": 1}, "unknown argument"), ({"delay": -1}, "delay")],
+    [
+        ({"populaton": "ucb"}, "Did you mean 'population'"),
+        ({"port": 1}, "unknown argument"),
+        ({"delay": -1}, "delay"),
+        ({"rng": 1, "seed": 2}, "Give one"),
+    ],
 )
 def test_what_serve_would_refuse_is_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         Page(**arguments)
+
+
+def test_a_dataframe_is_refused_with_advice():
+    with pytest.raises(InputError, match="to_csv"):
+        Page(arms=table(pd.DataFrame({"page": ["A", "B"] * 2, "bought": [1, 0, 0, 1]})))
 
 
 def test_each_page_has_its_own_set_up():
