@@ -82,7 +82,7 @@ def test_solara_run_serves_the_same_guarded_page(server_of, open_tab):
 
 
 def test_the_model_steps_and_resets_in_mesas_own_page(server_of, open_tab, tmp_path):
-    (snippet,) = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    (snippet,) = re.findall(r"```python\n(from mesa.*?)```", MANUAL.read_text(), re.DOTALL)
     (tmp_path / "app.py").write_text(snippet)
     quiet = os.environ | {"SOLARA_TELEMETRY_MIXPANEL_ENABLE": "false"}
     with server_of(*SOLARA_RUN, "--production", tmp_path / "app.py", env=quiet) as server:
