@@ -5,10 +5,12 @@ from itertools import batched
 
 import numpy as np
 
-from bandit_abm.charts.curves import evenly_spread, has_line, lines_of, reward_metric, usual_metrics
+from bandit_abm.charts.curves import evenly_spread, has_line, reward_metric, usual_metrics
+from bandit_abm.charts.palette import Palette, lines_of
 from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.evolution import live_evolution, result_evolution
+from bandit_abm.dashboard.panels.games import arm_shares, levels_of
 from bandit_abm.dashboard.panels.stopping import stopped
 from bandit_abm.experiments.result import Result
 from bandit_abm.measures.base import Measure
@@ -57,14 +59,27 @@ def live_curves(live: Live) -> list[list[e.Option]]:
         panels.append(
             e.panel("society", "The society", "", averaged, e.value_axis([0, 1], True), series) | {"keys": keys}
         )
-    rows = [panels]
-    if plan.evolution:
-        rows.insert(0, [*live_evolution(live, x_axis), chart("fitness", history.mean, averaged, by_chance_and_best)])
-    if own := [
+    own = [arm_shares(live, averaged)] if plan.payout.is_game else []
+    own += [
         own_measure(live, each, averaged) for each in live.model.world.scoreboard.measures.values() if each.is_users
-    ]:
-        rows += [list(row) for row in batched(own, 3)]
+    ]
+    own_rows = [list(row) for row in batched(own, 3)]
+    rows = [*own_rows, panels] if plan.payout.is_game else [panels, *own_rows]  # a game's own panels say most of it
+    if plan.evolution:
+        fitness = fitness_panel(live, chart("fitness", history.mean, averaged, by_chance_and_best))
+        rows.insert(0, [*live_evolution(live, x_axis), fitness])
     return rows
+
+
+def fitness_panel(live: Live, panel: e.Option) -> e.Option:
+    """The groups' curves, and that of a population in which one of them is alone, if it is played."""
+    if live.alone:
+        label, curve = f"{live.alone.label} alone", live.alone.history.mean("avg_fitness")
+        option = panel["option"]
+        option["series"].append(e.line(label, live.history.steps, curve, e.INK, dashed=True))
+        option["yAxis"] = e.value_axis([option["yAxis"]["min"], option["yAxis"]["max"], *curve])
+        panel["keys"] = [{"label": f"{label}, on the same arms", "color": e.INK, "dashed": True}]
+    return panel | {"note": "Fitness is reward, less the group's cost. The fittest rival gets the heir."}
 
 
 def own_measure(live: Live, measure: Measure, x_axis: e.Option) -> e.Option:
@@ -73,40 +88,40 @@ def own_measure(live: Live, measure: Measure, x_axis: e.Option) -> e.Option:
         lines = {label: (column_of(measure.name, label), e.look(g)["color"]) for g, label in enumerate(live.spans)}
     curves = {label: live.history.mean(column) for label, (column, _) in lines.items()}
     series = [e.line(label, live.history.steps, curves[label], color) for label, (_, color) in lines.items()]
-    y = y_axis(measure, live.history.steps, list(curves.values()), [], False)
-    return e.panel(f"own {measure.name}", measure.title, "", x_axis, y, series)
+    levels = levels_of(live.model.config, measure.name)
+    y = y_axis(measure, live.history.steps, list(curves.values()), list(levels.values()), False)
+    return e.panel(f"own {measure.name}", measure.title, "", x_axis, y, series + e.levels(levels))
 
 
-def result_curves(result: Result) -> list[e.Option]:
-    colors = {line: e.look(i)["color"] for i, line in enumerate(lines_of(result).values())}
-    evolved = result_evolution(result, evenly_spread(result.job.kept_steps, POINTS), colors)
+def result_curves(result: Result, palette: Palette) -> list[e.Option]:
+    evolved = result_evolution(result, evenly_spread(result.job.kept_steps, POINTS), palette)
     own = [name for name, each in result.measures.items() if each.is_users]
-    return [banded(result, name) for name in dict.fromkeys([*usual_metrics(result, society=True), *own])] + evolved
+    metrics = dict.fromkeys([*usual_metrics(result, society=True), *own])
+    return [banded(result, name, palette) for name in metrics] + evolved
 
 
-def banded(result: Result, metric: str) -> e.Option:
+def banded(result: Result, metric: str, palette: Palette) -> e.Option:
     job = result.job
     rows = evenly_spread(job.kept_steps, POINTS)
     steps, lines, series, bands, ends = job.kept_steps[rows], lines_of(result), [], [], []
     for i, (name, (label, group)) in enumerate(lines.items()):
         if not has_line(result, metric, label, group):
             continue
-        look = e.look(i)
+        look = e.look(palette.of(label, group))
         mean, low, high = result.band(label, group, metric)[:, rows]
         series.append(e.line(name, steps, mean, look["color"], look["dashed"]))
         # Each line has its marks at other steps, so that lines which run together can still be told apart.
         marked = ((np.arange(MARKS) + (i + 0.5) / len(lines)) * len(steps) / MARKS).astype(int)
         marks = e.marks([(int(steps[at]), mean[at], "") for at in marked], look["color"], look["symbol"], 9)
         series.append(marks | {"tooltip": {"show": False}, "silent": True})
-        around = np.append(steps, steps[::-1]), np.append(high, low[::-1])
-        bands.append(e.shape(*around, fill=look["color"], opacity=0.2))
+        bands += e.band(steps, low, high, fill=look["color"], opacity=0.2)
         ends += [low, high]
-    y = y_axis(
-        result.measures[metric], steps, ends, [0] * (metric == "regret"), job.config.payout.family == "bernoulli"
-    )
-    return e.panel(
-        metric, result.measures[metric].title, "", e.whole_run_axis(job.steps), y, [e.shapes(bands), *series]
-    )
+    levels, *others = (levels_of(each.config, metric) for each in result.jobs.values())
+    levels = levels if all(each == levels for each in others) else {}  # they may depend on the number of agents
+    measure, held = result.measures[metric], [0.0] if metric == "regret" else list(levels.values())
+    y = y_axis(measure, steps, ends, held, job.config.payout.family == "bernoulli")
+    drawn = [e.shapes(bands), *series, *e.levels(levels)]
+    return e.panel(metric, measure.title, "", e.whole_run_axis(job.steps), y, drawn)
 
 
 def y_axis(

@@ -1,5 +1,6 @@
 """What all charts share. `chart.vue` adds what JSON cannot hold: formatters, and the drawing of `shapes`."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -11,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from bandit_abm.charts.style import COLORS
 
 Option = dict[str, Any]
-INK, PALE, GOLD = "#1c2733", "#dde3ea", "#f6dfa0"
+INK, GREY, PALE, GOLD = "#1c2733", "#5d6b7a", "#dde3ea", "#f6dfa0"
 # Most agents have one of these two, and they are far quicker to draw than a clipped shape.
 PLAIN_MARKS = [("circle", {"borderRadius": "50%"}), ("rect", {})]
 # The corners of each further mark, in a box of 100 by 100.
@@ -103,15 +104,27 @@ def arm_axes(names: Sequence[str]) -> list[Option]:
 
 
 def line(name: str, steps: np.ndarray, values: np.ndarray, color: str, dashed: bool = False) -> Option:
+    """It has a gap wherever there is no value, as when a group has died out."""
     return {
         "type": "line",
         "name": name,
-        "data": points(steps[: len(values)], values),
+        "data": [[x, y if math.isfinite(y) else None] for x, y in zip(steps.tolist(), values.tolist(), strict=False)],
         "color": color,
-        "showSymbol": len(values) == 1,
         "lineStyle": {"width": 1.8, "type": "dashed" if dashed else "solid"},
         "emphasis": {"disabled": True},
     }
+
+
+def levels(heights: dict[str, float]) -> list[Option]:
+    """Named lines across a chart, as one series or none."""
+    style = {"label": {"formatter": "{b}", "position": "insideStartTop", "color": GREY}, "lineStyle": {"color": GREY}}
+    lines = {
+        "silent": True,
+        "symbol": "none",
+        "precision": 9,
+        "data": [{"name": k, "yAxis": y} for k, y in heights.items()],
+    }
+    return [{"type": "scatter", "data": [], "symbolSize": 0, "markLine": lines | style}] if heights else []
 
 
 def marks(spots: Sequence[tuple[float, float, str]], color: str, symbol: str, size: float) -> Option:
@@ -128,6 +141,12 @@ def shape(x: Any, y: Any, **style: Any) -> Option:
 
 def box(x: float, reach: float, low: float, high: float, **style: Any) -> Option:
     return shape([x - reach, x + reach, x + reach, x - reach], [low, low, high, high], **style)
+
+
+def band(steps: np.ndarray, low: np.ndarray, high: np.ndarray, **style: Any) -> list[Option]:
+    """A polygon for each stretch that has values."""
+    stretches = np.ma.clump_unmasked(np.ma.masked_invalid(low + high)) if len(steps) else []
+    return [shape(np.append(steps[s], steps[s][::-1]), np.append(high[s], low[s][::-1]), **style) for s in stretches]
 
 
 def shapes(all_shapes: list[Option]) -> Option:

@@ -25,7 +25,8 @@ function tooltip(found, percent) {
   if (!Array.isArray(found)) add(found.name);
   else add(found[0].name || `Step ${found[0].value[0].toLocaleString("en")}`);
   for (const each of Array.isArray(found) ? found : []) {
-    add(`${each.seriesName}: ${written([each.value].flat().pop(), percent, 4)}`, each.color);
+    const value = [each.value].flat().pop();
+    add(`${each.seriesName}: ${value === null ? "no value" : written(value, percent, 4)}`, each.color);
   }
   return box;
 }
@@ -47,8 +48,13 @@ function drawn({ shapes, ...series }) {
 // Marks and lines grow with the text, for a projector.
 function enlarged(series, scale) {
   if (series.type === "scatter") return { ...series, symbolSize: scale * series.symbolSize };
-  if (series.type === "line") return { ...series, lineStyle: { ...series.lineStyle, width: scale * series.lineStyle.width } };
-  return series;
+  if (series.type !== "line") return series;
+  // A value between two gaps has no line, so it gets a dot.
+  const known = (i) => series.data[i]?.[1] != null;
+  const lone = (_, i) => known(i) && !known(i - 1) && !known(i + 1);
+  const showSymbol = series.data.some(lone);
+  const symbolSize = showSymbol ? (value, { dataIndex }) => 4 * scale * lone(value, dataIndex) : 4;
+  return { ...series, showSymbol, symbolSize, lineStyle: { ...series.lineStyle, width: scale * series.lineStyle.width } };
 }
 
 // A few arms are all named, aslant if they would touch. Of many, ECharts names those that fit.
@@ -58,7 +64,8 @@ function armLabels({ data: names, tags, unknown = [] }, fontSize, width) {
   const few = tags.length <= 12;
   const rotate = !few || longest <= room ? 0 : room > 3 * fontSize ? 45 : 90;
   const tag = (arm) => tags[arm] + (!unknown[arm] ? "" : rotate ? " ?" : "\n?");
-  return { rotate, formatter: (name) => tag(names.indexOf(name)), interval: few ? 0 : "auto", hideOverlap: !few };
+  // Left to itself, ECharts takes a line's height from a Chinese character, which a computer may have no font for.
+  return { rotate, lineHeight: 1.1 * fontSize, formatter: (name) => tag(names.indexOf(name)), interval: few ? 0 : "auto", hideOverlap: !few };
 }
 
 function completed(option, fontSize, width) {
@@ -88,9 +95,10 @@ function completed(option, fontSize, width) {
 module.exports = {
   props: ["option", "title"],
   mounted() {
-    requirejs([`${window.solara.cdn}/echarts@5.4.0/dist/echarts.min.js`], (echarts) => {
+    window.banditECharts.then((echarts) => {
       if (this.gone) return;
       this.chart = echarts.init(this.$el);
+      this.chart.on("click", ({ seriesIndex, dataIndex }) => this.$emit("pick", seriesIndex, dataIndex));
       this.observer = new ResizeObserver(() => {
         this.size = [parseFloat(getComputedStyle(this.$el).fontSize), this.$el.clientWidth];
         this.chart.resize();
