@@ -31,6 +31,7 @@ from .agents import (
     UCBAgent as UCBAgent,
     UCBTunedAgent as UCBTunedAgent,
 )
+from .dashboard.notebook import Page as Page
 from .errors import InputError as InputError
 from .experiments.batch import batch_run as batch_run
 from .experiments.compare import compare as compare

@@ -13,11 +13,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from bandit_abm import InputError, table
-from bandit_abm.dashboard.notebook import Page
+from bandit_abm import InputError, Page, table
 
 CELL = """
-from bandit_abm.dashboard.notebook import Page
+from bandit_abm import Page
 
 Page(population="2*thompson", arms="bernoulli({'red': 0.2, 'blue': 0.7})", seed=3)
 """
