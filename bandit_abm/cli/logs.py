@@ -46,7 +46,7 @@ def evaluate(
     **shared: Any,
 ) -> None:
     """Estimate what other rules would have earned on a log."""
-    carry_out("evaluate", "evaluation:evaluate", {"summary.csv": "summary"}, **locals())
+    carry_out("evaluate", "evaluation:evaluate", {"summary.csv": "summary", "differences.csv": "pairs"}, **locals())
 
 
 @options.shared(SHARED)

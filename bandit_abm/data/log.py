@@ -33,6 +33,8 @@ class Log:
     features: tuple[str, ...] = ()  # The names of a context's entries, after its 1
     columns: dict[str, Any] = field(default_factory=dict)  # By role: 'propensity', 'subject' and 'block'
     notes: list[str] = field(default_factory=list)  # What was read, for the user to check
+    rows: Any = None  # Each row's number in the file
+    roles: dict[str, list[str]] = field(default_factory=dict)  # The columns that were read
 
     @cached_property
     def totals(self) -> ArmData:
@@ -85,6 +87,7 @@ def read_log(
         chances = frame[propensity]
         table.refuse(~((chances > 0) & (chances <= 1)), "but a propensity must be above 0 and at most 1")
         log = Log(*number_arms(table, frame[arm], arms, of_choices), frame[reward].to_numpy())
+        log.rows, log.roles = frame.index, roles
         log.columns = {role: frame[roles[role]] for role in ("propensity", "subject", "block") if role in roles}
         named = ", ".join(f"{role}={names[0] if len(names) == 1 else names!r}" for role, names in roles.items())
         log.notes = [source_of(table, f"a log with {named}"), *table.notes]

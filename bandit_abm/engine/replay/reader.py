@@ -8,13 +8,12 @@ import numpy as np
 from bandit_abm.spec.fields import State
 from bandit_abm.world.delivery import teach
 from bandit_abm.world.seat import Seat
-from bandit_abm.world.world import checked_choice
 
 LEAST_CHANCE = 1e-300  # a choice with no more counts as impossible, and as this, so that a search can move off it
 
 
 class Reader(Seat):
-    """A seat at a log. Its agent goes through the rows from `first` up to `last`, in one of three ways."""
+    """A seat at a log. Its agent goes through the rows from `first` up to `last`."""
 
     first: State[int]
     last: State[int]
@@ -25,9 +24,7 @@ class Reader(Seat):
     must_choose: State[bool]  # whether its `choose` may note something that it needs in order to learn
     log_likelihood: State[float]
     impossible: State[int]
-    matches: State[np.ndarray]  # by row, summed over readers
-    numbers: State[np.ndarray]  # the words of the agent's record that hold `t` and the single numbers of its memory
-    kept: State[np.ndarray]  # what they held before the row
+    matches: State[np.ndarray]  # for a sampler: by row, summed over readers
 
     def begin(self) -> None:
         self.agent.before_start()
@@ -38,7 +35,7 @@ class Reader(Seat):
         self.face(row)
         if self.must_choose:
             self.agent.choose(self.rng)
-        self.pull(self.agent, row)
+        self.pull(self.agent, self.arms[row], self.rewards[row])
 
     def weigh(self, row: int) -> None:
         """The same, after adding the log of its chance of that pull."""
@@ -52,16 +49,7 @@ class Reader(Seat):
             self.impossible += 1
         if self.must_choose and are_valid:
             self.agent.choose(self.rng)
-        self.pull(self.agent, row)
-
-    def match(self, row: int) -> bool:
-        """The agent chooses, and learns if that is the row's arm. If not, the caller puts its `numbers` back."""
-        self.face(row)
-        if checked_choice(self.agent, self.rng) != self.arms[row]:
-            return False
-        self.matches[row] += 1
-        self.pull(self.agent, row)
-        return True
+        self.pull(self.agent, self.arms[row], self.rewards[row])
 
     def face(self, row: int) -> None:
         self.agent.t += 1
@@ -70,8 +58,8 @@ class Reader(Seat):
     def context_in_view(self) -> np.ndarray:
         return self.contexts[min(self.row, len(self.contexts) - 1)].copy()
 
-    def pull(self, agent: Any, row: int) -> None:
-        self.arm, self.reward = int(self.arms[row]), float(self.rewards[row])
+    def pull(self, agent: Any, arm: int, reward: float) -> None:
+        self.arm, self.reward = int(arm), float(reward)
         agent.arm = self.arm
         agent.before_learning()
         if not math.isnan(self.reward):

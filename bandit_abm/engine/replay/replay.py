@@ -1,7 +1,7 @@
 """Feeds one rule a log, compiled where that agrees with Python."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from bandit_abm.agents.thompson import PosteriorAgent
 from bandit_abm.births import Recipe
 from bandit_abm.data.log import Log
 from bandit_abm.engine.compiled import cache, scratch
-from bandit_abm.engine.compiled.layout import NUMBERS, Findings, Layout
+from bandit_abm.engine.compiled.layout import Findings, Layout
 from bandit_abm.engine.compiled.memory import Records, Template
 from bandit_abm.engine.job import Job, Report
 from bandit_abm.engine.replay.reader import Reader
@@ -21,7 +21,6 @@ from bandit_abm.engine.scheduling import scheduler
 from bandit_abm.engine.scheduling.work import Work
 from bandit_abm.engine.verify import snapshots
 from bandit_abm.engine.verify.agreement import Check, Verdict, require_same
-from bandit_abm.spec.fields import fields_of
 from bandit_abm.spec.parts import Commons, Part, shared
 from bandit_abm.world import streams
 
@@ -36,9 +35,11 @@ class Passes:
     spans: np.ndarray  # the first row of each, and the one after its last
     states: np.ndarray
     parameters: dict[str, np.ndarray]
+    settings: dict[str, np.ndarray] = field(default_factory=dict)  # whole numbers, for fields of their readers
 
-    def __getitem__(self, some: slice) -> "Passes":
-        return Passes(self.spans[some], self.states[some], {k: v[some] for k, v in self.parameters.items()})
+    def __getitem__(self, some: slice | np.ndarray) -> "Passes":
+        parameters, settings = ({k: v[some] for k, v in each.items()} for each in (self.parameters, self.settings))
+        return Passes(self.spans[some], self.states[some], parameters, settings)
 
     @classmethod
     def of(cls, job: Job, runs: range, rows: int) -> "Passes":
@@ -55,14 +56,15 @@ class Replay(Work):
     has `at_once` items. Without that, the task is taken to be mostly Python, whatever the rule.
     """
 
+    seat: type[Reader] = Reader
+    outputs: tuple[str, ...] = ("log_likelihood", "impossible")
+
     def __init__(
         self, job: Job, log: Log, way: str, task: Callable[..., Any], items: Sequence[Any], at_once: int | None = None
     ) -> None:
         super().__init__(job, len(items))
         self.log, self.way, self.task, self.items, self.at_once = log, way, task, items, at_once
         self.rule, self.kept_bytes = job.config.agents[0], 0
-        own = [f for f in fields_of(self.rule.cls).values() if f.name not in fields_of(BanditAgent)]
-        self.numbers = ["t", *(f.name for f in own if f.is_state and f.kind in NUMBERS)]
 
     @property
     def holds_lock(self) -> bool:
@@ -81,18 +83,18 @@ class Replay(Work):
         return result
 
     def read(self, passes: Passes, matches: np.ndarray | None = None) -> np.ndarray:
-        """Each pass's log-likelihood and number of impossible choices, as two rows. It adds to `matches`."""
-        found = np.zeros((2, len(passes.spans)))
+        """A row for each of `outputs`, with a column for each pass. It adds to `matches`."""
+        found = np.zeros((len(self.outputs), len(passes.spans)))
         if self.in_python:
             for i in range(len(passes.spans)):
                 reader = self.read_in_python(passes[i : i + 1], matches)
-                found[:, i] = reader.log_likelihood, reader.impossible
+                found[:, i] = [getattr(reader, name) for name in self.outputs]
             return found
         agent, reader_template, _ = self.compiled
         size = max(1, BLOCK_BYTES // (8 * (agent.size + reader_template.size) + self.kept_bytes))
         for some in (slice(first, first + size) for first in range(0, len(passes.spans), size)):
             readers = self.read_compiled(passes[some], matches)
-            found[:, some] = readers["log_likelihood"], readers["impossible"]
+            found[:, some] = [readers[name] for name in self.outputs]
         return found
 
     def agent_after(self, one: Passes) -> BanditAgent:
@@ -121,7 +123,7 @@ class Replay(Work):
             "rewards": shared(log.rewards, float),
             "contexts": shared(log.contexts, float),
             "must_choose": cls.choose is not BanditAgent.choose and not only_draws,  # type: ignore[attr-defined]
-            "matches": np.zeros(0, int),
+            "matches": np.zeros(0),
         }
 
     def read_in_python(self, one: Passes, matches: np.ndarray | None) -> Reader:
@@ -130,27 +132,27 @@ class Replay(Work):
         self.model.commons = Commons()
         agent = self.model.make_agent(Recipe(group.spec, group.label, drawn))
         own = {"agent": agent, "rng": streams.generator(one.states[0]), "matches": matches}
-        reader = agent.world_seat = Part.of(Reader, 0, **self.values).build(Commons(), **own)
-
-        def read_rows() -> None:
-            reader.begin()
-            for row in range(first, last):
-                kept = {name: getattr(agent, name) for name in self.numbers}
-                if getattr(reader, self.way)(row) is False:
-                    vars(agent).update(kept)
-
+        own |= {"first": first, "last": last} | {name: v[0].item() for name, v in one.settings.items()}
+        reader = agent.world_seat = Part.of(self.seat, 0, **self.values).build(Commons(), **own)
         with np.errstate(all="ignore"):
-            agent._as_itself(read_rows)
+            agent._as_itself(reader.begin)
+            agent._as_itself(self.walk, reader)
         self.model.commons.check()
         agent.remove()
         return reader
 
+    def walk(self, reader: Any) -> None:
+        """What the kernel of its `way` does, in Python."""
+        for row in range(reader.first, reader.last):
+            getattr(reader, self.way)(row)
+
+    def compiled_values(self, agent: Layout) -> dict[str, Any]:
+        return self.values
+
     def load(self) -> None:
         k = self.job.config.num_arms
         agent = Template(self.rule, Layout(self.rule, self.verdict.findings.arrays), k)
-        slots = [slot for name, slot in agent.layout.slots.items() if name in self.numbers]
-        words = np.array([slot.offset + i for slot in slots for i in range(slot.words)], np.int64)
-        part = Part.of(Reader, 0, **self.values, numbers=shared(words, np.int64), kept=words)
+        part = Part.of(self.seat, 0, **self.compiled_values(agent.layout))
         reader = Template(part, layout := Layout(part, {}), k)
         layout = layout.linking(agent=agent.layout.linking(world_seat=layout))
         self.compiled = agent, reader, *cache.addresses((f"log.{self.way}",), layout)
@@ -164,7 +166,8 @@ class Replay(Work):
         for name, values in passes.parameters.items():
             agents.set(name, np.ascontiguousarray(values))
         first, last = passes.spans.T
-        for name, values in {"agent": agents.addresses, "rng": passes.states, "first": first, "last": last}.items():
+        own = {"agent": agents.addresses, "rng": passes.states, "first": first, "last": last}
+        for name, values in (own | passes.settings).items():
             readers.set(name, values)
         if matches is not None:
             readers.point("matches", matches)
@@ -181,7 +184,7 @@ class LogCheck(Check):
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay.job)
-        self.replay, self.matches = replay, np.zeros((2, CHECKED_ROWS), int)
+        self.replay, self.matches = replay, np.zeros((2, CHECKED_ROWS))
 
     def play_in_python(self) -> list[Any]:
         rows = min(CHECKED_ROWS, self.job.steps)
