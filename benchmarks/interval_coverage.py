@@ -85,7 +85,12 @@ def row_of(case, logs):
         evaluation = evaluate(RULES, log, propensity="p", context=context, seed=seed, workers=1)
         found.append(evaluation.summary.dropna())
         pairs = evaluation.differences().dropna()
-        together.append((truth[pairs.a].to_numpy() - truth[pairs.b].to_numpy() - pairs.difference).abs().le(pairs.high - pairs.difference).all())
+        together.append(
+            (truth[pairs.a].to_numpy() - truth[pairs.b].to_numpy() - pairs.difference)
+            .abs()
+            .le(pairs.high - pairs.difference)
+            .all()
+        )
     table = pd.concat(found)
     table["held"] = table.rule.map(truth).between(table.low, table.high)
     means = table.assign(reach=(table.high - table.low) / 2).groupby("rule").mean().loc[RULES]
