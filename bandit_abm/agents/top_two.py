@@ -1,21 +1,24 @@
 """Thompson sampling for finding the best arm, not for earning from it."""
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from bandit_abm.agents.family import bernoulli_kl
+from bandit_abm.agents.family import TINY, bernoulli_kl
 from bandit_abm.agents.thompson import ThompsonAgent
 from bandit_abm.spec.fields import Probability
 
 REDRAWS = 10  # a sure posterior would need millions
+PROPOSALS = 100  # each is accepted with a chance of 1 / (k - 1) at worst
 
 
 class TopTwoAgent(ThompsonAgent):
     """Divides its pulls between the leader and its challengers, to find the best arm soon.
 
     Rule: `thompson`'s arm with probability `beta`; else it draws again until another arm wins. If ten draws give
-    none, it takes another, about in proportion to its chance of beating the leader.
+    none, it draws as if an arm had beaten the leader, which gives all but the same shares.
     Source: Russo (2016).
     """
 
@@ -29,13 +32,55 @@ class TopTwoAgent(ThompsonAgent):
             challenger = super().choose(rng)
             if challenger != leader:
                 return challenger
-        log_chances = special.log_ndtr(-self.leads(leader))
+        return self.rare_challenger(leader, rng)
+
+    def rare_challenger(self, leader: int, rng: Generator) -> int:
+        """Propose an arm by its chance of beating the leader, and accept it if it then beats the others too."""
+        log_chances, challenger = special.log_ndtr(-self.leads(leader)), leader
         log_chances[leader] = -np.inf
-        return self.best(log_chances + rng.gumbel(size=self.num_arms), rng)  # a draw in proportion to the chances
+        for _ in range(PROPOSALS):
+            challenger = self.best(log_chances + rng.gumbel(size=self.num_arms), rng)  # in proportion to the chances
+            if self.num_arms < 3 or log_chances[challenger] == -np.inf:
+                break
+            draws = self.draws(rng)
+            draws[leader] = draws[challenger] = -np.inf
+            if draws.max() <= self.winning_draw(challenger, leader, rng):
+                break
+        return challenger
+
+    def draws(self, rng: Generator) -> np.ndarray:
+        """From each arm's posterior: of its mean or, for a Beta, of the mean's logit."""
+        if self.gaussian:
+            mean, variance = self.normal_posterior()
+            return mean + np.sqrt(variance) * rng.standard_normal(len(mean))
+        alpha, beta = self.beta_posterior()
+        rates = np.clip(rng.beta(alpha, beta), TINY, 1 - TINY)
+        return np.log(rates / (1 - rates))
+
+    def winning_draw(self, arm: int, leader: int, rng: Generator) -> float:
+        """The arm's draw, given that it beats the leader's. Logits are taken as Normal around where the two meet."""
+        if self.gaussian:
+            mean, variance = self.normal_posterior()
+        else:
+            alpha, beta = self.beta_posterior()
+            n = alpha + beta
+            pooled = (alpha[leader] + alpha[arm]) / (n[leader] + n[arm])
+            variance = 1 / (n * pooled * (1 - pooled))
+            mean = math.log(pooled / (1 - pooled)) + (alpha - n * pooled) * variance
+        spread = math.sqrt(variance[arm] + variance[leader])
+        if spread == 0:
+            return mean[arm]
+        lead, share = (mean[leader] - mean[arm]) / spread, variance[arm] / spread**2
+        tail = rng.random() * math.exp(special.log_ndtr(-lead))
+        upset = -special.ndtri(tail) if tail > 0 else lead
+        return mean[arm] + share * spread * upset + math.sqrt(share * variance[leader]) * rng.standard_normal()
 
     @np.errstate(divide="ignore", invalid="ignore")
     def leads(self, leader: int) -> np.ndarray:
-        """The leader's lead over each arm, as a z-score. For Beta posteriors it comes from the likelihood ratio."""
+        """The leader's lead over each arm, as a z-score.
+
+        For Beta posteriors it is the likelihood ratio's root, with Barndorff-Nielsen's correction for their skew.
+        """
         if self.gaussian:
             mean, variance = self.normal_posterior()
             return np.where(mean == mean[leader], 0.0, (mean[leader] - mean) / np.sqrt(variance[leader] + variance))
@@ -43,4 +88,6 @@ class TopTwoAgent(ThompsonAgent):
         n, mean = alpha + beta, alpha / (alpha + beta)
         pooled = (alpha[leader] + alpha) / (n[leader] + n)
         evidence = n[leader] * bernoulli_kl(mean[leader], pooled) + n * bernoulli_kl(mean, pooled)
-        return np.sign(mean[leader] - mean) * np.sqrt(2 * np.abs(evidence))
+        root, information = np.sign(mean[leader] - mean) * np.sqrt(2 * np.abs(evidence)), alpha * beta / n
+        scale = np.sqrt((n[leader] + n) * pooled * (1 - pooled) / (information[leader] * information))
+        return np.where(np.abs(root) > 0.01, root + np.log(n * (pooled - mean) * scale / root) / root, root)
