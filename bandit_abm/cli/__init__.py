@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bandit_abm import __version__
-from bandit_abm.cli import compare, listing, logs, serve, study, terminal
+from bandit_abm.cli import compare, listing, logs, options, serve, study, terminal
 from bandit_abm.errors import InputError
 from bandit_abm.spec import plugins
 
@@ -18,13 +18,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command("compare")(compare.compare)
-app.command("serve")(serve.serve)
-app.command("study")(study.study)
-app.command("fit")(logs.fit)
-app.command("evaluate")(logs.evaluate)
-app.command("allocate")(logs.allocate)
-app.command("list")(listing.list_all)
+for command in (compare.compare, serve.serve, study.study, logs.fit, logs.evaluate, logs.allocate):
+    app.command(cls=options.Command)(command)
+app.command("list", cls=options.Command)(listing.list_all)
 
 
 @app.callback(invoke_without_command=True)

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
+from typer.core import TyperCommand
+
+from bandit_abm.errors import InputError
 
 MODEL: dict[str, tuple[Any, str]] = {
     "arms": (str, 'Such as "bernoulli([0.7, 0.8])". Default gaussian.'),
@@ -29,6 +32,19 @@ SAVING = {
 }
 Workers = Annotated[int | None, Option(help="Threads. Default: one for each core.")]
 Agents = Annotated[list[Path] | None, Option(help="A Python file with your own agents or arms.")]
+
+
+class Command(TyperCommand):
+    """It refuses an option that takes one value and is given twice. Typer would silently keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise InputError(
+                    f"{option.opts[0]} takes one value, and is given {given.count(option)} times. Keep one."
+                )
+        return super().parse_args(ctx, args)
 
 
 def shared(options: dict[str, tuple[Any, str]]) -> Callable[[Any], Any]:
