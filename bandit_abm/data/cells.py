@@ -15,7 +15,7 @@ from typing import Any
 
 import pandas as pd
 
-from bandit_abm.data.paths import digest, is_parquet, is_workbook, read_text
+from bandit_abm.data.paths import digest, expanded, is_parquet, is_workbook, read_text
 from bandit_abm.errors import InputError, printable, suggestion
 
 type Data = str | Path | pd.DataFrame
@@ -67,7 +67,7 @@ def open_grid(data: Data, sheet: str | None = None) -> Iterator[Grid]:
             elif isinstance(data, pd.DataFrame):
                 _load_frame(grid, data)
             elif is_parquet(name):
-                columns = db.read_parquet(str(shutil.copyfile(Path(name).expanduser(), copy)))
+                columns = db.read_parquet(str(shutil.copyfile(expanded(name), copy)))
                 _load_columns(grid, columns, columns.columns)
             else:
                 _load_text(grid, read_text(name), copy)
@@ -141,7 +141,7 @@ def _sheet_as_text(grid: Grid, wanted: str | None) -> str:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        with CalamineWorkbook.from_path(Path(grid.name).expanduser()) as book:
+        with CalamineWorkbook.from_path(expanded(grid.name)) as book:
             names = visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             if wanted is not None:
                 names = [name for name in book.sheet_names if name.strip().lower() == wanted.strip().lower()]

@@ -23,6 +23,7 @@ _END = re.compile(
     r"(?:node|vertex|id|name|user|agent|person|friend|neighbou?r|follower|followee|parent|child|start|end|[uvij])"
     r"[\W_]*(?:id)?[\W_]*[12ab]?"
 )
+_WEIGHT = re.compile(r"(.*[\W_])?(weight|strength|value|count)s?")
 _COMMENT = re.compile(r"\s*(?:[#%](?!\w+[,;\t ]#\w+\s*$)|```)")  # '#a,#b' is an edge between hashtags.
 # networkx's dict of an edge's attributes, a comment at the end, and the brackets of a pair as Python prints it.
 _TRIMMINGS = re.compile(r"[\s,;]\{.*\}\s*$|\s#\s.*|^\(([^()]*)\),?$")
@@ -66,10 +67,12 @@ def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Gra
         for at, row in rows.items()
         if any(row)
     }
-    below_titles = dropwhile(lambda row: not any(row[1:]), rows.values())
-    if matrix := _matrix(list(below_titles), directed):
+    below_titles = list(dropwhile(lambda row: not any(row[1:]), rows.values()))
+    is_numbered = _has_row_numbers(below_titles)
+    matrix = _matrix(below_titles, directed)
+    if matrix := matrix or (_matrix([row[1:] for row in below_titles], directed) if is_numbered else None):
         return "an adjacency matrix", matrix
-    rows = _without_header(rows, notes)
+    rows = _without_header(rows, notes, is_numbered)
     graph, spelt = nx.DiGraph() if directed else nx.Graph(), dict[str, str]()
     paired = {key(name) for row in rows.values() if all(row) for name in row}
     spaced = any(" " in name for name in paired)
@@ -83,6 +86,14 @@ def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Gra
                 )
         nx.add_path(graph, names)
     return "a list of edges", graph
+
+
+def _has_row_numbers(rows: list[list[str]]) -> bool:
+    """As R and pandas write them, in a first column that the header leaves unnamed."""
+    labels = [row[0] for row in rows[1:]]
+    if not labels or len(rows[0]) < 3 or rows[0][0] or not all(rows[0][1:]):
+        return False
+    return all(map(str.isdigit, labels)) and len(set(labels)) == len(labels)
 
 
 def _matrix(rows: list[list[str]], directed: bool) -> nx.Graph | None:
@@ -110,13 +121,17 @@ def _matrix(rows: list[list[str]], directed: bool) -> nx.Graph | None:
     return nx.relabel_nodes(graph, dict(enumerate(names)))
 
 
-def _without_header(rows: Rows, notes: list[str]) -> Rows:
+def _without_header(rows: Rows, notes: list[str], is_numbered: bool) -> Rows:
     """The two ends of each edge, with the source first."""
     for number, row in list(rows.items())[:20]:
         source, target = ([i for i, name in enumerate(row) if end.fullmatch(fold(name))] for end in (_SOURCE, _TARGET))
         # Below a row of two names, with no empty row between, this is an edge.
         if source and target and not all(rows.get(number - 1, [""])[:2]):
             return _below(rows, number, source[0], target[0], notes)
+    if is_numbered:
+        number, (_, *names) = next((number, row) for number, row in rows.items() if any(row[1:]))
+        if len(names) == 2 or all(_WEIGHT.fullmatch(fold(name)) for name in names[2:]):  # or it may be a matrix
+            return _below(rows, number, 1, 2, notes)
     pairs = [number for number, row in rows.items() if row[0] and row[1]]
     if pairs and _is_header(rows, pairs[0]):
         return _below(rows, pairs[0], 0, 1, notes)
@@ -182,7 +197,7 @@ def _below(rows: Rows, header: int, source: int, target: int, notes: list[str]) 
         cells = {at: row[index] for at, row in body.items() if row[index] and index not in (source, target)}
         if cells and not name and index > max(source, target):
             raise InputError(f"row {next(iter(cells))} has more values than the header has names.")
-        if cells and re.fullmatch(r"(.*[\W_])?(weight|strength|value|count)s?", fold(name)):
+        if cells and _WEIGHT.fullmatch(fold(name)):
             for at, cell in cells.items():
                 if _ZERO.fullmatch(cell) or not (body[at][source] and body[at][target]):
                     raise InputError(f"row {at} has a {name} of {cell}, but is no edge. Remove such rows.")

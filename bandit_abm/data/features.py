@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_abm.data.cells import printable
+from bandit_abm.data.numbers import is_figure
 from bandit_abm.data.reader import Table, abridged
 from bandit_abm.errors import InputError, counted
 from bandit_abm.spec import limits
@@ -38,12 +39,14 @@ def read_features(
     names = [name for name in table.names if name not in taken] if columns is None else list(map(table.spelt, columns))
     if again := [name for at, name in enumerate(names) if name in taken + names[:at]]:
         raise InputError(f"column {again[0]!r} is named twice, or has another role, so it can't be a feature.")
-    numeric = list(filter(table.is_numeric, names))
     # A file may have thousands of columns, and a column millions of values, so both are counted before they are read.
     limits.at_most("the number of feature columns", len(names), 2 * MOST_FEATURES)
-    sizes = count_values(table, [name for name in names if name not in numeric])
+    words = table.first_words(names, rows)
+    sizes = count_values(table, [name for name in names if name in words])
     ids = [name for name, size in sizes.items() if size > min(MOST_FEATURES, max(len(rows) / 2, 3))]
-    text = [name for name in sizes if columns is not None or name not in ids]
+    # Numbers that all but never repeat are no categories, so a word among them is a slip, which `read` refuses.
+    numeric = [name for name in names if name not in words or (name in ids and table.is_numeric(name))]
+    text = [name for name in sizes if columns is not None or name not in ids if name not in numeric]
     check_size(len(rows), {name: sizes[name] for name in text}, len(numeric) - (columns is None), most_numbers)
     frame = table.read(text, numeric).loc[rows] if text or numeric else pd.DataFrame(index=rows)
     ids = [] if columns is not None else ids + [name for name in numeric if is_running(frame[name])]
@@ -60,7 +63,10 @@ def read_features(
     for each in values.values():
         matrix[:, at : at + len(each.categories)] = each.codes.to_numpy()[:, None] == np.arange(len(each.categories))
         at += len(each.categories)
-    return Features(matrix, tuple(found), describe(frame, numeric, text, ids, len(found) - 1))
+    sentence = describe(frame, numeric, text, ids, len(found) - 1)
+    for name in [name for name in text if any(map(is_figure, values[name].categories))][:5]:
+        sentence += printable(f" {name!r} is text, since row {words[name][0]} has {words[name][1][:60]!r}.")
+    return Features(matrix, tuple(found), sentence)
 
 
 def count_values(table: Table, names: list[str]) -> dict[str, int]:

@@ -26,7 +26,7 @@ def read_labelled(
 ) -> Labelled:
     columns = [features] if isinstance(features, str) else features
     with open_table(path, sheet, [label, *(columns or ())]) as table:
-        is_numeric = table.is_numeric(label)
+        is_numeric = not table.first_words([label])
         cells = table.read([label])[label]
         labels = cells.dropna().cat.remove_unused_categories()
         names = list(labels.cat.categories)

@@ -27,11 +27,12 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}  # By decimal mark
+FIGURE = "|".join(_PATTERNS.values())
 
 
 def is_figure(cell: str) -> bool:
     """Whether the cell is a number in figures, with whatever sign, marks and unit."""
-    return any(re.fullmatch(pattern, cell) for pattern in _PATTERNS.values())
+    return bool(re.fullmatch(FIGURE, cell))
 
 
 def read_numbers(grid: Grid, columns: dict[int, str], counts: list[int]) -> dict[str, np.ndarray]:

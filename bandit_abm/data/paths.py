@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import os
 import time
 import zlib
 from functools import lru_cache, partial
@@ -16,6 +17,11 @@ MAX_WORKBOOK_MB = 200  # A sheet is unpacked in memory, at many times its size o
 CLOCK_TICK = 2.0  # Seconds. The coarsest file systems give edits this close together the same time.
 
 
+def expanded(path: str | Path) -> Path:
+    """With ~ as the home folder. Unlike `Path.expanduser`, it leaves a name such as ~res.csv as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def is_workbook(path: str) -> bool:
     return Path(path).suffix.lower() in WORKBOOKS
 
@@ -28,7 +34,7 @@ def read_text(path: str) -> str:
     """The file's text, unpacked if it is a .gz, with plain line ends."""
     from bs4 import UnicodeDammit
 
-    file = Path(path).expanduser()
+    file = expanded(path)
     try:
         with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as stream:
             content = b"".join(islice(iter(partial(stream.read, 10**6), b""), MAX_MB))
@@ -42,7 +48,7 @@ def read_text(path: str) -> str:
 
 def digest(path: str) -> str:
     """A digest of the file's content, free for a file that has been left alone. Refuses unusable paths."""
-    file = Path(path).expanduser()
+    file = expanded(path)
     try:
         if file.is_dir():
             raise InputError(f"'{path}' is a folder. Give the path of a file.")

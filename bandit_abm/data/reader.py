@@ -10,13 +10,16 @@ import numpy as np
 import pandas as pd
 
 from bandit_abm.data.cells import Data, Grid, open_grid
-from bandit_abm.data.numbers import BLANKS, FALSE, TRUE, is_figure, read_numbers
+from bandit_abm.data.numbers import BLANKS, FALSE, FIGURE, TRUE, is_figure, read_numbers
 from bandit_abm.errors import InputError, suggestion
 
 TOP_ROWS = 50  # The header is looked for this far down.
 SAMPLE_CELLS = 50_000
 MOST_NAMES = 100_000  # Different values in a column of text
 LARGEST = 1e150  # Beyond this, a variance overflows.
+TRUTH_WORDS = {word for word in TRUE + FALSE if len(word) > 1}
+# The cells that may share a column of numbers, with 0 for any figure. Beside others, a T is more likely a treatment.
+NOT_TEXT = [TRUTH_WORDS | kind for kind in ({"0"}, {"t", "f"}, {"y", "n"})]
 
 
 @contextmanager
@@ -76,11 +79,36 @@ class Table:
         return [row[at] for row in self.top if row[at].lower() not in BLANKS]
 
     def is_numeric(self, name: str) -> bool:
-        """Whether the column holds truth values, or mostly numbers."""
+        """Whether the column holds truth values, or mostly numbers, so that a slip among them is refused by its row."""
         cells = [cell.lower() if cell.isalpha() else cell for cell in self.sample(name)]
-        # Among other words, a T is more likely to be the treatment arm than to be true.
-        numbers = sum(is_figure(cell) or (len(cell) > 1 and cell in TRUE + FALSE) for cell in cells)
-        return set(cells) <= {*TRUE, *FALSE} or 2 * numbers > len(cells)
+        if set(cells) <= {*TRUE, *FALSE}:  # a sorted table may show its other words much further down
+            return not self.first_words([name])
+        return 2 * sum(is_figure(cell) or cell in TRUTH_WORDS for cell in cells) > len(cells)
+
+    def first_words(self, names: Sequence[str], rows: pd.Index | None = None) -> dict[str, tuple[int, str]]:
+        """For each of these columns that is text, the row and the cell that first show it. All rows count, or `rows`."""
+        places = {self.index(name): name for name in names}
+        if not places:
+            return {}
+        if rows is not None:
+            self.grid.db.register("in_use", pd.DataFrame({"row": rows}))
+        found = self.grid.db.execute(
+            f"""SELECT place, CASE WHEN TRY_CAST(cell AS DOUBLE) IS NOT NULL THEN '0'
+                    WHEN regexp_full_match(cell, ?) THEN '0' ELSE lower(cell) END AS word,
+                min(row) AS first, arg_min(cell, row)
+            FROM (SELECT row, unnest({list(places)}) AS place, trim(unnest([{", ".join(f"c{at}" for at in places)}])) AS cell
+                FROM grid WHERE {f"row > {self.header_row}" if rows is None else "row IN (FROM in_use)"})
+            WHERE lower(cell) NOT IN {BLANKS} GROUP BY 1, 2
+            QUALIFY row_number() OVER (PARTITION BY place ORDER BY first) <= {len(TRUE + FALSE) + 1} ORDER BY first""",
+            [FIGURE],
+        ).fetchall()
+        seen: dict[int, set[str]] = {at: set() for at in places}
+        words: dict[str, tuple[int, str]] = {}
+        for at, word, row, cell in found:
+            seen[at].add(word)
+            if not any(seen[at] <= kind for kind in NOT_TEXT):
+                words.setdefault(places[at], (row, cell))
+        return words
 
     def read(self, text: Sequence[str] = (), numbers: Sequence[str] = (), counts: Sequence[str] = ()) -> pd.DataFrame:
         """Those columns of the rows that aren't empty, indexed by row number, with NaN where a cell is blank.
