@@ -57,6 +57,7 @@ def allocate(
     trials: Annotated[str | None, Option(help="For totals: the column of trials.")] = None,
     count: Annotated[str | None, Option(help="The column of how often a row's reward was paid.")] = None,
     columns: Annotated[list[str] | None, Option(help="A column that is an arm. Repeat it, or give all.")] = None,
+    floor: Annotated[float, Option(help="The least share of any arm, such as 0.02.")] = 0,
     agents: options.Agents = None,
     **shared: Any,
 ) -> None:

@@ -123,6 +123,14 @@ def as_name(text: str) -> int | str:
     return int(whole[0]) if (whole := WHOLE.match(text)) else text
 
 
+def arm_names(given: Any) -> list[Any]:
+    """What `arms=` lists."""
+    names = [as_name(str(name)) for name in given] if pd.api.types.is_list_like(given) else []
+    if not 1 < len(names) == len({fold(str(name)) for name in names}) <= limits.ARMS:
+        raise InputError(f"arms must be two or more different names, such as ['left', 'right'], not {given!r:.60}.")
+    return names
+
+
 def number_arms(table: Table, cells: pd.Series, given: Any, of_choices: bool) -> tuple[list[Any], np.ndarray]:
     """The arms' names and each row's arm. Numbers are taken rising, and text in the order of its first row."""
     written = cells.cat.remove_unused_categories().cat
@@ -131,9 +139,7 @@ def number_arms(table: Table, cells: pd.Series, given: Any, of_choices: bool) ->
         names = likely_arms(found, np.bincount(codes), of_choices)
         remedy = "Correct it, leave it empty, or list all the arms with arms="
     else:
-        names = [as_name(str(name)) for name in given] if pd.api.types.is_list_like(given) else []
-        if not 1 < len(names) == len({fold(str(name)) for name in names}) <= limits.ARMS:
-            raise InputError(f"arms must be two or more different names, such as ['left', 'right'], not {given!r:.60}.")
+        names = arm_names(given)
         remedy = "Correct it, or add it to arms="
     places = {fold(str(name)): place for place, name in enumerate(names)}
     arms = np.array([places.get(fold(str(name)), -1) for name in found])[codes]

@@ -1,6 +1,5 @@
 """What a table says about each arm's rewards."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -35,6 +34,16 @@ class ArmData:
         for array in (self.counts, self.means, self.sds, self.rows):
             array.setflags(write=False)
 
+    @property
+    def mean(self) -> float:
+        """Of all arms together."""
+        return float(self.means @ self.counts / max(self.counts.sum(), 1))
+
+    @property
+    def reach(self) -> float:
+        """The greatest distance of a reward from its arm's mean."""
+        return 1.0 if self.binary else float(np.abs(self.rows - self.means.repeat(self.counts.astype(int))).max())
+
     def describe(self) -> str:
         """What was read, for the user to check."""
         table = [("arm", "count", "mean")] + [
@@ -47,16 +56,21 @@ class ArmData:
         return "\n".join(map(printable, [self.source, *lines, *self.notes, step]))
 
 
-def read_arms(data: Data, sheet: str | None = None, **roles: str | Sequence[str] | None) -> ArmData:
-    """`roles` name the columns of one of the `SHAPES`, as in arm='drug', reward='cured'."""
+def read_arms(data: Data, sheet: str | None = None, takes_new: bool = False, **roles: Any) -> ArmData:
+    """`roles` name the columns of one of the `SHAPES`, as in arm='drug', reward='cured'.
+
+    With `takes_new`, an arm may have no data.
+    """
     given = tuple((role, v if isinstance(v, str) else tuple(v)) for role, v in roles.items() if v not in (None, ""))
     if isinstance(data, pd.DataFrame):
-        return _read_arms.__wrapped__("", data, sheet, given)
-    return _read_arms(digest(str(data)), data, sheet, given)
+        return _read_arms.__wrapped__("", data, sheet, given, takes_new)
+    return _read_arms(digest(str(data)), data, sheet, given, takes_new)
 
 
 @lru_cache(maxsize=8)
-def _read_arms(content: str, data: Data, sheet: str | None, given: tuple[tuple[str, Any], ...]) -> ArmData:
+def _read_arms(
+    content: str, data: Data, sheet: str | None, given: tuple[tuple[str, Any], ...], takes_new: bool
+) -> ArmData:
     """`content` is there for the cache, so that an edited file is read again."""
     roles = dict(given)
     shape, columns = shape_of(roles), roles.get("columns")
@@ -69,6 +83,10 @@ def _read_arms(content: str, data: Data, sheet: str | None, given: tuple[tuple[s
             roles = find_roles(table, roles)
             found = _from_rows(table, roles)
             how = f"{shape} with {', '.join(f'{role}={name!r}' for role, name in roles.items())}"
+        if not (takes_new or found.counts.all()):
+            raise InputError(
+                f"arm {found.names[found.counts.argmin()]!r} has no data. Fill in its values, or remove it."
+            )
         return replace(found, source=source_of(table, how), notes=tuple(table.notes))
 
 
@@ -124,8 +142,7 @@ def without_summaries(table: Table, frame: pd.DataFrame, values: list[str], arms
 
 
 def _from_totals(names: list[str], successes: np.ndarray, trials: np.ndarray) -> ArmData:
-    _refuse_empty(names, trials)
-    means = successes / trials
+    means = successes / np.maximum(trials, 1)
     sds = np.sqrt(means * (1 - means) * trials / np.maximum(trials - 1, 1))
     return ArmData(tuple(names), trials.astype(np.float64), means, sds, np.empty(0), binary=True)
 
@@ -135,10 +152,9 @@ def _from_rewards(names: list[str], arms: np.ndarray, rewards: np.ndarray, times
     counts = np.bincount(arms, times, len(names))
     if ((rewards == 0) | (rewards == 1)).all():
         return _from_totals(names, np.bincount(arms, rewards if times is None else rewards * times, len(names)), counts)
-    _refuse_empty(names, counts)
-    if counts.min() == 1:
+    if 1 in counts:
         raise InputError(
-            f"arm {names[counts.argmin()]!r} has a single row, so its noise can't be estimated. Give it two "
+            f"arm {names[(counts == 1).argmax()]!r} has a single row, so its noise can't be estimated. Give it two "
             "or more, or remove it. If the rows are totals, name successes= and trials=."
         )
     order = np.argsort(arms, kind="stable")
@@ -146,10 +162,5 @@ def _from_rewards(names: list[str], arms: np.ndarray, rewards: np.ndarray, times
         limits.at_most("the sum of the counts", int(counts.sum()), limits.ROWS)
         order = order.repeat(times[order].astype(np.int64))
     groups = np.split(rewards := rewards[order], np.cumsum(counts, dtype=np.int64)[:-1])
-    means, sds = np.array([[group.mean() for group in groups], [group.std(ddof=1) for group in groups]])
+    means, sds = np.array([(each.mean(), each.std(ddof=1)) if len(each) else (0, 0) for each in groups]).T.copy()
     return ArmData(tuple(names), counts.astype(np.float64), means, sds, rewards, binary=False)
-
-
-def _refuse_empty(names: list[str], counts: np.ndarray) -> None:
-    if counts.min() == 0:
-        raise InputError(f"arm {names[counts.argmin()]!r} has no data. Fill in its values, or remove it.")

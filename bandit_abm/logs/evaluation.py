@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-
 def evaluate(
     rules: Any,
     data: Data,

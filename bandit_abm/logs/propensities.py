@@ -69,7 +69,9 @@ def worst_misfit(arms: np.ndarray, chances: np.ndarray, groups: np.ndarray, test
     tails[:, most == 0] = 1  # such an arm is no part of these rows
     # Too few rows of an arm are the cause where, as a result, another has too many.
     wrong = tails < FALSE_ALARMS / (2 * tails.size * tests)
-    group, arm = np.unravel_index(np.where(wrong, counts / np.maximum(rows * least, 1e-300), np.inf).argmin(), wrong.shape)
+    group, arm = np.unravel_index(
+        np.where(wrong, counts / np.maximum(rows * least, 1e-300), np.inf).argmin(), wrong.shape
+    )
     return (int(group), int(arm)) if wrong.any() else None
 
 
@@ -129,7 +131,9 @@ def context_groups(log: Log) -> Iterator[tuple[str, np.ndarray]]:
     """The rows in groups by each feature, and then by as many features together as leave the groups large."""
     joint = np.zeros(len(log.arms) if log.features else 0, int)
     for name, column in zip(log.features, log.contexts.T[1:], strict=True):
-        edges = np.union1d(np.quantile(column, np.arange(BINS) / BINS, method="lower"), np.nextafter(column.max(), -np.inf))
+        edges = np.union1d(
+            np.quantile(column, np.arange(BINS) / BINS, method="lower"), np.nextafter(column.max(), -np.inf)
+        )
         groups = np.searchsorted(edges, column)
         yield printable(repr(name)), groups
         if (finer := pd.factorize(joint * (BINS + 2) + groups)[0]).max() < len(joint) / (10 * len(log.names)):

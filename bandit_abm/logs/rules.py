@@ -51,7 +51,7 @@ def needs_bounds(rule: Spec) -> bool:
 
 def payout_of(data: ArmData, features: tuple[str, ...] = (), is_bounded: bool = False) -> Payout:
     """What a rule is told of the data's arms. With `is_bounded`, any rewards in 0..1 count as Bernoulli ones."""
-    k, centre = len(data.names), float(data.means @ data.counts / data.counts.sum())
+    k, centre = len(data.names), data.mean
     if data.binary or (is_bounded and data.rows.min() >= 0 and data.rows.max() <= 1):
         family, noise, variance = "bernoulli", np.zeros(k), centre * (1 - centre)
     else:  # as in `table`, each arm borrows some of the whole log's variance, since its own rows may agree by luck
@@ -60,7 +60,7 @@ def payout_of(data: ArmData, features: tuple[str, ...] = (), is_bounded: bool = 
         family, noise = "gaussian", np.sqrt(squares / (own + BORROWED_ROWS))
         variance = np.mean(noise**2)
     scale: Any = partial(tuple, (centre, float(np.sqrt(variance)) or 1.0))  # unlike a lambda, it can be pickled
-    return Payout("the log's", family, k, noise, 1, None, scale, features)
+    return Payout("the log's", family, k, noise, 1, None, scale, features, reach=data.reach)
 
 
 def job_of(rule: Spec, payout: Payout, steps: int, seed: int = 0, runs: int = 1) -> Job:

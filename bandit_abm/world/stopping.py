@@ -13,7 +13,7 @@ from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.parts import Part, zeros
 from bandit_abm.spec.registry import Named, watched
 from bandit_abm.world.arms.payout import Payout
-from bandit_abm.world.samples import COUNTS, MEANS, add_result, usual_test, variances
+from bandit_abm.world.samples import COUNTS, MEANS, SQUARES, add_result, usual_test, variances
 
 Risk = Annotated[float, pydantic.Field(gt=0, lt=1)]
 
@@ -96,7 +96,8 @@ class SureTest(StoppingTest):
 
     Rule: against each other arm, the log-likelihood ratio of "the leader is better" to "it is not" exceeds
     ln(2 n (k - 1) / risk), after n trials of k arms. That holds whatever the rule. It is checked every 10
-    steps, and from step 200 whenever the steps have grown by 5%.
+    steps, and from step 200 whenever the steps have grown by 5%. Where the noise is not Normal, as with revenue, the
+    ratio has Bernstein's term for rare large rewards.
     Source: Chernoff's test, with the threshold of Garivier and Kaufmann (2016).
     """
 
@@ -105,6 +106,16 @@ class SureTest(StoppingTest):
     gaussian: State[bool]
     noise: State[PerArm]
     trials: State[int]
+    reach: State[float]  # the furthest that a reward lies from its mean
+    must_estimate: State[bool]  # whether only the results can tell the reach, and may show more noise than was stated
+    lowest: State[float] = math.inf
+    highest: State[float] = -math.inf
+
+    def add(self, arm: int, reward: float) -> None:
+        add_result(self.sample, arm, reward)
+        if self.must_estimate:
+            self.lowest, self.highest = min(self.lowest, reward), max(self.highest, reward)
+            self.reach = self.highest - self.lowest
 
     def passes(self, t: int) -> bool:
         if t < self.next_look:
@@ -122,14 +133,22 @@ class SureTest(StoppingTest):
         m, n, p, q = self.sample[COUNTS, a], self.sample[COUNTS, b], self.sample[MEANS, a], self.sample[MEANS, b]
         if p == q or m == 0 or n == 0:
             return 0.0
-        if self.gaussian:  # (n + 1) / n² in place of 1 / n lets the same threshold keep its promise
-            variance = np.square(self.noise[a] / m) * (m + 1) + np.square(self.noise[b] / n) * (n + 1)
-            return np.square(p - q) / (2 * variance) if variance > 0 else math.inf
+        if self.gaussian:
+            doubt = self.squared_error(a) + self.squared_error(b) + abs(p - q) * self.reach / (3 * min(m, n))
+            return np.square(p - q) / (2 * doubt) if doubt > 0 else math.inf
         return self.trials * ((m + n) * entropy((m * p + n * q) / (m + n)) - m * entropy(p) - n * entropy(q))
+
+    def squared_error(self, arm: int) -> float:
+        """(n + 1) / n² in place of 1 / n lets the threshold keep its promise on Gaussian arms."""
+        n = self.sample[COUNTS, arm]
+        seen = math.sqrt(self.sample[SQUARES, arm] / n) if self.must_estimate else 0.0
+        return np.square(max(self.noise[arm], seen) / n) * (n + 1)
 
     @classmethod
     def starting_values(cls, arms: Payout) -> dict[str, Any]:
-        return {"gaussian": arms.family_for("it") == "gaussian", "noise": arms.noise, "trials": arms.trials}
+        gaussian = arms.family_for("it") == "gaussian"
+        tails = {"reach": arms.reach or 0.0, "must_estimate": gaussian and arms.reach is None}
+        return {"gaussian": gaussian, "noise": arms.noise, "trials": arms.trials} | tails
 
 
 def entropy(p: float) -> float:

@@ -22,6 +22,7 @@ class Payout:
     scale: Callable[[], tuple[float, float]] = lambda: (0.0, 1.0)  # the rewards' overall mean, and their noise
     features: tuple[str, ...] = ()  # the names of the context's entries, after its 1
     feature_scales: Callable[[], tuple[Any, Any]] | None = None  # their means and sds, unless they are standard
+    reach: float | None = None  # the furthest that a reward lies from its mean: 0 for Normal noise, None if unknown
 
     def family_for(self, rule: str) -> str:
         """The family, for a rule that needs one."""

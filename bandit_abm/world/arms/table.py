@@ -1,5 +1,6 @@
 """Arms that are estimated from a table of past pulls."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from bandit_abm.data.rewards import ArmData, read_arms
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import PerArm, State
 from bandit_abm.spec.notation import Spec, parse
-from bandit_abm.spec.parts import shared
+from bandit_abm.spec.parts import Part, shared
 from bandit_abm.world.arms.base import Arms
+from bandit_abm.world.arms.payout import Payout
 
 BORROWED_ROWS = 2  # the fewest that give an arm of two rows draws with a finite variance
 
@@ -58,6 +60,11 @@ class TableArms(Arms):
             return 1.0 if rng.random() < self.means[arm] else 0.0
         row = self.first_row[arm] + int(rng.random() * self.counts[arm])
         return self.rows[row] + (self.means[arm] - self.observed[arm])
+
+    @classmethod
+    def plan(cls, spec: Spec, *others: Any) -> tuple[Part, Payout]:
+        part, payout = super().plan(spec, *others)
+        return part, replace(payout, reach=spec.data.reach if cls.pay is TableArms.pay else None)
 
     @classmethod
     def load(cls, parameters: dict[str, Any]) -> ArmData:
@@ -108,7 +115,7 @@ def pooled_prior(data: ArmData) -> tuple[float, float]:
     """The flattest Beta whose mean is the rate of the whole table, so that a thin arm is like the others."""
     trials = data.counts.sum()
     # A table without a success, or without a failure, gets Laplace's rate.
-    p = float(np.clip(data.means @ data.counts / trials, 1 / (trials + 2), 1 - 1 / (trials + 2)))
+    p = float(np.clip(data.mean, 1 / (trials + 2), 1 - 1 / (trials + 2)))
     return (1.0, (1 - p) / p) if p < 0.5 else (p / (1 - p), 1.0)
 
 
