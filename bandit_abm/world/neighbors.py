@@ -21,6 +21,9 @@ class NoNeighbors:
     watches: State[bool]
     sender: State[int] = -1
 
+    def who_pulled(self, seat: Seat) -> list[Seat]:
+        return self.seen
+
     def count_pulls(self, agent: Any) -> None:
         pass
 
@@ -48,6 +51,10 @@ class Neighbors:
     shown_arm: State[int] = -1  # its own, as the last step ended
     shown_reward: State[float]
 
+    def who_pulled(self, seat: Seat) -> list[Seat]:
+        """The neighbours of this seat that pulled in the same step."""
+        return self.seen
+
     def count_pulls(self, agent: Any) -> None:
         """Tell the agent what its neighbours chose."""
         if self.num_seen > 0 or len(self.seen) > 0:
@@ -60,13 +67,16 @@ class Neighbors:
         """Give the agent its neighbours' results, of the step that is being delivered."""
         if not self.watches:
             return
+        own = seat.collided_in_view
         for sender, other in enumerate(self.seen):
             if delivery.has_result(other):
                 self.sender, pull = sender, delivery.result_of(other)
                 seat.put_in_view(pull)
+                seat.collided_in_view = pull.collided > 0
                 agent.observe(pull.arm, float(pull.reward))
                 agent.stopping_test.add(pull.arm, pull.reward)
         seat.put_in_view(seat)
+        seat.collided_in_view = own
 
     def show(self, agent: Any) -> None:
         """Fix what its neighbours see of it, until the next step ends."""
@@ -80,8 +90,11 @@ class GridNeighbors(Neighbors):
     shown_signal: State[Any] = 0.0
     in_sight: State[Any] = None  # each neighbour's arm, reward and signal, once the rule has asked for them
 
+    def who_pulled(self, seat: Seat) -> list[Seat]:
+        return seat.agent.seats_in_sight(seat.step)
+
     def count_pulls(self, agent: Any) -> None:
-        self.seen, self.in_sight = agent.seats_in_sight(agent.world_seat.step), None
+        self.seen, self.in_sight = self.who_pulled(agent.world_seat), None
         self.watches = does_watch(type(agent), agent.watches)
         super().count_pulls(agent)
 
