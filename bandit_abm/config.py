@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -229,7 +230,8 @@ class Config:
         with blaming(f"until={spec}"):
             if self.payout.is_game:
                 raise InputError("a test looks for the best arm, and a game has none. Leave until out.")
-            return spec.cls.plan(spec, self.payout)
+            is_mixed = self.collisions or self.payout.features  # these add noise of another shape than the arms' own
+            return spec.cls.plan(spec, replace(self.payout, reach=None) if is_mixed else self.payout)
 
     def _plan_evolution(self, spec: Spec | None) -> Part | None:
         if spec:

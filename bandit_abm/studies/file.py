@@ -11,6 +11,7 @@ import pydantic
 
 from bandit_abm.charts.view import View
 from bandit_abm.config import ARGUMENTS
+from bandit_abm.data.paths import expanded
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.spec.notation import blaming, brief, plain
 
@@ -92,7 +93,7 @@ def read_source(study: str | Path | Mapping[str, Any]) -> Source:
     """From the name of a shipped study, the path of a file, or a dict of the same keys."""
     if isinstance(study, Mapping):
         return Source("study", pprint.pformat(dict(study), sort_dicts=False), Path(), dict(study))
-    file = shipped().get(str(study)) or Path(study).expanduser()
+    file = shipped().get(str(study)) or expanded(study)
     try:
         text = file.read_text("utf-8-sig")
         return Source(file.stem, text, file.parent, tomllib.loads(text))

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from bandit_abm.data.paths import expanded
 from bandit_abm.experiments import repeat
 from bandit_abm.experiments.export import OutputFolder
 from bandit_abm.population import ALL
@@ -66,7 +67,7 @@ class Study:
         self.source = read_source(study)
         self.design = read_design(self.source, overrides)
         agents = [agents] if isinstance(agents, str | Path) else list(agents)
-        for file in [*(self.source.folder / Path(file).expanduser() for file in self.design.agents), *agents]:
+        for file in [*(self.source.folder / expanded(file) for file in self.design.agents), *agents]:
             plugins.load(file)
         with blaming(self.source.name):
             self.grid = Grid(self.design, self.source.folder)

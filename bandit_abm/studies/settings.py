@@ -9,6 +9,7 @@ from string import Template
 from typing import Any
 
 from bandit_abm.config import is_none
+from bandit_abm.data.paths import expanded
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.errors import InputError, suggestion
@@ -111,7 +112,7 @@ class Grid:
                 if (name, text) not in self.specs:
                     spec = self.specs[name, text] = parse(family, text)
                     if spec.cls.reads_files and "path" in spec.parameters:
-                        spec.parameters["path"] = str(self.folder / Path(spec.parameters["path"]).expanduser())
+                        spec.parameters["path"] = str(self.folder / expanded(spec.parameters["path"]))
                 arguments[name] = self.specs[name, text]
         return arguments
 

@@ -94,7 +94,9 @@ class Arms(Named, name="arms"):
         trials = values["trials"] if issubclass(cls, BinomialArms) else 1
         centre = np.mean(means) if means is not None else 0.5 if family == "bernoulli" else mean_reward
         scale = partial(scale_of, part, family, centre if means is not None or is_builtin(cls) else None, noise, trials)
-        return part, Payout(spec.text, family, count, noise, trials, mean_reward if centred else None, scale)
+        payout = Payout(spec.text, family, count, noise, trials, mean_reward if centred else None, scale)
+        payout.reach = 0.0 if cls.pay is GaussianArms.pay else None
+        return part, payout
 
     @classmethod
     def plan_players(cls, arms: Part, payout: Payout, count: int, wiring: Wiring | None, drift: Spec | None) -> Payout:
