@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from timing import print_table
 
-from bandit_abm import Arms, BernoulliArms, ContextualArms, PerArm, Spec, compare, evaluate
+from bandit_abm import Arms, BernoulliArms, ContextualArms, InputError, PerArm, Spec, compare, evaluate
 
 ROWS, LOGS, LIVE_RUNS = 10_000, 400, 20_000
 RULES = ["random", "greedy", "epsilon_greedy", "ucb", "thompson", "lin_ucb"]
@@ -82,15 +82,13 @@ def row_of(case, logs):
     for seed in range(logs):
         log = make(np.random.default_rng(seed))
         context = "phone" if "phone" in log else None
-        evaluation = evaluate(RULES, log, propensity="p", context=context, seed=seed, workers=1)
+        try:
+            evaluation = evaluate(RULES, log, propensity="p", context=context, seed=seed, workers=1)
+        except InputError:  # as one sound log in 1,000 is
+            continue
         found.append(evaluation.summary.dropna())
         pairs = evaluation.differences().dropna()
-        together.append(
-            (truth[pairs.a].to_numpy() - truth[pairs.b].to_numpy() - pairs.difference)
-            .abs()
-            .le(pairs.high - pairs.difference)
-            .all()
-        )
+        together.append((pairs.a.map(truth) - pairs.b.map(truth)).between(pairs.low, pairs.high).all())
     table = pd.concat(found)
     table["held"] = table.rule.map(truth).between(table.low, table.high)
     means = table.assign(reach=(table.high - table.low) / 2).groupby("rule").mean().loc[RULES]

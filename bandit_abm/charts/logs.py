@@ -49,7 +49,7 @@ def evaluation_figure(summary: pd.DataFrame, logged: float) -> Figure:
     ax.axvline(logged, color=COLORS[1], linestyle="--", label="what the log itself earned")
     figure.legend(loc="outside upper right", frameon=False)
     labels = list(rows.rule.mask(rows.low.isna(), rows.rule + " (the log is too thin)"))
-    name_rows(ax, labels, "Reward for each pull, with its 95% interval")
+    name_rows(ax, labels, "Reward for each pull, with its 95% confidence interval")
     return figure
 
 

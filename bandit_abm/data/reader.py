@@ -86,17 +86,18 @@ class Table:
         return 2 * sum(is_figure(cell) or cell in TRUTH_WORDS for cell in cells) > len(cells)
 
     def first_words(self, names: Sequence[str], rows: pd.Index | None = None) -> dict[str, tuple[int, str]]:
-        """For each of these columns that is text, the row and the cell that first show it. All rows count, or `rows`."""
+        """For each of these columns that is text, the row and cell that first show it. All rows count, or `rows`."""
         places = {self.index(name): name for name in names}
         if not places:
             return {}
         if rows is not None:
             self.grid.db.register("in_use", pd.DataFrame({"row": rows}))
+        cells = ", ".join(f"c{at}" for at in places)
         found = self.grid.db.execute(
             f"""SELECT place, CASE WHEN TRY_CAST(cell AS DOUBLE) IS NOT NULL THEN '0'
                     WHEN regexp_full_match(cell, ?) THEN '0' ELSE lower(cell) END AS word,
                 min(row) AS first, arg_min(cell, row)
-            FROM (SELECT row, unnest({list(places)}) AS place, trim(unnest([{", ".join(f"c{at}" for at in places)}])) AS cell
+            FROM (SELECT row, unnest({list(places)}) AS place, trim(unnest([{cells}])) AS cell
                 FROM grid WHERE {f"row > {self.header_row}" if rows is None else "row IN (FROM in_use)"})
             WHERE lower(cell) NOT IN {BLANKS} GROUP BY 1, 2
             QUALIFY row_number() OVER (PARTITION BY place ORDER BY first) <= {len(TRUE + FALSE) + 1} ORDER BY first""",

@@ -1,5 +1,6 @@
 """Off-policy evaluation: what another rule would have earned on a log."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -81,10 +82,12 @@ def shortfalls(found: dict[str, Estimate], least: float, call: str) -> list[str]
     """Why some rules have no number, or no interval."""
     notes = []
     if unjudged := [label for label, each in found.items() if each.learns and not each.has_number]:
+        worth = math.floor(10 * min(found[label].matched for label in unjudged)) / 10
         notes.append(
-            f"There is no estimate for {', '.join(unjudged)}. A rule that learns needs {LEAST_RESULTS} results, and this"
-            f" log is worth about {found[unjudged[0]].matched:.2g}: its rows times its least propensity, {least:.2g}."
-            f" Log more rows, or log with a floor under every arm's chance. To simulate it on the log's arms:\n  {call}"
+            f"There is no estimate for {', '.join(unjudged)}. A rule that learns needs {LEAST_RESULTS} results.\n"
+            f"This log is worth about {worth:g}: its rows times its least propensity, {least:.2g}."
+            " Log more rows, or keep a floor under every arm's chance.\n"
+            f"To simulate instead, on the log's arms:\n  {call}"
         )
     for label, each in found.items():
         if each.lack and label not in unjudged:

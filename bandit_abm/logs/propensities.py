@@ -35,8 +35,8 @@ def propensities(log: Log) -> np.ndarray:
     for name, groups in context_groups(log):
         if found := worst_misfit(log.arms, chances, groups, PARTS * (len(log.features) + 1)):
             raise InputError(
-                f"in rows that are alike in {name}, {complaint(log, chances, groups == found[0], found[1])} A propensity"
-                " must be the chance that the row's arm had in the row's context, and every arm must have some chance."
+                f"in rows that are alike in {name}, {complaint(log, chances, groups == found[0], found[1])} A"
+                " propensity must be the chance that the row's arm had in its context, and every arm must have some."
             )
     return chances
 

@@ -1,5 +1,6 @@
 """A rule, made ready for a log."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from bandit_abm.agents import Exp3Agent
 from bandit_abm.config import Config
+from bandit_abm.data.log import as_name
 from bandit_abm.data.rewards import ArmData
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.scheduling.scheduler import Progress, cores
@@ -22,12 +24,17 @@ from bandit_abm.world.arms.payout import Payout
 from bandit_abm.world.arms.table import BORROWED_ROWS
 
 
+@dataclass
+class LoggedPayout(Payout):
+    names: tuple[str, ...] = ()  # of the arms, for a rule that is given shares by name
+
+
 class LoggedArms(Arms, name="logged", abstract=True):
     """They only tell a rule what the rewards are like. The log pays."""
 
     @classmethod
     def plan(cls, spec: Spec, *_: Any) -> tuple[Part, Payout]:
-        return Part.of(cls, spec.data.num_arms, means=0.0), spec.data
+        return Part.of(cls, spec.data.num_arms, means=0.0, names=spec.data.names), spec.data
 
 
 def rules_of(given: Any) -> dict[str, Spec]:
@@ -60,7 +67,8 @@ def payout_of(data: ArmData, features: tuple[str, ...] = (), is_bounded: bool = 
         family, noise = "gaussian", np.sqrt(squares / (own + BORROWED_ROWS))
         variance = np.mean(noise**2)
     scale: Any = partial(tuple, (centre, float(np.sqrt(variance)) or 1.0))  # unlike a lambda, it can be pickled
-    return Payout("the log's", family, k, noise, 1, None, scale, features, reach=data.reach)
+    names = tuple(str(as_name(name)) for name in data.names)
+    return LoggedPayout("the log's", family, k, noise, 1, None, scale, features, reach=data.reach, names=names)
 
 
 def job_of(rule: Spec, payout: Payout, steps: int, seed: int = 0, runs: int = 1) -> Job:

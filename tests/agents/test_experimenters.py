@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 
 from bandit_abm import compare
 
@@ -73,6 +73,23 @@ def test_top_two_shares_rare_challenges_as_redrawing_would(knowing):
     agent = knowing("top_two(beta=0)", [0, -3, -3.3], [1e9, 1, 1], "gaussian([0, 0, 0])")
     chances = special.ndtr([-3, -3.3])
     assert shares(agent, 1000)[1:] == pytest.approx(chances / chances.sum(), abs=0.045)
+
+
+@pytest.mark.parametrize(
+    ("clicks", "views"),
+    [
+        ([200, 160, 0], [10_000, 10_000, 200]),  # the last arm's posterior is far from Normal
+        ([18, 600, 570], [700, 50_000, 50_000]),  # whenever the last arm beats the leader, the second does too
+    ],
+)
+def test_top_two_s_challengers_have_their_exact_chances_at_low_rates(knowing, clicks, views):
+    clicks, views = np.array(clicks), np.array(views)
+    posteriors, rates = stats.beta(1 + clicks, 1 + views - clicks), np.linspace(0.002, 0.06, 5000)[:, None]
+    below = posteriors.logcdf(rates)
+    best = np.exp(posteriors.logpdf(rates) + below.sum(1, keepdims=True) - below).sum(0)
+    agent, rng = knowing("top_two", clicks / views, views), np.random.default_rng(0)
+    found = np.bincount([agent.rare_challenger(0, rng) for _ in range(3000)], minlength=3) / 3000
+    assert found[1:] == pytest.approx(best[1:] / best[1:].sum(), abs=0.04)  # half of the pulls are challenges
 
 
 @pytest.mark.parametrize(("arms", "gap"), [("bernoulli", 0.5347), ("gaussian(sd=2)", 2.1387)])

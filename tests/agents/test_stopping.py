@@ -1,10 +1,13 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from bandit_abm import BanditAgent, InputError, RandomAgent, TestbedModel, compare
+from bandit_abm import Arms, BanditAgent, InputError, RandomAgent, TestbedModel, compare, table
+
+REVENUE = pd.DataFrame({"arm": np.repeat(["A", "B"], 200), "reward": np.tile([25] + [0] * 199, 2)})
 
 
 def told(agent_of, test, rewards, **world):
@@ -44,6 +47,35 @@ def test_sure_keeps_its_promise_on_equal_arms(arms):
     stopped = compare(rules, 1000, 5000, arms=arms).summary.set_index("population")
     assert (stopped.stopped_high[rules[:2]] < 0.05).all()
     assert stopped.stopped_low[rules[2]] > 0.05  # so these runs are long enough to show a broken promise
+
+
+class JackpotArms(Arms):
+    family = "gaussian"
+
+    def pay(self, arm, rng):
+        return self.means[arm] * 200 * (rng.random() < 1 / 200)
+
+
+@pytest.mark.parametrize(
+    ("population", "world"),
+    [
+        ("random(until=sure(0.01))", {"arms": table(REVENUE, exact=True)}),
+        ("random(until=sure(0.01))", {"arms": "jackpot([0.125, 0.125])", "std_dev": 1.76}),
+        ("random(until=sure(0.01))", {"arms": "jackpot([1, 1])"}),  # whose noise is 14 times what it states
+        ("2*random(until=sure(0.01))", {"arms": "gaussian([7, 7])", "collisions": "zero"}),
+    ],
+)
+def test_sure_keeps_its_promise_where_the_noise_is_not_normal(population, world):
+    assert compare(population, 2000, 1000, **world).summary.stopped_high[0] < 0.01
+
+
+def test_sure_on_revenue_on_paper_and_it_still_finds_a_lift(agent_of):
+    # The variance is 3.125, and a reward is at most 24.875 from its mean.
+    test = told(agent_of, "sure", [[25, 0, 0, 0, 0], [0] * 4], arms=table(REVENUE))
+    assert test.evidence(0, 1) == pytest.approx(25 / (2 * 3.125 * (6 / 25 + 5 / 16) + 2 * 5 * 24.875 / (3 * 4)))
+    doubled = REVENUE.assign(reward=np.r_[[25] * 2, [0] * 198, REVENUE.reward[200:]])
+    (found,) = compare("random(until=sure)", 50, 100_000, arms=table(doubled, exact=True)).summary.itertuples()
+    assert found.stopped == found.shipped_best == 1
 
 
 def test_sure_on_paper(agent_of):
@@ -108,8 +140,8 @@ def test_the_model_and_the_engine_measure_stopping_alike(world):
         for model in (TestbedModel, Subclass)
     )
     assert not compiled.outcomes[population].note and 0 < compiled.agents.stopped.mean() < 1
-    for table in ("runs", "agents"):
-        both = (getattr(each, table)[["stopped", "stopped_at", "shipped_best"]] for each in (compiled, python))
+    for name in ("runs", "agents"):
+        both = (getattr(each, name)[["stopped", "stopped_at", "shipped_best"]] for each in (compiled, python))
         np.testing.assert_array_equal(*both)
 
 

@@ -160,3 +160,19 @@ def test_a_bad_answer_from_a_users_rule_gets_one_message(command, tmp_path, meth
     )
     status, _, errors = command("compare", "amiss", "--agents", "mine.py", *SMALL)
     assert status == 2 and message in errors and "AmissAgent" in errors and errors.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "words", ["fit random log.csv --reward gain --reward=loss", "compare --runs 5 --steps 5 --runs 6"], ids=str
+)
+def test_an_option_of_one_value_may_not_be_given_twice(command, words):
+    status, _, errors = command(*words.split())
+    assert status == 2 and "takes one value, and is given 2 times" in errors
+
+
+def test_a_file_s_name_may_start_with_a_tilde(command):
+    Path("~res.csv").write_text("arm,reward\na,1\nb,0\n")
+    assert command("allocate", "greedy", "~res.csv", "--arms", "a", "--arms", "b")[0] == 0
+    for words in (["allocate", "greedy", "~gone.csv"], ["study", "~gone.toml"]):
+        status, _, errors = command(*words)
+        assert status == 2 and "~gone" in errors

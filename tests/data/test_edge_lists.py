@@ -41,6 +41,9 @@ def test_a_list_is_read_with_or_without_a_header(write, header, separator):
         "(1, 2)\n(2, 3)\n",
         "1 2 {}\n2 3 {}\n",
         ",source,target\n0,1,2.0\n1,2,3\n",
+        '"","V1","V2"\n"1",1,2\n"2",2,3\n',
+        '"";"X1";"X2";"weight"\n"4";1;2;0,5\n"7";2;3;2\n',
+        ",0,1\n0,1,2\n1,2,3\n",
         "Source,Target,Type,Id,Weight\n1,2,Undirected,0,1.0\n2,3,Undirected,1,1.0\n",
     ],
 )
@@ -148,3 +151,9 @@ def test_a_file_keeps_its_directions_unless_told_not_to(write, text):
     graph = read_graph(write(text))
     assert [(str(a), str(b)) for a, b in graph.edges] == [("1", "2")]
     assert graph.is_directed() and not read_graph(write(text), directed=False).is_directed()
+
+
+def test_r_s_row_numbers_are_no_nodes(write):
+    assert read_edges(write('"","V1","V2"\n"1","Ann","Bob"\n"2","Cy","Ann"\n'))[1] == [("Ann", "Bob"), ("Cy", "Ann")]
+    matrix = '"","V1","V2","V3"\n"1",0,1,0\n"2",0,0,1\n"3",0,0,0\n'
+    assert read_edges(write(matrix))[1] == [("V1", "V2"), ("V2", "V3")]

@@ -3,8 +3,11 @@ import pandas as pd
 import pytest
 
 from bandit_abm import InputError
+from bandit_abm.data import reader
 from bandit_abm.data.features import read_features
+from bandit_abm.data.labels import read_labelled
 from bandit_abm.data.reader import open_table
+from bandit_abm.data.rewards import read_arms
 
 
 def features(data, columns=None):
@@ -33,3 +36,24 @@ def test_ids_are_left_out_unless_they_are_named():
         features(frame, ["x", "y"])
     with pytest.raises(InputError, match="no column is left"):
         features(frame[["user", "y"]])
+
+
+@pytest.mark.parametrize(("first", "last"), [("f", "m"), ("f", "n"), ("3", "4+"), ("3", "t"), ("", "red")])
+def test_a_column_is_text_however_far_down_that_shows(write, monkeypatch, first, last):
+    monkeypatch.setattr(reader, "SAMPLE_CELLS", 100)
+    found = features(write("y,x\n" + f"a,{first}\n" * 200 + f"b,{last}\n"))
+    assert found.names == ("1", *(f"x={value}" for value in (first, last) if value))
+    assert (f"'x' is text, since row 202 has {last!r}" in found.sentence) == (first == "3")
+
+
+def test_truth_values_are_one_feature_and_a_slip_among_measurements_is_refused(write):
+    assert features(write("y,x,z\na,t,yes\nb,f,0\na,TRUE,1\n")).names == ("1", "x", "z")
+    with pytest.raises(InputError, match=r"row 12 has '1\.\.5' in column 'x'"):
+        features(write("y,x\n" + "".join(f"a,{i}.25\n" for i in range(10)) + "b,1..5\n"))
+
+
+def test_a_column_sorted_by_sex_is_not_taken_for_rewards_or_for_numbered_labels(write, monkeypatch):
+    monkeypatch.setattr(reader, "SAMPLE_CELLS", 100)
+    path = write("sex,cured\n" + "f,1\nf,0\n" * 100 + "m,1\n" * 3)
+    assert read_arms(path).names == read_labelled(path, "sex", None, None).names == ("f", "m")
+    assert read_labelled(write("y,x\n1,1\n2,2\n4+,1\n", "more.csv"), "y", None, None).names == ("1", "2", "4+")

@@ -16,3 +16,16 @@ def even_log():
         return pd.DataFrame({"arm": arm, "reward": 1 * (rng.random(rows) < table[phone, arm]), "device": device})
 
     return make
+
+
+@pytest.fixture(scope="session")
+def uneven_log():
+    """Makes a log of clicks on arms that were shown in these shares, with the propensities in `p`."""
+
+    def make(means, shares, rows, seed=0):
+        rng = np.random.default_rng(seed)
+        arm = rng.choice(len(means), rows, p=shares)
+        clicks = 1 * (rng.random(rows) < np.take(means, arm))
+        return pd.DataFrame({"arm": arm, "reward": clicks, "p": np.take(shares, arm)})
+
+    return make

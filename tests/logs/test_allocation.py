@@ -72,3 +72,41 @@ def test_totals_whose_arms_are_all_blank_are_refused():
 def test_a_rule_whose_test_has_passed_ships_its_winner(even_log):
     assert list(allocate("random(until=peek)", even_log([0.2, 0.6], 500))) == [0, 1]
     assert list(allocate("random(until=peek)", even_log([0.2, 0.6], 99))) == [0.5, 0.5]
+
+
+def test_a_row_with_no_trials_or_a_name_in_arms_is_a_new_arm():
+    launched = pd.concat([TOTALS, pd.DataFrame({"ad": ["C"], "clicks": [0], "views": [0]})])
+    shares = allocate("thompson", launched, **COLUMNS)
+    posteriors = stats.beta([21, 3, 1], np.array([1960, 18, 0]) + 89.91)
+    assert shares["C"] == pytest.approx(np.mean(posteriors.rvs((40_000, 3), 0).argmax(1) == 2), abs=0.014)
+    assert "New, with no results yet: 'C'" in shares.attrs["report"]
+    pd.testing.assert_series_equal(allocate("thompson", TOTALS, arms=["old", "new", "C"], **COLUMNS), shares)
+    assert list(allocate("greedy", TOTALS.assign(clicks=0, views=0), **COLUMNS)) == [0.5, 0.5]
+
+
+def test_arms_puts_rewards_of_any_size_in_its_order():
+    spend = pd.DataFrame({"a": [1, 3], "b": [5, 9], "c": [None, None]})
+    shares = allocate("tallying", spend, columns=["a", "b", "c"], arms=["d", "b", "c", "a"])
+    assert shares.to_dict() == pytest.approx({"d": 1 / 22, "b": 15 / 22, "c": 1 / 22, "a": 5 / 22})
+
+
+def test_a_floor_holds_for_an_arm_that_making_room_would_push_under_it():
+    log = pd.DataFrame({"arm": list("abcd"), "reward": 1})
+    shares = allocate("fixed([0, 0.105, 0.295, 0.6])", log, floor=0.1)
+    assert list(shares) == pytest.approx([0.1, 0.1, 0.8 * 0.295 / 0.895, 0.8 * 0.6 / 0.895])
+    assert list(allocate("fixed({'a': 1})", log, floor=0.25)) == pytest.approx([0.25] * 4)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"flor": 0.1}, "no argument 'flor'. Did you mean 'floor'"),
+        ({"floor": 0.6}, "from 0 to 1/2"),
+        ({"floor": -0.1}, "from 0 to 1/2"),
+        ({"floor": "2%"}, "floor must be"),
+        ({"arms": ["old", "C"]}, "lacks 'new'"),
+    ],
+)
+def test_a_bad_argument_is_refused(given, message):
+    with pytest.raises(InputError, match=message):
+        allocate("thompson", TOTALS, **COLUMNS, **given)

@@ -24,7 +24,16 @@ RULE = "softmax(temperature=uniform(0.1, 50), step_size=0.5)"
             "summary",
             lambda: evaluate("random", "log.csv", seed=3).summary,
         ),
-        (["allocate", "random", "log.csv"], "shares", lambda: allocate("random", "log.csv").reset_index()),
+        (
+            ["evaluate", "random", "ucb", "log.csv"],
+            "differences",
+            lambda: evaluate(["random", "ucb"], "log.csv").differences(),
+        ),
+        (
+            ["allocate", "greedy", "log.csv", "--floor", "0.1"],
+            "shares",
+            lambda: allocate("greedy", "log.csv", floor=0.1).reset_index(),
+        ),
     ],
 )
 def test_a_command_saves_what_its_function_gives_and_how_to_repeat_it(

@@ -187,8 +187,9 @@ class LogCheck(Check):
         self.replay, self.matches = replay, np.zeros((2, CHECKED_ROWS))
 
     def play_in_python(self) -> list[Any]:
-        rows = min(CHECKED_ROWS, self.job.steps)
-        self.passes = passes = Passes.of(self.job, range(min(CHECKED_ROWS, len(self.replay.log.arms)) // rows), rows)
+        checked = min(CHECKED_ROWS, len(self.replay.log.arms))
+        rows = min(checked, self.job.steps)
+        self.passes = passes = Passes.of(self.job, range(checked // rows if rows else 1), rows)
         passes.spans += rows * np.arange(len(passes.spans))[:, None]
         self.readers = [
             self.replay.read_in_python(passes[i : i + 1], self.matches[0]) for i in range(len(passes.spans))

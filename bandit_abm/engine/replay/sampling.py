@@ -38,7 +38,8 @@ class Sampling(Replay):
 
     def walk(self, reader: Any) -> None:
         if self.way != "match":
-            return super().walk(reader)
+            super().walk(reader)
+            return
         undo.refuse_iterators(reader.agent)
         before = undo.Snapshot(reader.agent)
         for start in range(reader.first, reader.last, self.stretch):

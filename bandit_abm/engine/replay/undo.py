@@ -17,6 +17,7 @@ from bandit_abm.spec.fingerprint import names_in
 from bandit_abm.spec.registry import is_builtin
 
 PLAIN = {int, float, bool, str, type(None), np.float64, np.int64}
+LIBRARIES = ("numpy", "scipy", "mesa")  # which know nothing of a rule's fields
 
 
 class Snapshot:
@@ -85,7 +86,7 @@ def names_in_choosing(cls: type) -> set[str]:
             if inspect.ismodule(member):
                 homes[id(member)] = vars(member)
             elif inspect.isfunction(function) and inspect.isfunction(function := inspect.unwrap(function)):
-                if is_builtin(function) or not function.__module__.startswith(("numpy", "scipy", "mesa")):
-                    names |= set(names_in(function.__code__))
+                names |= set(names_in(function.__code__))
+                if not (function.__module__ or "").startswith(LIBRARIES):
                     homes[id(function)] = function.__globals__ | inspect.getclosurevars(function).nonlocals
     return names
