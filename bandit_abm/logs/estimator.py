@@ -19,6 +19,7 @@ from bandit_abm.spec.fields import fields_of
 # A stretch, within which each replay shuffles the rows, is just long enough to hold both of these. Replays would
 # otherwise share the luck of the first rows, and a longer one would blur changes that a rule could follow.
 STRETCH_RESULTS, STRETCH_SUCCESSES = 50, 30
+HALF_EVERY = 25  # replays of the whole log, for which each half gets one
 
 
 class Estimator:
@@ -35,8 +36,8 @@ class Estimator:
         return (is_fixed and self.by_weights(job, progress)) or self.by_rejection(job, progress)
 
     def by_rejection(self, job: Job, progress: Progress | None) -> Estimate:
-        """The replays of the whole log come first, and then as many rows again of its halves."""
-        replays, each = job.runs, math.ceil(job.runs / SPLITS)
+        """The replays of the whole log come first, and then those of its halves."""
+        replays, each = job.runs, math.ceil(job.runs / HALF_EVERY)
         bits = 1 << np.arange(SPLITS)
         halves = {"split": bits.repeat(2), "side": np.outer(bits, [0, 1]).ravel()}
         settings = {name: np.pad(values.repeat(each), (replays, 0)) for name, values in halves.items()}

@@ -9,7 +9,7 @@ from scipy import special
 from bandit_abm.data.log import Log
 from bandit_abm.experiments.statistics import ALPHA, critical_value
 
-SPLITS = 20  # of the log into two random halves
+SPLITS = 16  # of the log into two random halves
 LEAST_RESULTS = 30
 LEAST_SUCCESSES = 10
 SLACK = 1.1  # by which Wilson's variance may fall short, and its interval still hold 94% of the time
