@@ -62,7 +62,7 @@ def even_log(rows: int) -> pd.DataFrame:
 
 
 def replay_row(log: pd.DataFrame, rule: str) -> list[str]:
-    """The replay's time includes reading the log."""
+    """The replay's time includes reading the log, and replaying its halves for the interval."""
     evaluate(rule, log[:1000])
     simulated = job(rule, REPLAYS, ROWS, workers=1, arms=f"bernoulli({MEANS.tolist()})")
     seconds = fastest(partial(evaluate, rule, log, replays=REPLAYS, workers=1), simulated, repeats=2)
@@ -79,7 +79,7 @@ def memory_row(rows: int) -> list[str]:
 def main() -> None:
     headings = ["cpm's starts", "cpm, s", "fit, s", "times as fast", "subjects that we fit better", "worse"]
     print_table(headings, map(partial(fit_row, choices()), (1, 5, 20)))
-    rows = map(partial(replay_row, even_log(ROWS)), ("random", "epsilon_greedy", "ucb", "thompson"))
+    rows = map(partial(replay_row, even_log(ROWS)), ("greedy", "epsilon_greedy", "ucb", "thompson"))
     print_table(["rule", "replayed row, ns", "simulated pull, ns", "ratio"], rows)
     print_table(["rows", "file, MB", "peak, MB"], map(memory_row, (ROWS, 2 * ROWS, 4 * ROWS)))
 

@@ -91,7 +91,7 @@ def with_arms(data: ArmData, names: list[str]) -> ArmData:
     for at in places.values():
         raise InputError(f"arms= must list all the arms, old and new, and it lacks {data.names[at]!r}.")
     groups = [*np.split(data.rows, np.cumsum(data.counts[:-1], dtype=int)), data.rows[:0]]
-    by_arm = {name: np.append(getattr(data, name), 0)[order] for name in ("counts", "means", "sds")}
+    by_arm: dict[str, Any] = {name: np.append(getattr(data, name), 0)[order] for name in ("counts", "means", "sds")}
     return replace(data, names=tuple(names), rows=np.concatenate([groups[at] for at in order]), **by_arm)
 
 

@@ -15,6 +15,7 @@ from bandit_abm.engine.scheduling import scheduler
 from bandit_abm.engine.scheduling.scheduler import Progress
 from bandit_abm.logs.intervals import SPLITS, Estimate, successes
 from bandit_abm.spec.fields import fields_of
+from bandit_abm.world import streams
 
 # A stretch, within which each replay shuffles the rows, is just long enough to hold both of these. Replays would
 # otherwise share the luck of the first rows, and a longer one would blur changes that a rule could follow.
@@ -28,8 +29,10 @@ class Estimator:
     def __init__(self, log: Log, propensities: np.ndarray, seed: int, workers: int) -> None:
         self.log, self.workers, rows, least = log, workers, len(log.arms), float(propensities.min())
         self.weights = least / propensities  # only their ratios count, and 1 / propensities could overflow
-        self.coins = np.random.default_rng(seed).integers(2**SPLITS, size=rows)
-        self.stretch = int(min(rows, max(STRETCH_RESULTS / least, STRETCH_SUCCESSES * rows / (successes(log) or 1))))
+        # Not from default_rng(seed), whose numbers may be the very ones that made up the log.
+        self.coins = (2**SPLITS * streams.uniforms(seed, (streams.PLACES,), range(1), (rows,))[0]).astype(np.int64)
+        rate = max(int(successes(log).sum()), 1) / rows
+        self.stretch = int(min(rows, max(STRETCH_RESULTS / least, STRETCH_SUCCESSES / rate)))
 
     def estimate(self, job: Job, progress: Progress | None) -> Estimate:
         is_fixed = says_it_does_not_learn(job.config.agents[0].cls) and not job.config.tests

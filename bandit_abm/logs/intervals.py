@@ -11,7 +11,7 @@ from bandit_abm.experiments.statistics import ALPHA, critical_value
 
 SPLITS = 16  # of the log into two random halves
 LEAST_RESULTS = 30
-LEAST_SUCCESSES = 10
+LEAST_SUCCESSES, LEAST_EFFECTIVE_SUCCESSES = 10, 5
 SLACK = 1.1  # by which Wilson's variance may fall short, and its interval still hold 94% of the time
 
 
@@ -48,10 +48,13 @@ class Estimate:
         """Why it has no interval, if so."""
         if self.effective < LEAST_RESULTS or not self.has_number:
             return f"under {LEAST_RESULTS} effective rows"
-        # Wilson's interval bears heavy weights on few successes. One whose width is estimated from them does not.
-        share = 1.0 if self.log.totals.binary and not self.learns else self.effective / len(self.weights)
-        if min(successes(self.log), 2 * share * successes(self.log)) < LEAST_SUCCESSES:
+        found = successes(self.log)
+        if found.sum() < LEAST_SUCCESSES:
             return "so few successes"
+        # Wilson's interval bears heavy weights on few successes. One whose width is estimated from them does not.
+        shares = [found.mean()] * self.learns + [np.average(found, weights=self.weights)] * (not self.log.totals.binary)
+        if any(share * self.effective < LEAST_EFFECTIVE_SUCCESSES for share in shares):
+            return "so few successes among its effective rows"
         return ""
 
     def interval(self) -> tuple[float, float]:
@@ -63,9 +66,9 @@ class Estimate:
         return score_interval(self.log.rewards, self.weights, self.log.totals.binary, variance)
 
 
-def successes(log: Log) -> int:
+def successes(log: Log) -> np.ndarray:
     """The rows whose reward is not the usual one, such as clicks or purchases."""
-    return int(np.sum(log.rewards != np.quantile(log.rewards, 0.5, method="lower")))
+    return log.rewards != np.quantile(log.rewards, 0.5, method="lower")
 
 
 def normal(alpha: float = ALPHA) -> float:

@@ -33,6 +33,13 @@ def test_the_halves_widen_the_interval_of_a_rule_that_luck_decides(even_log):
     assert found.high - found.low > 3 * 3.92 * np.sqrt(0.25 / found.effective)
 
 
+@pytest.mark.parametrize("draw", [lambda rng: rng.integers(2, size=4000), lambda rng: 1 * (rng.random(4000) < 0.5)])
+def test_the_halves_owe_nothing_to_the_numbers_that_made_up_the_log(draw):
+    arms = draw(np.random.default_rng(0))
+    (found,) = evaluate("ucb", pd.DataFrame({"arm": arms, "reward": arms}), seed=0).summary.iloc
+    assert found.high - found.low < 0.03
+
+
 def test_replays_do_not_share_the_luck_of_the_first_rows(even_log):
     # In the log's own order, the first click is on the poor arm, and greedy would stay there in every replay.
     log = even_log([0.1, 0.9], 3000)
@@ -94,6 +101,12 @@ def test_under_30_results_give_no_number_but_a_call_that_simulates(uneven_log):
 def test_a_few_successes_give_no_interval(even_log):
     found = evaluate(["random", "thompson"], even_log([0.002, 0.002], 2000))
     assert found.summary.reward.notna().all() and found.summary.low.isna().all() and "few successes" in repr(found)
+
+
+def test_an_arm_with_no_purchase_is_not_known_to_pay_exactly_nothing(uneven_log):
+    log = uneven_log([0.1, 0], [0.5, 0.5], 1000).assign(reward=lambda log: 25 * log.reward)
+    found = evaluate(["fixed([0, 1])", "random"], log, propensity="p").summary
+    assert found.low.isna().tolist() == [True, False]
 
 
 def test_differences_are_paired_and_the_best_is_named_only_where_they_bear_it_out(even_log):

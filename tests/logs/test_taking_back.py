@@ -89,10 +89,9 @@ def test_compiled_code_puts_back_all_that_a_built_in_rule_changes_as_it_chooses(
     rule = {"musical_chairs": "musical_chairs(5)", "explore_then_commit": "explore_then_commit(5)"}.get(name, name)
     model = TestbedModel(population=rule, arms="bernoulli([0, 1])")
     (agent,), rng, changed = model.agents, np.random.default_rng(0), set()
+    kinds = int | float | np.ndarray
     for _ in range(60):
-        before = {
-            key: np.copy(value) for key, value in vars(agent).items() if isinstance(value, int | float | np.ndarray)
-        }
+        before = {key: np.copy(value) for key, value in vars(agent).items() if isinstance(value, kinds)}
         agent._as_itself(agent.choose, rng)
         changed |= {key for key, value in before.items() if not np.array_equal(value, getattr(agent, key))}
         model.step()

@@ -79,7 +79,7 @@ def fields_to_restore(cls: type) -> set[str]:
 def names_in_choosing(cls: type) -> set[str]:
     """Those in `choose`, and in every method and function that it may call."""
     names, size = {"choose"}, 0
-    homes = {id(owner): vars(owner) for owner in cls.__mro__}
+    homes: dict[int, Any] = {id(owner): vars(owner) for owner in cls.__mro__}
     while size < (size := len(names) + len(homes)):
         for member in [home[name] for home in homes.values() for name in names & home.keys()]:
             function = getattr(member, "fget", None) or getattr(member, "__func__", member)
@@ -88,5 +88,5 @@ def names_in_choosing(cls: type) -> set[str]:
             elif inspect.isfunction(function) and inspect.isfunction(function := inspect.unwrap(function)):
                 names |= set(names_in(function.__code__))
                 if not (function.__module__ or "").startswith(LIBRARIES):
-                    homes[id(function)] = function.__globals__ | inspect.getclosurevars(function).nonlocals
+                    homes[id(function)] = {**function.__globals__, **inspect.getclosurevars(function).nonlocals}
     return names
