@@ -10,14 +10,14 @@ from bandit_abm.agents.family import TINY, bernoulli_kl
 from bandit_abm.agents.thompson import ThompsonAgent
 from bandit_abm.spec.fields import Probability
 
-REDRAWS = 10  # a sure posterior would need millions
+REDRAWS = 5  # a sure posterior would need millions
 PROPOSALS = 100  # each is accepted with a chance of 1 / (k - 1) at worst
 
 
 class TopTwoAgent(ThompsonAgent):
     """Divides its pulls between the leader and its challengers, to find the best arm soon.
 
-    Rule: `thompson`'s arm with probability `beta`; else it draws again until another arm wins. If ten draws give
+    Rule: `thompson`'s arm with probability `beta`; else it draws again until another arm wins. If five draws give
     none, it draws as if an arm had beaten the leader, which gives all but the same shares.
     Source: Russo (2016).
     """
