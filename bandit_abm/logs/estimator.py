@@ -13,7 +13,7 @@ from bandit_abm.engine.replay.replay import Passes
 from bandit_abm.engine.replay.sampling import Sampling, Tally
 from bandit_abm.engine.scheduling import scheduler
 from bandit_abm.engine.scheduling.scheduler import Progress
-from bandit_abm.logs.intervals import SPLITS, Estimate, successes
+from bandit_abm.logs.intervals import SPLITS, Estimate, successes, top_ups
 from bandit_abm.spec.fields import fields_of
 from bandit_abm.world import streams
 
@@ -29,6 +29,7 @@ class Estimator:
     def __init__(self, log: Log, propensities: np.ndarray, seed: int, workers: int) -> None:
         self.log, self.workers, rows, least = log, workers, len(log.arms), float(propensities.min())
         self.weights = least / propensities  # only their ratios count, and 1 / propensities could overflow
+        self.top_ups = top_ups(log.arms, self.weights, least)
         # Not from default_rng(seed), whose numbers may be the very ones that made up the log.
         self.coins = (2**SPLITS * streams.uniforms(seed, (streams.PLACES,), range(1), (rows,))[0]).astype(np.int64)
         rate = max(int(successes(log).sum()), 1) / rows
@@ -49,7 +50,7 @@ class Estimator:
         means = np.divide(earned, weight, out=np.full_like(earned, np.nan), where=weight > 0)
         # The gaps hold the luck of twice `each` replays, and a single replay has more.
         gaps = (means[:, 1] - means[:, 0]) * math.sqrt(max(1, 2 * each / replays))
-        return Estimate(self.log, self.weights * matches, float(outputs[2, :replays].mean()), True, gaps)
+        return Estimate(self.log, self.top_ups, self.weights * matches, float(outputs[2, :replays].mean()), True, gaps)
 
     def by_weights(self, job: Job, progress: Progress | None) -> Estimate | None:
         """None if the rule learns after all: the last pass is the first again, with another arm that pays."""
@@ -61,7 +62,7 @@ class Estimator:
         if not is_ours and not np.array_equal(outputs[:, 0], outputs[:, -1]):
             return None
         earned, weight, matched = outputs[:, :replays]
-        found = Estimate(self.log, self.weights * matches, float(matched.mean()), False, np.zeros(SPLITS))
+        found = Estimate(self.log, self.top_ups, self.weights * matches, float(matched.mean()), False, np.zeros(SPLITS))
         if found.has_number:
             found.gaps = np.array([found.errors @ (4.0 * (self.coins >> bit & 1) - 2) for bit in range(SPLITS)])
             found.luck = float(np.sum(((earned - found.mean * weight) / weight.sum()) ** 2))

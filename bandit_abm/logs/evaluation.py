@@ -79,7 +79,7 @@ def ranked(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def shortfalls(found: dict[str, Estimate], least: float, call: str) -> list[str]:
-    """Why some rules have no number, or no interval."""
+    """Why some rules have no number, no interval, or a wide one."""
     notes = []
     if unjudged := [label for label, each in found.items() if each.learns and not each.has_number]:
         worth = math.floor(10 * min(found[label].matched for label in unjudged)) / 10
@@ -92,6 +92,11 @@ def shortfalls(found: dict[str, Estimate], least: float, call: str) -> list[str]
     for label, each in found.items():
         if each.lack and label not in unjudged:
             notes.append(f"The log is too thin for {label}: {each.lack} give no interval.")
+        elif not each.lack and each.shift:
+            notes.append(
+                f"The log all but dropped an arm, so {label}'s reward may be off by {-each.shift:+.2g}, and its"
+                " interval is widened by that. Keep a floor under every arm's chance."
+            )
     return notes
 
 

@@ -20,6 +20,7 @@ class Estimate:
     """A rule's mean reward on a log."""
 
     log: Log
+    top_ups: np.ndarray  # see `top_ups`
     weights: np.ndarray  # of the rows
     matched: float
     learns: bool
@@ -57,13 +58,31 @@ class Estimate:
             return "so few successes among its effective rows"
         return ""
 
+    @cached_property
+    def shift(self) -> float:
+        """How far the mean would move if every arm had its due weight. It is 0 where that is lost in the noise."""
+        topped_up = float(np.average(self.log.rewards, weights=self.weights * self.top_ups[self.log.arms]))
+        return topped_up - self.mean if (topped_up - self.mean) ** 2 > self.errors @ self.errors / 4 else 0.0
+
     def interval(self) -> tuple[float, float]:
         if self.lack:
             return np.nan, np.nan
         variance = self.errors @ self.errors / SLACK + self.luck
         if self.learns:
             variance = max(variance, np.mean(self.gaps**2) / 4 * (critical_value(SPLITS + 1) / normal()) ** 2)
-        return score_interval(self.log.rewards, self.weights, self.log.totals.binary, variance)
+        low, high = score_interval(self.log.rewards, self.weights, self.log.totals.binary, variance)
+        low, high = low + min(self.shift, 0), high + max(self.shift, 0)
+        return (max(low, 0), min(high, 1)) if self.log.totals.binary else (low, high)
+
+
+def top_ups(arms: np.ndarray, weights: np.ndarray, least: float) -> np.ndarray:
+    """For each arm, the factor by which its weights clearly fall short, or 1.
+
+    An arm's 1 / propensity should add up to the number of rows. Under a rule with no floor it seldom does, since the
+    rare rows that would make up the sum never come, and no variance that is worked out from the log shows that.
+    """
+    due, totals = len(arms) * least, np.bincount(arms, weights)
+    return np.where(due - totals > 3 * np.sqrt(np.bincount(arms, weights**2)), due / np.maximum(totals, 1e-300), 1.0)
 
 
 def successes(log: Log) -> np.ndarray:
@@ -111,4 +130,4 @@ def difference(a: Estimate, b: Estimate, pairs: int) -> tuple[float, float, floa
     if a.learns or b.learns:
         variance = np.mean((a.gaps - b.gaps) ** 2) / 4 + a.luck + b.luck
         reach = max(reach, critical_value(SPLITS + 1, alpha) * np.sqrt(variance))
-    return gap, gap - reach, gap + reach
+    return gap, gap - reach + min(a.shift - b.shift, 0), gap + reach + max(a.shift - b.shift, 0)
