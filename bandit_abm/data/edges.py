@@ -130,7 +130,8 @@ def _without_header(rows: Rows, notes: list[str], is_numbered: bool) -> Rows:
             return _below(rows, number, source[0], target[0], notes)
     if is_numbered:
         number, (_, *names) = next((number, row) for number, row in rows.items() if any(row[1:]))
-        if len(names) == 2 or all(_WEIGHT.fullmatch(fold(name)) for name in names[2:]):  # or it may be a matrix
+        has_words = any(cell and not is_figure(cell) for at, row in rows.items() if at > number for cell in row)
+        if has_words or all(_WEIGHT.fullmatch(fold(name)) for name in names[2:]):  # or it may be a matrix
             return _below(rows, number, 1, 2, notes)
     pairs = [number for number, row in rows.items() if row[0] and row[1]]
     if pairs and _is_header(rows, pairs[0]):

@@ -13,6 +13,7 @@ from bandit_abm.errors import InputError, counted
 from bandit_abm.spec import limits
 
 MOST_FEATURES = 500  # besides the leading 1
+FEW_VALUES = 20
 MOST_NUMBERS = limits.RUN_BYTES // 8
 
 
@@ -44,9 +45,11 @@ def read_features(
     words = table.first_words(names, rows)
     sizes = count_values(table, [name for name in names if name in words])
     ids = [name for name, size in sizes.items() if size > min(MOST_FEATURES, max(len(rows) / 2, 3))]
-    # Numbers that all but never repeat are no categories, so a word among them is a slip, which `read` refuses.
-    numeric = [name for name in names if name not in words or (name in ids and table.is_numeric(name))]
-    text = [name for name in sizes if columns is not None or name not in ids if name not in numeric]
+    # Many numbers that hardly repeat are no categories, so a word among them is a slip, which `read` refuses.
+    figures = list(filter(table.is_numeric, ids))
+    numeric = [name for name in names if name not in words or (name in figures and sizes[name] > FEW_VALUES)]
+    ids = [name for name in ids if name not in figures]
+    text = [name for name in sizes if name not in numeric and (columns is not None or name not in ids)]
     check_size(len(rows), {name: sizes[name] for name in text}, len(numeric) - (columns is None), most_numbers)
     frame = table.read(text, numeric).loc[rows] if text or numeric else pd.DataFrame(index=rows)
     ids = [] if columns is not None else ids + [name for name in numeric if is_running(frame[name])]

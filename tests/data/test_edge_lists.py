@@ -43,6 +43,7 @@ def test_a_list_is_read_with_or_without_a_header(write, header, separator):
         ",source,target\n0,1,2.0\n1,2,3\n",
         '"","V1","V2"\n"1",1,2\n"2",2,3\n',
         '"";"X1";"X2";"weight"\n"4";1;2;0,5\n"7";2;3;2\n',
+        '"","V1","V2","kind"\n"1",1,2,"kin"\n"2",2,3,"work"\n',
         ",0,1\n0,1,2\n1,2,3\n",
         "Source,Target,Type,Id,Weight\n1,2,Undirected,0,1.0\n2,3,Undirected,1,1.0\n",
     ],
