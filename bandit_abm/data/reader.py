@@ -17,6 +17,7 @@ TOP_ROWS = 50  # The header is looked for this far down.
 SAMPLE_CELLS = 50_000
 MOST_NAMES = 100_000  # Different values in a column of text
 LARGEST = 1e150  # Beyond this, a variance overflows.
+SHEET_ERROR = "#[A-Z/0]+[!?]|#N/A"  # It stands where a number should, as NaN does, and is refused like that.
 TRUTH_WORDS = {word for word in TRUE + FALSE if len(word) > 1}
 # The cells that may share a column of numbers, with 0 for any figure. Beside others, a T is more likely a treatment.
 NOT_TEXT = [TRUTH_WORDS | kind for kind in ({"0"}, {"t", "f"}, {"y", "n"})]
@@ -101,7 +102,7 @@ class Table:
                 FROM grid WHERE {f"row > {self.header_row}" if rows is None else "row IN (FROM in_use)"})
             WHERE lower(cell) NOT IN {BLANKS} GROUP BY 1, 2
             QUALIFY row_number() OVER (PARTITION BY place ORDER BY first) <= {len(TRUE + FALSE) + 1} ORDER BY first""",
-            [FIGURE],
+            [f"{FIGURE}|{SHEET_ERROR}"],
         ).fetchall()
         seen: dict[int, set[str]] = {at: set() for at in places}
         words: dict[str, tuple[int, str]] = {}

@@ -49,6 +49,8 @@ def test_a_column_is_text_however_far_down_that_shows(write, monkeypatch, first,
 def test_truth_values_are_one_feature_and_a_slip_among_measurements_is_refused(write):
     assert features(write("y,x,z\na,t,yes\nb,f,0\na,TRUE,1\n")).names == ("1", "x", "z")
     assert features(write("y,x\na,1\nb,2\na,3\nb,4+\n")).names == ("1", "x=1", "x=2", "x=3", "x=4+")
+    with pytest.raises(InputError, match="row 3 has '#DIV/0!'"):
+        features(write("y,x\na,1\nb,#DIV/0!\n"))
     with pytest.raises(InputError, match=r"row 32 has '1\.\.5' in column 'x'"):
         features(write("y,x\n" + "".join(f"a,{i}.25\n" for i in range(30)) + "b,1..5\n"))
 
