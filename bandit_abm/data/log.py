@@ -33,6 +33,8 @@ class Log:
     features: tuple[str, ...] = ()  # The names of a context's entries, after its 1
     columns: dict[str, Any] = field(default_factory=dict)  # By role: 'propensity', 'subject' and 'block'
     notes: list[str] = field(default_factory=list)  # What was read, for the user to check
+    rows: Any = None  # Each row's number in the file
+    roles: dict[str, list[str]] = field(default_factory=dict)  # The columns that were read
 
     @cached_property
     def totals(self) -> ArmData:
@@ -85,6 +87,7 @@ def read_log(
         chances = frame[propensity]
         table.refuse(~((chances > 0) & (chances <= 1)), "but a propensity must be above 0 and at most 1")
         log = Log(*number_arms(table, frame[arm], arms, of_choices), frame[reward].to_numpy())
+        log.rows, log.roles = frame.index, roles
         log.columns = {role: frame[roles[role]] for role in ("propensity", "subject", "block") if role in roles}
         named = ", ".join(f"{role}={names[0] if len(names) == 1 else names!r}" for role, names in roles.items())
         log.notes = [source_of(table, f"a log with {named}"), *table.notes]
@@ -120,6 +123,14 @@ def as_name(text: str) -> int | str:
     return int(whole[0]) if (whole := WHOLE.match(text)) else text
 
 
+def arm_names(given: Any) -> list[Any]:
+    """What `arms=` lists."""
+    names = [as_name(str(name)) for name in given] if pd.api.types.is_list_like(given) else []
+    if not 1 < len(names) == len({fold(str(name)) for name in names}) <= limits.ARMS:
+        raise InputError(f"arms must be two or more different names, such as ['left', 'right'], not {given!r:.60}.")
+    return names
+
+
 def number_arms(table: Table, cells: pd.Series, given: Any, of_choices: bool) -> tuple[list[Any], np.ndarray]:
     """The arms' names and each row's arm. Numbers are taken rising, and text in the order of its first row."""
     written = cells.cat.remove_unused_categories().cat
@@ -128,9 +139,7 @@ def number_arms(table: Table, cells: pd.Series, given: Any, of_choices: bool) ->
         names = likely_arms(found, np.bincount(codes), of_choices)
         remedy = "Correct it, leave it empty, or list all the arms with arms="
     else:
-        names = [as_name(str(name)) for name in given] if pd.api.types.is_list_like(given) else []
-        if not 1 < len(names) == len({fold(str(name)) for name in names}) <= limits.ARMS:
-            raise InputError(f"arms must be two or more different names, such as ['left', 'right'], not {given!r:.60}.")
+        names = arm_names(given)
         remedy = "Correct it, or add it to arms="
     places = {fold(str(name)): place for place, name in enumerate(names)}
     arms = np.array([places.get(fold(str(name)), -1) for name in found])[codes]
