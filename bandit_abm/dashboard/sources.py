@@ -1,7 +1,6 @@
 """The only files that the page reads: uploads, and those named on the server's command line."""
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import Any
 
 from bandit_abm.dashboard import limits
 from bandit_abm.data.cells import open_grid
-from bandit_abm.data.paths import digest, is_parquet, is_workbook
+from bandit_abm.data.paths import digest, is_parquet, is_text, is_workbook
 from bandit_abm.data.reader import open_table
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.reading import describe
@@ -92,11 +91,9 @@ class Upload(Source):
         return len(self.content) >= self.size
 
     def check_format(self) -> None:
-        """A picture, say, would be read as text, and its bytes shown as the names of columns."""
-        start = self.content[:2000]
+        """At once, so that the file before it is kept."""
         is_packed = is_workbook(self.name) or is_parquet(self.name) or self.name.lower().endswith(".gz")
-        is_wide = start.startswith((BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE))
-        if not is_packed and not is_wide and len(re.findall(rb"[\x01-\x08\x0e-\x19]", start)) > len(start) / 50:
+        if not is_packed and not is_text(self.content):
             raise InputError(f"{self.name} is not text, a workbook or Parquet. Choose a file such as a CSV.")
 
     def read(self, reader: Callable[[str], Any]) -> Any:

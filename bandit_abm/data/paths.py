@@ -3,8 +3,10 @@
 import gzip
 import hashlib
 import os
+import re
 import time
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
@@ -30,6 +32,12 @@ def is_parquet(path: str) -> bool:
     return Path(path).suffix.lower() in (".parquet", ".pq")
 
 
+def is_text(content: bytes) -> bool:
+    """A picture, say, is not: its bytes would be shown as the names of columns."""
+    start = b"" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)) else content[:2000]
+    return len(re.findall(rb"[\x01-\x08\x0e-\x19]", start)) <= len(start) / 50
+
+
 def read_text(path: str) -> str:
     """The file's text, unpacked if it is a .gz, with plain line ends."""
     from bs4 import UnicodeDammit
@@ -42,6 +50,8 @@ def read_text(path: str) -> str:
                 raise InputError(f"it unpacks to more than the limit of {MAX_MB:,} MB.")
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"the file can't be read ({error}).") from None
+    if not is_text(content):
+        raise InputError("it is not text, a workbook or Parquet. Give a file such as a CSV.")
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 

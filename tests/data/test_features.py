@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from bandit_abm import InputError
+from bandit_abm import InputError, TestbedModel
 from bandit_abm.data import reader
 from bandit_abm.data.features import read_features
 from bandit_abm.data.labels import read_labelled
@@ -60,3 +62,9 @@ def test_a_column_sorted_by_sex_is_not_taken_for_rewards_or_for_numbered_labels(
     path = write("sex,cured\n" + "f,1\nf,0\n" * 100 + "m,1\n" * 3)
     assert read_arms(path).names == read_labelled(path, "sex", None, None).names == ("f", "m")
     assert read_labelled(write("y,x\n1,1\n2,2\n4+,1\n", "more.csv"), "y", None, None).names == ("1", "2", "4+")
+
+
+def test_a_picture_is_not_taken_for_a_table():
+    picture = Path(__file__).parents[2] / "docs/images/page.png"
+    with pytest.raises(InputError, match=r"page\.png: it is not text"):
+        TestbedModel(arms=f"labelled({str(picture)!r}, label='a')")

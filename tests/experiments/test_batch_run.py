@@ -79,7 +79,7 @@ def assert_as_mesas(parameters, model=TestbedModel, **options):
         {"population": "4*random(until=peek(every=2)) + ucb", "arms": "gaussian([0, 1], sd=0.5)"},
         {"population": "2*lin_ucb", "arms": "linear(2)", "drift": "random_walk"},
     ],
-    ids=str,
+    ids=lambda parameters: ",".join(parameters),
 )
 def test_the_engine_gives_mesas_table(parameters, capsys):
     assert_as_mesas(parameters)
