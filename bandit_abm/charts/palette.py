@@ -32,7 +32,8 @@ class Palette:
     """Colours, by their numbers. Of those that were worn `before`, each stays with the first wearer that is here."""
 
     def __init__(self, result: Source, before: Iterable[tuple[Wearer, int]] = ()) -> None:
-        self.groups = {label: list(result.jobs[label].config.spans) for label in result.outcomes}
+        # A subclass of the model may have brought in groups of its own.
+        self.groups = {k: own.groups[1:] or list(result.jobs[k].config.spans) for k, own in result.outcomes.items()}
         members = [(label, g) for label, own in result.outcomes.items() for g in range(1, len(own.groups))]
         self.wearers: dict[tuple[str, int], Wearer] = {}
         times: Counter[str] = Counter()

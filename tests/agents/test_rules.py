@@ -230,6 +230,6 @@ def test_every_rule_stays_finite_on_large_rewards():
 
 def test_every_rule_keeps_learning_over_a_million_steps():
     forgetful = ["ucb(c=1, discount=0.999)", "kl_ucb(window=500)", "thompson(discount=0.5)", "moss(discount=0.99)"]
-    rules = [rule for rule in RULES if rule not in ("random", "greedy", "copier", "top_two")] + forgetful
+    rules = [rule for rule in RULES if rule not in ("random", "fixed", "greedy", "copier", "top_two")] + forgetful
     result = compare(rules, 1, 1_000_000, arms="bernoulli([0, 1])", measure_from=999_001)
     assert result.summary.optimal.min() > 0.7
