@@ -32,7 +32,7 @@ def is_parquet(path: str) -> bool:
     return Path(path).suffix.lower() in (".parquet", ".pq")
 
 
-def is_text(content: bytes) -> bool:
+def is_text(content: bytes | bytearray) -> bool:
     """A picture, say, is not: its bytes would be shown as the names of columns."""
     start = b"" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)) else content[:2000]
     return len(re.findall(rb"[\x01-\x08\x0e-\x19]", start)) <= len(start) / 50
