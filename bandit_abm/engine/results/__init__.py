@@ -1,0 +1,1 @@
+"""From what the blocks of runs add up to a job's outcome."""
