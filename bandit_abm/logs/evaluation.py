@@ -79,9 +79,9 @@ def ranked(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def shortfalls(found: dict[str, Estimate], least: float, call: str) -> list[str]:
-    """Why some rules have no number, no interval, or a wide one."""
+    """Why some rules have no number, or no interval."""
     notes = []
-    if unjudged := [label for label, each in found.items() if each.learns and not each.has_number]:
+    if unjudged := [label for label, each in found.items() if each.learns and not each.has_results]:
         worth = math.floor(10 * min(found[label].matched for label in unjudged)) / 10
         notes.append(
             f"There is no estimate for {', '.join(unjudged)}. A rule that learns needs {LEAST_RESULTS} results.\n"
@@ -90,13 +90,14 @@ def shortfalls(found: dict[str, Estimate], least: float, call: str) -> list[str]
             f"To simulate instead, on the log's arms:\n  {call}"
         )
     for label, each in found.items():
-        if each.lack and label not in unjudged:
-            notes.append(f"The log is too thin for {label}: {each.lack} give no interval.")
-        elif not each.lack and each.shift:
+        if each.has_results and each.is_biased:
             notes.append(
-                f"The log all but dropped an arm, so {label}'s reward may be off by {-each.shift:+.2g}, and its"
-                " interval is widened by that. Keep a floor under every arm's chance."
+                f"There is no estimate for {label}. The log all but dropped arm"
+                f" {each.log.names[each.top_ups.argmax()]!r}, which would bias it."
+                " Keep a floor under every arm's chance."
             )
+        elif each.lack and label not in unjudged:
+            notes.append(f"The log is too thin for {label}: {each.lack} give no interval.")
     return notes
 
 

@@ -28,12 +28,20 @@ class Estimate:
     luck: float = 0.0  # the variance that more replays would remove, where the gaps do not hold it
 
     @property
-    def has_number(self) -> bool:
+    def has_results(self) -> bool:
         return self.matched >= LEAST_RESULTS if self.learns else bool(self.weights.any())
 
+    @property
+    def has_number(self) -> bool:
+        return self.has_results and not self.is_biased
+
     @cached_property
+    def weighted_mean(self) -> float:
+        return float(np.average(self.log.rewards, weights=self.weights))
+
+    @property
     def mean(self) -> float:
-        return float(np.average(self.log.rewards, weights=self.weights)) if self.has_number else np.nan
+        return self.weighted_mean if self.has_number else np.nan
 
     @cached_property
     def effective(self) -> float:
@@ -42,7 +50,7 @@ class Estimate:
     @cached_property
     def errors(self) -> np.ndarray:
         """What each row adds to the mean's error."""
-        return (self.log.rewards - self.mean) * (self.weights / self.weights.sum())
+        return (self.log.rewards - self.weighted_mean) * (self.weights / self.weights.sum())
 
     @cached_property
     def lack(self) -> str:
@@ -59,10 +67,10 @@ class Estimate:
         return ""
 
     @cached_property
-    def shift(self) -> float:
-        """How far the mean would move if every arm had its due weight. It is 0 where that is lost in the noise."""
+    def is_biased(self) -> bool:
+        """Whether the mean would clearly move if every arm had its due weight."""
         topped_up = float(np.average(self.log.rewards, weights=self.weights * self.top_ups[self.log.arms]))
-        return topped_up - self.mean if (topped_up - self.mean) ** 2 > self.errors @ self.errors / 4 else 0.0
+        return self.top_ups.max() > 1 and (topped_up - self.weighted_mean) ** 2 > self.errors @ self.errors / 4
 
     def interval(self) -> tuple[float, float]:
         if self.lack:
@@ -71,7 +79,6 @@ class Estimate:
         if self.learns:
             variance = max(variance, np.mean(self.gaps**2) / 4 * (critical_value(SPLITS + 1) / normal()) ** 2)
         low, high = score_interval(self.log.rewards, self.weights, self.log.totals.binary, variance)
-        low, high = low + min(self.shift, 0), high + max(self.shift, 0)
         return (max(low, 0), min(high, 1)) if self.log.totals.binary else (low, high)
 
 
@@ -130,4 +137,4 @@ def difference(a: Estimate, b: Estimate, pairs: int) -> tuple[float, float, floa
     if a.learns or b.learns:
         variance = np.mean((a.gaps - b.gaps) ** 2) / 4 + a.luck + b.luck
         reach = max(reach, critical_value(SPLITS + 1, alpha) * np.sqrt(variance))
-    return gap, gap - reach + min(a.shift - b.shift, 0), gap + reach + max(a.shift - b.shift, 0)
+    return gap, gap - reach, gap + reach

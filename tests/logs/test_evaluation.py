@@ -202,14 +202,16 @@ def test_the_interval_of_clicks_widens_where_the_heavy_rows_vary_most(uneven_log
     assert found.high - found.low == pytest.approx(3.92 * error, rel=0.12)
 
 
-def test_the_interval_allows_for_an_arm_that_was_all_but_dropped():
+def test_an_arm_that_was_all_but_dropped_leaves_no_estimate_for_a_rule_that_needs_it():
     # The poor arm is shown in every other row at first, and then once at 1%. Its weights make up a fifth of their due.
     rng, row = np.random.default_rng(0), np.arange(2000)
     chance, poor = np.where(row < 300, 0.5, 0.01 * 0.9 ** (row - 300.0).clip(0)), (row <= 300) & (row % 2 == 0)
     clicks = 1 * (rng.random(2000) < np.where(poor, 0.1, 0.9))
     log = pd.DataFrame({"arm": 1 * poor, "reward": clicks, "p": np.where(poor, chance, 1 - chance)})
-    found = evaluate("random", log, propensity="p")
-    assert found.summary.low[0] < 0.5 < 0.7 < found.summary.reward[0] and "all but dropped" in repr(found)
+    found = evaluate(["random", "fixed({'0': 1})"], log, propensity="p")
+    rewards = found.summary.set_index("rule").reward
+    assert np.isnan(rewards["random"]) and "all but dropped arm 1," in repr(found)
+    assert rewards["fixed({'0': 1})"] == pytest.approx(0.9, abs=4 * 0.3 / 1800**0.5)
 
 
 def test_exp3_takes_a_log_of_fractions():
