@@ -10,6 +10,7 @@ from bandit_abm import collector
 from bandit_abm.engine.compiled import rows
 from bandit_abm.engine.compiled.block import Block
 from bandit_abm.engine.job import Job, Report
+from bandit_abm.engine.results.merging import joined
 from bandit_abm.engine.runs import Runs, play
 from bandit_abm.engine.scheduling.scheduler import Pile, Progress
 
@@ -41,8 +42,7 @@ class Batch(Runs):
 
 def table(job: Job, blocks: list[Any]) -> pd.DataFrame:
     model, agents = (
-        {name: np.concatenate([own[name].ravel() for own in parts]) for name in parts[0]}
-        for parts in zip(*blocks, strict=True)
+        {name: values.ravel() for name, values in joined(list(parts), 0).items()} for parts in zip(*blocks, strict=True)
     )
     runs, steps = np.repeat(np.arange(job.runs), len(job.kept_steps)), np.tile(job.kept_steps, job.runs)
     columns: dict[str, Any] = {"RunId": runs, "Step": steps.astype(float), "step": steps} | model

@@ -11,7 +11,8 @@ import pandas as pd
 from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, read_log
 from bandit_abm.engine.scheduling.scheduler import Progress
-from bandit_abm.experiments.verdict import aligned, estimate
+from bandit_abm.experiments.numbers import estimate
+from bandit_abm.experiments.verdict import aligned
 from bandit_abm.logs.estimator import Estimator
 from bandit_abm.logs.intervals import LEAST_RESULTS, Estimate, difference
 from bandit_abm.logs.propensities import propensities

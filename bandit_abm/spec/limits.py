@@ -51,3 +51,8 @@ def number(name: str, value: Any, low: float = -MAGNITUDE) -> float:
     if value < low:
         raise InputError(f"{name} must be at least {low:g}, not {value}.")
     return float(value)
+
+
+def is_all(total: float) -> bool:
+    """Whether shares with this total add up to 1, or as nearly as when thirds are written 0.33."""
+    return abs(total - 1) <= 0.011

@@ -10,6 +10,7 @@ from bandit_abm.engine.compiled.kernels.state import AGENT, ARM_PULLED, GROUP, O
 from bandit_abm.engine.compiled.readout import WORK_PER_CALL
 from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.engine.job import Report
+from bandit_abm.engine.results.merging import joined
 from bandit_abm.engine.results.tallies import Arrays
 from bandit_abm.lineages import trait_columns
 from bandit_abm.measures.base import Measure
@@ -26,11 +27,8 @@ def collect(block: Block, report: Report) -> tuple[Arrays, Arrays]:
     measures, evolves = [*config.measures.values()], bool(config.evolution)
     board = Scoreboard(measures, {}, config.spans, evolves, config.num_agents > 1, trait_columns(config))
     stretches = [(each.of_model(board), each.of_agents()) for each in play(block, report)]
-    model, agents = (
-        {name: np.concatenate([own[name] for own in parts], 1) for name in parts[0]}
-        for parts in zip(*stretches, strict=True)
-    )
-    return model, agents
+    model, agents = zip(*stretches, strict=True)
+    return joined(list(model), 1), joined(list(agents), 1)
 
 
 def play(block: Block, report: Report) -> Iterator["Stretch"]:

@@ -183,6 +183,6 @@ def chances_of(shares: list[Any] | None, count: int) -> np.ndarray:
     chances = np.array(
         [limits.number("a share", share, 0) for share in ([1 / count] * count if shares is None else shares)]
     )
-    if len(chances) != count or abs(chances.sum() - 1) > 0.011:  # as when thirds are written 0.33
+    if len(chances) != count or not limits.is_all(chances.sum()):
         raise InputError(f"shares must have a number for each of the {count} segments, and add up to 1, not {shares}.")
     return chances / chances.sum()
