@@ -96,3 +96,30 @@ def test_compiled_code_puts_back_all_that_a_built_in_rule_changes_as_it_chooses(
         changed |= {key for key, value in before.items() if not np.array_equal(value, getattr(agent, key))}
         model.step()
     assert changed <= fields_to_restore(type(agent))
+
+
+class Tally:
+    __slots__ = ("n",)
+
+    def __init__(self):
+        self.n = 0
+
+
+@pytest.mark.parametrize("kind", ["DataFrame", "Tally"])
+def test_what_cannot_be_taken_back_may_be_read_but_not_changed(kind):
+    class LedgerAgent(BanditAgent):
+        writes: str = ""
+
+        def start(self, rng):
+            self.table, self.tally = pd.DataFrame({"n": [0, 0], "x": [0.5, 1.0]}), Tally()
+
+        def choose(self, rng):
+            if self.writes == "DataFrame":
+                self.table.loc[0, "n"] += 1
+            self.tally.n += self.writes == "Tally"
+            return int(self.table.loc[0, "n"] + self.tally.n) % 2
+
+    log = pd.DataFrame({"arm": [0, 1] * 40, "reward": [1, 0] * 40})
+    assert evaluate("ledger", log, replays=1).summary.reward[0] == 1
+    with pytest.raises(InputError, match=f"changes a {kind} as it chooses"):
+        evaluate(f"ledger({kind!r})", log, replays=1)

@@ -7,16 +7,19 @@ from typing import Any
 
 import mesa
 import numpy as np
+import pandas as pd
 
 from bandit_abm.agents import BanditAgent
 from bandit_abm.agents.chances import NOT_ITS_OWN
 from bandit_abm.engine.compiled.layout import NUMBERS
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import declarer, fields_of
-from bandit_abm.spec.fingerprint import names_in
+from bandit_abm.spec.fingerprint import fingerprint, names_in
 from bandit_abm.spec.registry import is_builtin
 
 PLAIN = {int, float, bool, str, type(None), np.float64, np.int64}
+TABLES = (pd.DataFrame, pd.Series)
+GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator)
 LIBRARIES = ("numpy", "scipy", "mesa")  # which know nothing of a rule's fields
 
 
@@ -28,6 +31,7 @@ class Snapshot:
         self.seen = {id(own.get(name)) for name in NOT_ITS_OWN}
         self.arrays: list[tuple[np.ndarray, np.ndarray]] = []
         self.collections: list[tuple[Any, Any]] = []
+        self.sealed: list[tuple[Any, Any]] = []  # what cannot be put back, and so must not change
         self.keep(own)
 
     def keep(self, thing: Any) -> None:
@@ -44,15 +48,28 @@ class Snapshot:
             for item in items if set(map(type, items)) - PLAIN else ():
                 if type(item) not in PLAIN:
                     self.keep(item)
+        elif is_sealed(thing):
+            self.sealed.append((thing, thing.copy() if isinstance(thing, TABLES) else fingerprint(thing)))
         elif hasattr(thing, "__dict__") and not is_shared(thing):
             self.keep(vars(thing))
 
     def restore(self) -> None:
+        for thing, before in self.sealed:
+            if not (thing.equals(before) if isinstance(thing, TABLES) else fingerprint(thing) == before):
+                raise InputError(
+                    f"the rule changes a {type(thing).__name__} as it chooses, which cannot be taken back when a row of"
+                    " the log is rejected. Keep that in an array, a list or a dict, or change it in learn."
+                )
         for array, kept in self.arrays:
             array[...] = kept
         for collection, kept in self.collections:
             collection.clear()
             (collection.update if isinstance(collection, dict | set) else collection.extend)(kept)
+
+
+def is_sealed(thing: Any) -> bool:
+    is_exempt = isinstance(thing, (Iterator, np.generic, *GENERATORS)) or is_shared(thing)
+    return isinstance(thing, TABLES) or not (is_exempt or hasattr(thing, "__dict__"))
 
 
 def is_shared(thing: Any) -> bool:
