@@ -25,6 +25,7 @@ from .agents import (
     MOSSAgent as MOSSAgent,
     MusicalChairsAgent as MusicalChairsAgent,
     RandomAgent as RandomAgent,
+    RescorlaWagnerAgent as RescorlaWagnerAgent,
     SoftmaxAgent as SoftmaxAgent,
     ThompsonAgent as ThompsonAgent,
     TopTwoAgent as TopTwoAgent,
@@ -38,7 +39,7 @@ from .experiments.compare import compare as compare
 from .experiments.result import Result as Result
 from .logs.allocation import allocate as allocate
 from .logs.evaluation import evaluate as evaluate
-from .logs.fitting import fit as fit
+from .logs.fitting.fit import fit as fit
 from .measures.base import measure as measure
 from .model import TestbedModel as TestbedModel
 from .population import Group as Group, Population as Population

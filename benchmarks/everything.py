@@ -22,6 +22,7 @@ if __name__ == "__main__":
         "experiments",
         "contexts",
         "logs",
+        "recovery",
         "study",
         "page",
     ):

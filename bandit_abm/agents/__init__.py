@@ -12,7 +12,7 @@ from bandit_abm.agents.gradient import Exp3Agent, GradientAgent
 from bandit_abm.agents.thompson import BayesGreedyAgent, ThompsonAgent
 from bandit_abm.agents.bayes_ucb import BayesUCBAgent
 from bandit_abm.agents.top_two import TopTwoAgent
-from bandit_abm.agents.softmax import KalmanAgent, SoftmaxAgent
+from bandit_abm.agents.softmax import KalmanAgent, RescorlaWagnerAgent, SoftmaxAgent
 from bandit_abm.agents.social import ConformistAgent, CopierAgent
 from bandit_abm.agents.sharing import MCTopMAgent, MusicalChairsAgent
 from bandit_abm.agents.ab_test import ExploreThenCommitAgent, FixedAgent, RandomAgent
@@ -46,6 +46,7 @@ __all__ = [
     "MOSSAgent",
     "MusicalChairsAgent",
     "RandomAgent",
+    "RescorlaWagnerAgent",
     "SoftmaxAgent",
     "ThompsonAgent",
     "TopTwoAgent",

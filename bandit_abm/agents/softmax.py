@@ -7,7 +7,7 @@ import numpy as np
 from bandit_abm.agents.base import BanditAgent, Conditions
 from bandit_abm.agents.greedy import AveragingAgent
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import NonNegative, PerArm, Positive, Rate, State
+from bandit_abm.spec.fields import NonNegative, PerArm, Positive, Probability, Rate, State
 from bandit_abm.spec.registry import users_members, users_part
 
 CHOOSING = {"choose", "choice_probabilities"}
@@ -20,7 +20,7 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 
 def sticky_softmax(scores: np.ndarray, last_arm: int, stickiness: float) -> np.ndarray:
-    if stickiness != 0 and last_arm >= 0:
+    if last_arm >= 0:
         scores[last_arm] += stickiness
     return softmax(scores)
 
@@ -53,6 +53,36 @@ class SoftmaxAgent(AveragingAgent):
                 " own, rename it. If it is a new default, set it in a parent class that has no methods."
             )
         return parameters | {"applies_own_stickiness": is_own}
+
+
+class RescorlaWagnerAgent(SoftmaxAgent):
+    """The usual model of human learning: it may learn differently from good and bad news, and forget.
+
+    Rule: as `softmax`. Q starts at `initial_value`, and moves by the learning rate `step_size` times the prediction
+    error r - Q, or by `loss_step_size` where that is negative. In each step, the Q of every arm that it did not pull
+    moves `forgetting` of the way back to `initial_value`.
+    Source: Rescorla and Wagner (1972).
+    """
+
+    temperature: Positive = 0.1
+    step_size: Probability = 0.3
+    loss_step_size: Probability | None = None
+    initial_value: float = 0
+    forgetting: Probability = 0
+    stickiness: float = 0
+
+    def before_start(self) -> None:
+        self.values[:] = self.initial_value
+
+    def before_learning(self) -> None:
+        is_idle = np.arange(self.num_arms) != self.arm
+        self.values += is_idle * self.forgetting * (self.initial_value - self.values)
+
+    def learn(self, arm: int, reward: float) -> None:
+        error = reward - self.values[arm]
+        rate = self.loss_step_size if self.loss_step_size is not None and error < 0 else self.step_size
+        self.counts[arm] += 1
+        self.values[arm] += rate * error
 
 
 class KalmanAgent(BanditAgent):

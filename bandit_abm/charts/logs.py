@@ -14,15 +14,19 @@ from bandit_abm.charts.style import COLORS, showable, tidy, wrapped
 MOST_ARMS, MOST_PANELS, ACROSS, MOST_INCHES = 40, 12, 4, 40
 
 
-def fits_figure(subjects: pd.DataFrame, parameters: dict[str, pd.DataFrame]) -> Figure:
+def fits_figure(subjects: pd.DataFrame, parameters: dict[str, pd.DataFrame], group: pd.DataFrame | None) -> Figure:
+    """`subjects` has the `rule` of each fit, and how far its BIC is `behind`."""
     free = [(i, name, own[name]) for i, own in enumerate(parameters.values()) for name in own]
     panels, across = free[:MOST_PANELS], min(ACROSS, len(free)) or 1
     heights = [0.9 + 0.55 * len(parameters)] + [2.0] * -(-len(panels) // across)
     figure = showable(figsize=(10, min(sum(heights), MOST_INCHES)), layout="constrained")
-    if len(free) > MOST_PANELS:
-        figure.supxlabel(f"The first {MOST_PANELS} of {len(free)} parameters", fontsize="small")
+    captions = [f"The first {MOST_PANELS} of {len(free)} parameters."] * (len(free) > MOST_PANELS)
+    if group is not None and free:
+        captions.append("The black line is the group's mean, and the grey band its 95% confidence interval.")
+    if captions:
+        figure.supxlabel(" ".join(captions), fontsize="small")
     top, *rows = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
-    ax, behind = top.subplots(), subjects.bic - subjects.groupby("subject").bic.transform("min")
+    ax, behind = top.subplots(), subjects.behind
     labels = []
     for i, label in enumerate(parameters):
         own = behind[(subjects.rule == label) & np.isfinite(behind)]
@@ -33,6 +37,11 @@ def fits_figure(subjects: pd.DataFrame, parameters: dict[str, pd.DataFrame]) -> 
     for ax, (i, name, values) in zip(axes, panels, strict=False):
         ax.hist(values.dropna(), 15, color=COLORS[i % len(COLORS)])
         ax.set(xlabel=f"{name}, in rule {i + 1}", ylabel="Subjects")
+        for _, row in (
+            [] if group is None else group[(group.rule == [*parameters][i]) & (group.parameter == name)].iterrows()
+        ):
+            ax.axvspan(row.low, row.high, color="black", alpha=0.2, linewidth=0)
+            ax.axvline(row["mean"], color="black", linewidth=1)
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
         tidy(ax)
     for ax in axes[len(panels) :]:

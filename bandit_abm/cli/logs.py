@@ -10,6 +10,7 @@ from bandit_abm.spec import plugins
 
 Rules = Annotated[list[str], Argument(help="One or more rules.")]
 File = Annotated[str, Argument(help="A CSV, Excel or Parquet file.")]
+Columns = list[str] | None
 SHARED = options.SAVING | {
     "arm": (str, "The column of the arm that was chosen."),
     "reward": (str, "The column of its reward."),
@@ -18,19 +19,30 @@ SHARED = options.SAVING | {
 }
 
 
-@options.shared(SHARED)
+@options.shared({name: option for name, option in SHARED.items() if name != "reward"})
 def fit(
     rules: Rules,
     data: File,
-    subject: Annotated[list[str] | None, Option(help="The column that tells subjects apart. May be repeated.")] = None,
-    block: Annotated[list[str] | None, Option(help="The same for blocks, in which memory starts afresh.")] = None,
+    subject: Annotated[Columns, Option(help="The column that tells subjects apart. May be repeated.")] = None,
+    block: Annotated[Columns, Option(help="The same for blocks, in which memory starts afresh.")] = None,
+    reward: Annotated[Columns, Option(help="The column of the reward. Repeat it to add up several.")] = None,
+    offered: Annotated[Columns, Option(help="A column that names an arm on offer. Repeat it for each.")] = None,
+    forced: Annotated[
+        str | None, Option(help="A column that is true where a choice is learnt from, not scored.")
+    ] = None,
+    others: Annotated[Columns, Option(help="A column of how many others chose an arm. Repeat it for each.")] = None,
+    context: Annotated[Columns, Option(help="A column of numbers for self.context. May be repeated.")] = None,
+    missing: Annotated[list[str] | None, Option(help="What stands for no choice. May be repeated.")] = None,
+    pooled: Annotated[bool, Option("--pooled", help="Fit all subjects together, hierarchically.")] = False,
     seed: int = 0,
     agents: options.Agents = None,
     workers: options.Workers = None,
     **shared: Any,
 ) -> None:
     """Fit rules to each subject's choices. A parameter written uniform(low, high) is free."""
-    carry_out("fit", "fitting:fit", {"subjects.csv": "subjects", "summary.csv": "summary"}, **locals())
+    tables = {"subjects.csv": "subjects", "summary.csv": "summary", "trials.csv": "all_trials"}
+    tables |= {"group.csv": "group"} if pooled else {}
+    carry_out("fit", "fitting.fit:fit", **locals())
 
 
 @options.shared(SHARED)
@@ -38,7 +50,7 @@ def evaluate(
     rules: Rules,
     data: File,
     propensity: Annotated[str | None, Option(help="The column of the chance that the arm had.")] = None,
-    context: Annotated[list[str] | None, Option(help="A column known before the choice. May be repeated.")] = None,
+    context: Annotated[Columns, Option(help="A column known before the choice. May be repeated.")] = None,
     replays: int = 100,
     seed: int = 0,
     agents: options.Agents = None,
@@ -56,7 +68,7 @@ def allocate(
     successes: Annotated[str | None, Option(help="For totals: the column of successes.")] = None,
     trials: Annotated[str | None, Option(help="For totals: the column of trials.")] = None,
     count: Annotated[str | None, Option(help="The column of how often a row's reward was paid.")] = None,
-    columns: Annotated[list[str] | None, Option(help="A column that is an arm. Repeat it, or give all.")] = None,
+    columns: Annotated[Columns, Option(help="A column that is an arm. Repeat it, or give all.")] = None,
     floor: Annotated[float, Option(help="The least share of any arm, such as 0.02.")] = 0,
     agents: options.Agents = None,
     **shared: Any,

@@ -21,7 +21,6 @@ from bandit_abm.spec import limits
 type Columns = str | Sequence[str] | None
 WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})(?=([.,]0+)?$)")
 MOST_STRAYS = 0.2  # the share of the rows up to which odd ones out are taken for mistakes
-PLENTY = 30  # where every other arm has so many rows, a name in a single one is a slip
 
 
 @dataclass
@@ -31,7 +30,7 @@ class Log:
     rewards: np.ndarray  # NaN where a choice got no feedback
     contexts: np.ndarray = field(default_factory=lambda: np.ones((1, 1)))  # For each row, or one for all
     features: tuple[str, ...] = ()  # The names of a context's entries, after its 1
-    columns: dict[str, Any] = field(default_factory=dict)  # By role: 'propensity', 'subject' and 'block'
+    columns: dict[str, Any] = field(default_factory=dict)  # By role, for 'propensity'
     notes: list[str] = field(default_factory=list)  # What was read, for the user to check
     rows: Any = None  # Each row's number in the file
     roles: dict[str, list[str]] = field(default_factory=dict)  # The columns that were read
@@ -49,48 +48,38 @@ class Log:
         return ArmData(tuple(map(str, self.names)), counts.astype(float), means, sds, rows, binary)
 
     def describe(self) -> str:
-        counts = np.bincount(self.arms, minlength=len(self.names))
+        counts = np.bincount(self.arms[self.arms >= 0], minlength=len(self.names))
         shown = abridged([f"{name} ({count:,})" for name, count in zip(self.names, counts, strict=True)], 12)
         arms = f"{counted(len(self.arms), 'row')} on {counted(len(self.names), 'arm')}, in this order: {shown}."
         return "\n".join(map(printable, [*self.notes[:1], arms, *self.notes[1:]]))
 
+    def source(self, table: Table) -> str:
+        named = (f"{role}={names[0] if len(names) == 1 else names!r}" for role, names in self.roles.items())
+        return source_of(table, f"a log with {', '.join(named)}")
 
-def read_log(
-    data: Data, sheet: str | None, arms: Sequence[Any] | None, of_choices: bool = False, **given: Columns
-) -> Log:
-    """`given` names the columns of arm, reward, propensity, subject, block and context.
 
-    A log `of_choices` keeps a choice that has no reward, and is stricter about what is an arm.
-    """
-    roles = {role: column_names(role, names) for role, names in given.items() if names is not None}
+def read_log(data: Data, sheet: str | None, arms: Sequence[Any] | None, **given: Columns) -> Log:
+    """`given` names the columns of arm, reward, propensity and context."""
+    roles, listed = name_roles(given, several=("context",)), [] if arms is None else arm_names(arms)
     with open_table(data, sheet, [name for names in roles.values() for name in names]) as table:
-        roles = arm_and_reward(table, roles) | {role: list(map(table.spelt, names)) for role, names in roles.items()}
+        roles = spelt_roles(table, roles)
         (arm,), (reward,), propensity = roles["arm"], roles["reward"], roles.get("propensity", [])
-        groups = [*roles.get("subject", []), *roles.get("block", [])]
-        table.missing = "nan" if of_choices else ""  # as MATLAB writes a missed trial
-        frame = table.read([arm, *groups], [reward, *propensity])
+        frame = table.read([arm], [reward, *propensity])
         limits.at_most(f"the number of arms in column {arm!r}", len(frame[arm].cat.categories), limits.ARMS)
         frame = without_summaries(table, frame, [reward], frame[arm])
-        spelt_out = {fold(str(name)) for name in (() if arms is None else arms)}
-        gaps = [name for name in frame[arm].cat.categories if fold(name) in set(BLANKS) - spelt_out]
-        needed = [arm] if of_choices else [arm, reward]
-        if (blank := frame[needed].isna().any(axis=1) | frame[arm].isin(gaps)).any():
-            table.notes.append(
-                f"Skipped {counted(len(frame[blank]), 'row')} with no {' or no '.join(map(repr, needed))}."
-            )
+        gaps = [name for name in frame[arm].cat.categories if fold(name) in set(BLANKS) - set(map(key_of, listed))]
+        if (blank := frame[[arm, reward]].isna().any(axis=1) | frame[arm].isin(gaps)).any():
+            table.notes.append(f"Skipped {counted(len(frame[blank]), 'row')} with no {arm!r} or no {reward!r}.")
             frame = frame[~blank]
-        if frame[reward].isna().all():
+        if frame.empty:
             raise InputError(f"no row has both an arm in {arm!r} and a reward in {reward!r}.")
-        if unpaid := int(frame[reward].isna().sum()):
-            table.notes.append(f"Nothing is learnt from {counted(unpaid, 'choice')} with no {reward!r}.")
-        table.refuse(frame[groups].isna(), "but every choice needs one")
         chances = frame[propensity]
         table.refuse(~((chances > 0) & (chances <= 1)), "but a propensity must be above 0 and at most 1")
-        log = Log(*number_arms(table, frame[arm], arms, of_choices), frame[reward].to_numpy())
+        names = listed or likely_arms(frame[arm].value_counts(sort=False).loc[lambda n: n > 0].rename(as_name))
+        log = Log(*number_arms(table, frame[arm], names, bool(listed)), frame[reward].to_numpy())
         log.rows, log.roles = frame.index, roles
-        log.columns = {role: frame[roles[role]] for role in ("propensity", "subject", "block") if role in roles}
-        named = ", ".join(f"{role}={names[0] if len(names) == 1 else names!r}" for role, names in roles.items())
-        log.notes = [source_of(table, f"a log with {named}"), *table.notes]
+        log.columns = {"propensity": chances} if propensity else {}
+        log.notes = [log.source(table), *table.notes]
         if "context" in roles:
             features = read_features(table, frame.index, roles["context"], [arm, reward, *propensity])
             log.contexts, log.features = features.matrix, features.names[1:]
@@ -98,11 +87,22 @@ def read_log(
         return log
 
 
-def column_names(role: str, given: Any) -> list[str]:
-    names = list(given) if role in ("subject", "block", "context") and pd.api.types.is_list_like(given) else [given]
-    if not names or not all(isinstance(name, str) for name in names):
-        raise InputError(f"{role} must be the name of a column, not {given!r:.60}.")
-    return names
+def name_roles(given: dict[str, Any], several: Sequence[str]) -> dict[str, list[str]]:
+    """The columns of each role that was given. Some roles may have `several`."""
+    roles = {}
+    for role, value in given.items():
+        if value is not None:
+            roles[role] = names = list(value) if role in several and pd.api.types.is_list_like(value) else [value]
+            if not names or not all(isinstance(name, str) for name in names) or isinstance(value, dict | set):
+                raise InputError(
+                    f"{role} must be the name of a column{', or a list' * (role in several)}, not {value!r:.60}."
+                )
+    return roles
+
+
+def spelt_roles(table: Table, roles: dict[str, list[str]]) -> dict[str, list[str]]:
+    """As the header spells them, and with the arm and the reward."""
+    return arm_and_reward(table, roles) | {role: list(map(table.spelt, names)) for role, names in roles.items()}
 
 
 def arm_and_reward(table: Table, roles: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -123,43 +123,40 @@ def as_name(text: str) -> int | str:
     return int(whole[0]) if (whole := WHOLE.match(text)) else text
 
 
+def key_of(name: Any) -> str:
+    """What all spellings of an arm's name share."""
+    return fold(str(as_name(str(name))))
+
+
 def arm_names(given: Any) -> list[Any]:
     """What `arms=` lists."""
     names = [as_name(str(name)) for name in given] if pd.api.types.is_list_like(given) else []
-    if not 1 < len(names) == len({fold(str(name)) for name in names}) <= limits.ARMS:
+    if not 1 < len(names) == len(set(map(key_of, names))) <= limits.ARMS:
         raise InputError(f"arms must be two or more different names, such as ['left', 'right'], not {given!r:.60}.")
     return names
 
 
-def number_arms(table: Table, cells: pd.Series, given: Any, of_choices: bool) -> tuple[list[Any], np.ndarray]:
-    """The arms' names and each row's arm. Numbers are taken rising, and text in the order of its first row."""
-    written = cells.cat.remove_unused_categories().cat
-    found, codes = list(map(as_name, written.categories)), written.codes.to_numpy()
-    if given is None:
-        names = likely_arms(found, np.bincount(codes), of_choices)
-        remedy = "Correct it, leave it empty, or list all the arms with arms="
-    else:
-        names = arm_names(given)
-        remedy = "Correct it, or add it to arms="
-    places = {fold(str(name)): place for place, name in enumerate(names)}
-    arms = np.array([places.get(fold(str(name)), -1) for name in found])[codes]
+def number_arms(
+    table: Table, cells: pd.Series, names: list[Any], are_listed: bool, if_none: str = "leave it empty"
+) -> tuple[list[Any], np.ndarray]:
+    """The arms' names, and each row's place among them, or -1 where it is blank."""
+    places = {key_of(name): place for place, name in enumerate(names)}
+    arms = np.array([*(places.get(key_of(name), -1) for name in cells.cat.categories), -1])[cells.cat.codes]
+    remedy = f"Correct it, {if_none}, or {'add it to' if are_listed else 'list all the arms with'} arms="
     listed = abridged(list(map(str, names)), 12)
-    table.refuse(pd.DataFrame({cells.name: arms < 0}, cells.index), f"which is none of the arms {listed}. {remedy}")
+    table.refuse((cells.notna() & (arms < 0)).to_frame(), f"which is none of the arms {listed}. {remedy}")
     if len(names) == 1:
         raise InputError(f"column {cells.name!r} holds only the arm {names[0]!r}. List all the arms with arms=.")
     return names, arms
 
 
-def likely_arms(found: list[Any], counts: np.ndarray, of_choices: bool) -> list[Any]:
-    """All that were found, but for a few rows' worth that stand out: a 'timeout' or a 99 among numbers, or a slip."""
-    if of_choices and len(found) > 2 and counts.min() == 1 and np.sort(counts)[1] >= PLENTY:
-        return likely_arms([name for name, n in zip(found, counts, strict=True) if n > 1], counts[counts > 1], True)
-    numbers = sorted({name for name in found if isinstance(name, int)})
-    start = 0 if 0 in numbers else 1
-    in_a_row = [name for place, name in enumerate((n for n in numbers if n >= 0), start) if name == place]
-    for names in ([in_a_row] if of_choices and len(in_a_row) > 1 else []) + [numbers]:
-        usual = set(names)
-        strays = counts[[name not in usual for name in found]] / counts.sum()
+def likely_arms(counts: pd.Series, *guesses: list[Any]) -> list[Any]:
+    """The first of the `guesses`, or else the numbers in rising order, that leaves out only a few odd rows.
+
+    Failing that, all the names that `counts` has.
+    """
+    for names in [*guesses, sorted({name for name in counts.index if isinstance(name, int)})]:
+        strays = counts[~counts.index.isin(names)] / counts.sum()
         if strays.sum() <= MOST_STRAYS and (strays * len(names) <= 0.5).all():  # each has under half an arm's share
             return names
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(counts.index))

@@ -60,7 +60,7 @@ class Table:
         for at, name in zip(used, self.names, strict=True):
             self.places.setdefault(fold(name), []).append(at)
         self.notes: list[str] = []  # What `read` merged
-        self.missing = ""  # One more way to write a blank cell, in lower case
+        self.missing: list[str] = []  # More ways to write a blank among numbers, in lower case
 
     def index(self, name: str) -> int:
         found = self.places.get(fold(name), [])
@@ -123,6 +123,8 @@ class Table:
         columns: dict[str, Any] = {}
         rows = self._load_body(list(map(self.index, names)))
         if figures := {self.index(name): name for name in [*numbers, *counts]}:
+            for at in figures if self.missing else ():
+                self.grid.db.execute(f"UPDATE body SET c{at} = '' WHERE list_contains(?, lower(c{at}))", [self.missing])
             columns = read_numbers(self.grid, figures, list(map(self.index, counts)))
         frame = pd.DataFrame({name: self._read_text(name) for name in text} | columns, rows, copy=False)
         self.refuse(frame[list(columns)].abs() > LARGEST, "which is too large")
@@ -150,16 +152,12 @@ class Table:
         def has_text(columns: range) -> str:
             return rf"regexp_matches(concat(''{''.join(f', c{at}' for at in columns)}), '[^\s\pZ]')"
 
-        def cell(at: int) -> str:
-            text = f"coalesce(trim(c{at}), '')"
-            return f"if(lower({text}) = '{self.missing}', '', {text})" if self.missing else text
-
         # In a sheet, a cell past the header is a note in the margin. In text, the row's cells have shifted.
         db, spare = self.grid.db, range(self.width, self.grid.width if self.grid.separator else 0)
         # Each CASE settles an ordinary row without a regular expression, which halves the time.
         db.execute(f"""
             CREATE OR REPLACE TABLE body AS
-            SELECT row::INTEGER AS row, {", ".join(f"{cell(at)} AS c{at}" for at in used)},
+            SELECT row::INTEGER AS row, {", ".join(f"coalesce(trim(c{at}), '') AS c{at}" for at in used)},
                 CASE WHEN coalesce(NULL{"".join(f", c{at}" for at in spare)}) IS NULL THEN false
                     ELSE {has_text(spare)} END AS too_long
             FROM grid WHERE row > {self.header_row}

@@ -40,3 +40,13 @@ def test_a_stickiness_that_may_or_may_not_be_the_subclass_s_own_is_refused(agent
 
     with pytest.raises(InputError, match="If it is a new default, set it in a parent class"):
         agent_of("lapsing")
+
+
+def test_rescorla_wagner_learns_by_the_error_s_sign_and_forgets_the_other_arms(agent_of):
+    agent = agent_of("rescorla_wagner(1, 0.5, 0.25, 2, 0.1)", num_arms=3)
+    agent.before_start()
+    for agent.arm, reward in [(0, 6), (1, -2), (1, 3)]:
+        agent.before_learning()
+        agent.learn(agent.arm, reward)
+    # The first arm goes 4, 3.8, 3.62, and the second 2, 1, 2.
+    assert list(agent.values) == pytest.approx([3.62, 2, 2])

@@ -1,6 +1,7 @@
 import pytest
 
 from bandit_abm import InputError
+from bandit_abm.data.choices import read_choices
 from bandit_abm.data.log import read_log
 
 
@@ -12,20 +13,16 @@ def rows(*arms):
     ("written", "given", "names", "arms"),
     [
         (["10", "9", "10.0"], None, [9, 10], [1, 0, 1]),
-        (["right", "left", "Right", "NA"], None, ["right", "left"], [0, 1, 0]),
+        (["right", "left", "Right", "NA"], None, ["right", "left"], [0, 1, 0, -1]),
         (["right", "left"], ["up", "Left", "right"], ["up", "Left", "right"], [2, 1]),
-        (["2", "1", "3", "4", "5", "none"], None, [2, 1, 3, 4, 5, "none"], [0, 1, 2, 3, 4, 5]),
+        (["2", "1", "3", "4", "5", "pass"], None, [2, 1, 3, 4, 5, "pass"], [0, 1, 2, 3, 4, 5]),
         (["1", "-1"], None, [-1, 1], [1, 0]),
         (["2", "0"], range(4), [0, 1, 2, 3], [2, 0]),
     ],
 )
 def test_numbered_arms_rise_and_named_ones_come_as_they_appear_unless_listed(write, written, given, names, arms):
-    log = read_log(write(rows(*written)), None, given, True)
+    log = read_choices(write(rows(*written)), None, given, None)
     assert (log.names, log.arms.tolist()) == (names, arms)
-
-
-def test_a_missed_trial_may_be_written_nan(write):
-    assert read_log(write("arm,reward\n1,3\nNaN,NaN\n2,4\n"), None, None, True).rewards.tolist() == [3, 4]
 
 
 @pytest.mark.parametrize(
@@ -48,4 +45,7 @@ def test_a_missed_trial_may_be_written_nan(write):
 )
 def test_a_bad_log_gets_one_message_with_the_row(write, text, options, message):
     with pytest.raises(InputError, match=message):
-        read_log(write(text), None, options.get("arms"), True, **{k: v for k, v in options.items() if k != "arms"})
+        if "propensity" in options:
+            read_log(write(text), None, None, **options)
+        else:
+            read_choices(write(text), None, options.get("arms"), None, subject=options.get("subject"))

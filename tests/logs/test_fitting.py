@@ -6,7 +6,8 @@ import pytest
 
 from bandit_abm import BanditAgent, InputError, PerArm, Probability, SoftmaxAgent, State, TestbedModel, compare, fit
 from bandit_abm.engine.scheduling import scheduler
-from bandit_abm.logs.search import height_and_slope, highest
+from bandit_abm.logs.fitting import search
+from bandit_abm.logs.fitting.search import height_and_slope, highest, settle
 
 FREE = "softmax(temperature=uniform(0.1, 50), step_size=uniform(0.01, 1))"
 NO_MARKS = np.empty((0, 2))
@@ -59,7 +60,7 @@ def test_memory_starts_afresh_in_each_block_and_blanks_are_counted():
     found = fit(rule, pd.concat([THREE.assign(b="x"), rest.assign(b="y")]), block="b")
     assert found.subjects.log_likelihood.item() == pytest.approx(likelihood(rule) + 2 * math.log(0.5))
     assert found.subjects.trials.item() == 5
-    assert "Skipped 1 row with no 'arm'" in repr(found) and "Nothing is learnt from 1 choice" in repr(found)
+    assert "In 1 row with no choice" in repr(found) and "Nothing is learnt from 1 choice" in repr(found)
     assert "come back" not in repr(found) and "come back" in repr(fit(rule, THREE.assign(b=[1, 2, 1]), block="b"))
 
 
@@ -68,7 +69,7 @@ def test_parameters_are_recovered_and_the_right_rule_wins(fits):
     assert list(found.index) == [1, 2, 3, 4]
     assert list(found.temperature) == pytest.approx([0.5, 1, 2, 4], rel=0.25)
     assert list(found.step_size) == pytest.approx([0.2, 0.4, 0.6, 0.8], rel=0.25)
-    assert fits.summary.wins.tolist() == [4, 0]
+    assert fits.summary.wins.tolist() == [4, 0] and fits.subjects.settled.all()
     assert list(fits.subjects.bic[:4]) == pytest.approx(2 * math.log(1500) - 2 * fits.subjects.log_likelihood[:4])
     assert fits.summary.bic[1] == pytest.approx(2 * 6000 * math.log(2))
 
@@ -105,6 +106,27 @@ def test_the_search_finds_a_narrow_peak_beside_a_broad_hill_and_a_step_with_no_s
     for seed in range(5):
         assert highest(hills, NO_MARKS, seed) == pytest.approx([0.8, 0.7], abs=1e-3)
         assert highest(step, NO_MARKS, seed) == pytest.approx([0.613, 0.3], abs=3e-3)
+
+
+def test_a_search_goes_on_up_a_staircase_and_says_when_it_has_not_settled():
+    def stairs(x):  # it rises only as all six axes move together
+        return -np.ceil(20 * np.abs(x - 0.37).max(axis=1))
+
+    def noise(x):
+        return 1000 * np.sin(np.floor(1e4 * x) @ [1e3, 1.7, 0.3]) * np.cos(np.floor(1e4 * x) @ [5.1, 2e3, 7.7]) ** 99
+
+    marks = np.empty((0, 6))
+    best, is_settled = settle(stairs, marks, 0)
+    assert is_settled and stairs(best[None]) == -1 > stairs(highest(stairs, marks, 0)[None])
+    assert not settle(noise, marks[:, :3], 0)[1]
+
+
+def test_a_subject_whose_fit_has_not_settled_is_named(people, monkeypatch):
+    monkeypatch.setattr(search, "MOST_SEARCHES", 1)
+    found = fit(FREE, people[:80], subject="AgentID", workers=1)
+    assert not found.subjects.settled.any() and "a higher likelihood may exist, for 4 subjects: 1, 2, 3, 4" in repr(
+        found
+    )
 
 
 def test_a_likelihood_that_jumps_at_a_round_step_size_is_fitted_there():
@@ -172,7 +194,10 @@ def test_a_rule_whose_memory_follows_its_own_draws_is_refused(people):
 @pytest.mark.parametrize(
     ("rule", "message"),
     [
-        ("thompson", r"no exact choice probabilities.*softmax, kalman.*define choice_probabilities\(self\)"),
+        (
+            "thompson",
+            r"no exact choice probabilities.*softmax, rescorla_wagner, kalman.*define choice_probabilities\(self\)",
+        ),
         ("3*softmax", "one rule with no count"),
         ("softmax(temperature=each([1, 2]))", "needs several agents"),
         ("softmax(until=peek)", "Leave out until="),

@@ -20,6 +20,12 @@ RULE = "softmax(temperature=uniform(0.1, 50), step_size=0.5)"
             lambda: fit(RULE, "log.csv", subject="device").subjects,
         ),
         (
+            ["fit", RULE, "log.csv", "--subject", "device", "--pooled", "--missing", "-1"],
+            "group",
+            lambda: fit(RULE, "log.csv", subject="device", pooled=True).group,
+        ),
+        (["fit", RULE, "log.csv"], "trials", lambda: fit(RULE, "log.csv").trials()),
+        (
             ["evaluate", "random", "log.csv", "--seed", "3"],
             "summary",
             lambda: evaluate("random", "log.csv", seed=3).summary,

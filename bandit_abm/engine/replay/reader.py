@@ -9,8 +9,6 @@ from bandit_abm.spec.fields import State
 from bandit_abm.world.delivery import teach
 from bandit_abm.world.seat import Seat
 
-LEAST_CHANCE = 1e-300  # a choice with no more counts as impossible, and as this, so that a search can move off it
-
 
 class Reader(Seat):
     """A seat at a log. Its agent goes through the rows from `first` up to `last`."""
@@ -22,9 +20,7 @@ class Reader(Seat):
     contexts: State[np.ndarray]  # a single row serves for all
     row: State[int]
     must_choose: State[bool]  # whether its `choose` may note something that it needs in order to learn
-    log_likelihood: State[float]
-    impossible: State[int]
-    matches: State[np.ndarray]  # for a sampler: by row, summed over readers
+    by_row: State[np.ndarray]  # what a subclass notes of each row, for all readers together
 
     def begin(self) -> None:
         self.agent.before_start()
@@ -34,20 +30,6 @@ class Reader(Seat):
         """The agent takes the row's pull as its own."""
         self.face(row)
         if self.must_choose:
-            self.agent.choose(self.rng)
-        self.pull(self.agent, self.arms[row], self.rewards[row])
-
-    def weigh(self, row: int) -> None:
-        """The same, after adding the log of its chance of that pull."""
-        self.face(row)
-        chances = self.agent.choice_probabilities()
-        are_valid = len(chances) == len(self.agent.counts) and abs(chances.sum() - 1) < 1e-6 and chances.min() >= 0
-        if are_valid and chances[self.arms[row]] > LEAST_CHANCE:
-            self.log_likelihood += math.log(chances[self.arms[row]])
-        else:
-            self.log_likelihood += math.log(LEAST_CHANCE)
-            self.impossible += 1
-        if self.must_choose and are_valid:
             self.agent.choose(self.rng)
         self.pull(self.agent, self.arms[row], self.rewards[row])
 

@@ -57,21 +57,24 @@ class Replay(Work):
     """
 
     seat: type[Reader] = Reader
-    outputs: tuple[str, ...] = ("log_likelihood", "impossible")
+    outputs: tuple[str, ...] = ()  # of the reader's fields
+    row_shape: tuple[int, ...] = ()  # of what it notes of a row
+    hidden: tuple[str, ...] = ()  # the agent's fields that the log cannot fill
 
     def __init__(
         self, job: Job, log: Log, way: str, task: Callable[..., Any], items: Sequence[Any], at_once: int | None = None
     ) -> None:
         super().__init__(job, len(items))
         self.log, self.way, self.task, self.items, self.at_once = log, way, task, items, at_once
-        self.rule, self.kept_bytes = job.config.agents[0], 0
+        self.rule, self.kept_bytes, self.is_checked = job.config.agents[0], 0, False
 
     @property
     def holds_lock(self) -> bool:
         return self.in_python or self.at_once is None
 
     def verify(self) -> Verdict:
-        return LogCheck(self).verdict()
+        was_checked, self.is_checked = self.is_checked, True
+        return self.verdict if was_checked else LogCheck(self).verdict()
 
     def pieces(self) -> Iterator[Sequence[Any]]:
         size = -(-len(self.items) // SLOW_PIECES) if self.holds_lock else max(self.at_once or 1, 1)
@@ -82,18 +85,18 @@ class Replay(Work):
         report(len(items))
         return result
 
-    def read(self, passes: Passes, matches: np.ndarray | None = None) -> np.ndarray:
-        """A row for each of `outputs`, with a column for each pass. It adds to `matches`."""
+    def read(self, passes: Passes, by_row: np.ndarray | None = None) -> np.ndarray:
+        """A row for each of `outputs`, with a column for each pass. The readers' notes go in `by_row`."""
         found = np.zeros((len(self.outputs), len(passes.spans)))
         if self.in_python:
             for i in range(len(passes.spans)):
-                reader = self.read_in_python(passes[i : i + 1], matches)
+                reader = self.read_in_python(passes[i : i + 1], by_row)
                 found[:, i] = [getattr(reader, name) for name in self.outputs]
             return found
         agent, reader_template, _ = self.compiled
         size = max(1, BLOCK_BYTES // (8 * (agent.size + reader_template.size) + self.kept_bytes))
         for some in (slice(first, first + size) for first in range(0, len(passes.spans), size)):
-            readers = self.read_compiled(passes[some], matches)
+            readers = self.read_compiled(passes[some], by_row)
             found[:, some] = [readers[name] for name in self.outputs]
         return found
 
@@ -123,16 +126,18 @@ class Replay(Work):
             "rewards": shared(log.rewards, float),
             "contexts": shared(log.contexts, float),
             "must_choose": cls.choose is not BanditAgent.choose and not only_draws,  # type: ignore[attr-defined]
-            "matches": np.zeros(0),
+            "by_row": np.zeros((0, *self.row_shape)),
         }
 
-    def read_in_python(self, one: Passes, matches: np.ndarray | None) -> Reader:
+    def read_in_python(self, one: Passes, by_row: np.ndarray | None) -> Reader:
         (group,), ((first, last),) = self.job.config.population.groups, one.spans.tolist()
         drawn = {name: v[0].copy() if v.ndim > 1 else v[0].item() for name, v in one.parameters.items()}
         self.model.commons = Commons()
         agent = self.model.world.entry.make_agent(Recipe(group.spec, group.label, drawn))
-        own = {"agent": agent, "rng": streams.generator(one.states[0]), "matches": matches}
-        own |= {"first": first, "last": last} | {name: v[0].item() for name, v in one.settings.items()}
+        for name in self.hidden:
+            delattr(agent, name)
+        own = {"agent": agent, "rng": streams.generator(one.states[0]), "first": first, "last": last}
+        own |= {name: v[0].item() for name, v in one.settings.items()} | ({} if by_row is None else {"by_row": by_row})
         reader = agent.world_seat = Part.of(self.seat, 0, **self.values).build(Commons(), **own)
         with np.errstate(all="ignore"):
             agent._as_itself(reader.begin)
@@ -151,13 +156,15 @@ class Replay(Work):
 
     def load(self) -> None:
         k = self.job.config.num_arms
-        agent = Template(self.rule, Layout(self.rule, self.verdict.findings.arrays), k)
+        agent = Template(
+            self.rule, Layout(self.rule, self.verdict.findings.arrays).linking(**dict.fromkeys(self.hidden)), k
+        )
         part = Part.of(self.seat, 0, **self.compiled_values(agent.layout))
         reader = Template(part, layout := Layout(part, {}), k)
         layout = layout.linking(agent=agent.layout.linking(world_seat=layout))
         self.compiled = agent, reader, *cache.addresses((f"log.{self.way}",), layout)
 
-    def read_compiled(self, passes: Passes, matches: np.ndarray | None) -> Records:
+    def read_compiled(self, passes: Passes, by_row: np.ndarray | None) -> Records:
         """The readers. The arrays that their agents made are valid until this thread next plays."""
         (agent, reader, function), count, memory = self.compiled, len(passes.spans), scratch.fresh()
         readers, agents = Records(reader, count), Records(agent, count)
@@ -169,8 +176,8 @@ class Replay(Work):
         own = {"agent": agents.addresses, "rng": passes.states, "first": first, "last": last}
         for name, values in (own | passes.settings).items():
             readers.set(name, values)
-        if matches is not None:
-            readers.point("matches", matches)
+        if by_row is not None:
+            readers.point("by_row", by_row)
         scratch.call(function, memory, readers.addresses)
         self.kept_bytes = max(self.kept_bytes, scratch.kept_bytes(memory) // count)
         return readers
@@ -184,25 +191,24 @@ class LogCheck(Check):
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay.job)
-        self.replay, self.matches = replay, np.zeros((2, CHECKED_ROWS))
+        self.replay, self.by_row = replay, np.zeros((2, CHECKED_ROWS, *replay.row_shape))
 
     def play_in_python(self) -> list[Any]:
         checked = min(CHECKED_ROWS, len(self.replay.log.arms))
         rows = min(checked, self.job.steps)
         self.passes = passes = Passes.of(self.job, range(checked // rows if rows else 1), rows)
         passes.spans += rows * np.arange(len(passes.spans))[:, None]
-        self.readers = [
-            self.replay.read_in_python(passes[i : i + 1], self.matches[0]) for i in range(len(passes.spans))
-        ]
+        self.readers = [self.replay.read_in_python(passes[i : i + 1], self.by_row[0]) for i in range(len(passes.spans))]
         return [reader.agent for reader in self.readers]
 
     def play_compiled(self, findings: Findings) -> int:
         replay, when = self.replay, "in a check on the first rows"
         replay.verdict = Verdict(findings=findings)
         replay.load()
-        compiled = replay.read_compiled(self.passes, self.matches[1])
-        require_same("choices", self.matches[0], self.matches[1], when)
-        require_same("likelihood", [each.log_likelihood for each in self.readers], compiled["log_likelihood"], when)
+        compiled = replay.read_compiled(self.passes, self.by_row[1])
+        require_same("choices", self.by_row[0], self.by_row[1], when)
+        for name in replay.outputs:
+            require_same(name, [getattr(each, name) for each in self.readers], compiled[name], when)
         for reader, record in zip(self.readers, compiled["agent"], strict=True):
             for owner, name, value in snapshots.fields_at(record, replay.compiled[0].layout, reader.agent):
                 require_same(name, getattr(owner, name), value, when)
@@ -211,4 +217,7 @@ class LogCheck(Check):
 
 def results_of(replay: Replay, workers: int | None = None, progress: scheduler.Progress | None = None) -> list[Any]:
     """What the task gave for each piece."""
-    return scheduler.run([replay], scheduler.Pile, workers, progress)[0].results
+    told = replay.note  # a replay may be played again and again
+    return scheduler.run(
+        [replay], scheduler.Pile, workers, progress, lambda note: None if note == told else scheduler.to_stderr(note)
+    )[0].results

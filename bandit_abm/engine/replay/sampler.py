@@ -72,4 +72,4 @@ class Sampler(Reader):
         self.weight += weight
         self.earned += weight * self.rewards[row]
         if not self.split:
-            self.matches[row] += chance
+            self.by_row[row] += chance

@@ -16,7 +16,44 @@ NEAR = 0.05  # a climb that comes so near to another, from below, would end wher
 RIVAL, FAR = 2.0, 0.3  # a point that is so nearly the highest, and so far from it, calls for a finer screen
 GAIN = 1e-4  # the least that is worth another climb
 MOST_ROUNDS = 20
+AGREEMENT = 0.01  # two searches that end so nearly as high have found the same height
+WITNESSES, MOST_SEARCHES, GENERATIONS = 4, 8, 200
 LINE = np.sin(np.linspace(0, np.pi / 2, 1025)) ** 2  # from 0 to 1, and closest near the ends
+
+
+def settle(height: Height, marks: np.ndarray, seed: int) -> tuple[np.ndarray, bool]:
+    """The highest point, and whether searches from other points came as high."""
+    dims, rng = marks.shape[1], np.random.default_rng([seed, 1])
+    ends = [highest(height, marks, seed)]
+    # A height that moves in steps along several axes has wide plateaus, on which two searches may meet by chance.
+    in_steps = np.count_nonzero(height_and_slope(height, ends[0])[1] == 0) > 1
+
+    def agree() -> bool:
+        found = height(np.array(ends))
+        return bool((found > found.max() - AGREEMENT).sum() >= (WITNESSES if in_steps else 2))
+
+    while len(ends) < MOST_SEARCHES and not agree():
+        is_hard = in_steps or len(ends) > 1
+        start = evolve(height, dims, rng) if is_hard else starts(height, dims, seed + 1, False)[0]
+        ends.append(climb(height, start)[-1, 1:])
+        if is_hard or not agree():
+            ends[-1] = look_around(height, ends[-1], marks, rng)
+    return ends[height(np.array(ends)).argmax()], agree()
+
+
+def evolve(height: Height, dims: int, rng: np.random.Generator) -> np.ndarray:
+    """Differential evolution, which needs no slope."""
+    in_batches = {"vectorized": True, "updating": "deferred", "polish": False}
+    ending = {"maxiter": GENERATIONS, "tol": 0, "atol": AGREEMENT}
+    return optimize.differential_evolution(
+        lambda points: -height(points.T),
+        [(0, 1)] * dims,
+        strategy="rand1bin",
+        recombination=0.9,
+        rng=rng,
+        **in_batches,
+        **ending,
+    ).x
 
 
 def highest(height: Height, marks: np.ndarray, seed: int) -> np.ndarray:
@@ -34,15 +71,19 @@ def highest(height: Height, marks: np.ndarray, seed: int) -> np.ndarray:
             best = trail[trail[:, 0].argmax(), 1:]
         if np.abs(trail[trail[:, 0] > trail[:, 0].max() - RIVAL, 1:] - best).max() < FAR:
             break
+    return look_around(height, best, marks, rng)
+
+
+def look_around(height: Height, best: np.ndarray, marks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     for _ in range(MOST_ROUNDS):
         found = height(near := around(height, best, marks, rng))
         if found.max() < found[0] + GAIN:
             break
-        best = climb(height, near[found.argmax()], trail[:0])[-1, 1:]
+        best = climb(height, near[found.argmax()])[-1, 1:]
     return best
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def screen(dims: int, seed: int, is_fine: bool) -> tuple[np.ndarray, np.ndarray]:
     """Points that fill the cube evenly, and the nearest ones to each."""
     points = qmc.Sobol(dims, rng=seed).random_base2(min(2 * dims + 5, 13) if is_fine else min(max(2 * dims + 2, 5), 11))
@@ -62,7 +103,7 @@ def starts(height: Height, dims: int, seed: int, is_fine: bool) -> np.ndarray:
     return points[chosen]
 
 
-def climb(height: Height, start: np.ndarray, trail: np.ndarray) -> np.ndarray:
+def climb(height: Height, start: np.ndarray, trail: np.ndarray | None = None) -> np.ndarray:
     """A row of height and place for each step up. It ends early if it joins the `trail` of earlier climbs."""
     steps_up: list[list[float]] = []
 
@@ -70,7 +111,7 @@ def climb(height: Height, start: np.ndarray, trail: np.ndarray) -> np.ndarray:
         here, slope = height_and_slope(height, point)
         if not steps_up or here > steps_up[-1][0]:
             steps_up.append([here, *point])
-            if ((np.abs(trail[:, 1:] - point).max(axis=1) < NEAR) & (trail[:, 0] > here)).any():
+            if trail is not None and ((np.abs(trail[:, 1:] - point).max(axis=1) < NEAR) & (trail[:, 0] > here)).any():
                 raise StopIteration
         return -here / SCALE, -slope / SCALE
 

@@ -1,0 +1,1 @@
+"""Fitting rules to people's choices."""
