@@ -1,4 +1,4 @@
-"""Prints reference.md from the classes: `python docs/generate_reference.py > docs/reference.md`."""
+"""Prints the page of rules and worlds: `python docs/generate_reference.py > docs/reference/rules.md`."""
 
 from bandit_abm.config import FAMILIES
 from bandit_abm.spec.catalog import describe
@@ -8,11 +8,11 @@ INTRODUCTIONS = {
     "agents": (
         "Q is an agent's `values`, and N its `counts`: the results that it has received, its neighbours' included.\n"
         "n is 1 plus their sum, which for a lone agent with prompt rewards is the step t. r is a reward. Every tie is\n"
-        "broken uniformly at random. [Definitions](definitions.md#agents) covers priors, `window` and `discount`.\n"
+        "broken uniformly at random. [The model](model.md#agents) covers priors, `window` and `discount`.\n"
         "Every rule also takes `watches=False`, with which it learns nothing from its neighbours' results,\n"
         "and `until=`."
     ),
-    "tests": "What `until=` takes, as in `random(until=peek(every=100))`. See [Experiments](experiments.md).",
+    "tests": "What `until=` takes, as in `random(until=peek(every=100))`. See [sequential tests](experiments.md#stopping).",
     "arms": (
         "`means` is a list, or a dict from names to means. `sd` is a number or a list, and defaults to `std_dev`.\n"
         "[Games](games.md) covers `noise` and `among`."

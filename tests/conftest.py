@@ -21,7 +21,7 @@ SLOW = """
     test_shipped.py test_commands.py test_evaluation.py test_the_engine_gives_mesas_table test_every_rule_stays_finite
     test_every_rule_keeps_learning test_they_are_the_same_compiled test_users_games_compile test_a_network_with_no_edges
     test_a_users_features_are_standardised test_equal_rules_are_called_different test_allocation.py
-    test_designs.py test_pooling.py
+    test_designs.py test_pooling.py test_the_site_builds
 """.split()  # noqa: SIM905
 
 

@@ -1,34 +1,34 @@
-"""Every snippet and command of the manual runs, page by page, in a folder that holds only `examples/`.
+"""The manual: its code runs and makes its figures, its links lead somewhere, and its site builds.
 
-`python` blocks are run. A block whose first line is `# name.ext` is saved under that name instead. Lines of
-`console` blocks that start with `$` are run. Each line of an `output` block must have been printed.
-A block with a guard for `__main__` is saved and run as a script. Any other command must be in `NOT_RUN_HERE`.
+docs/snippets.py says how a page is run. Any command outside a `console` block must be in `NOT_RUN_HERE`.
 """
 
 import re
 import runpy
-import shlex
-import shutil
-import sys
 import tomllib
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 import pytest
+from bs4 import BeautifulSoup
 from typer.main import get_command
 
+import bandit_abm
 from bandit_abm import BanditAgent, __version__
 from bandit_abm.cli import app
 from bandit_abm.dashboard.tab import Tab
 from bandit_abm.spec.registry import is_builtin
 
 ROOT = Path(__file__).parents[1]
-MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+DOCS = ROOT / "docs"
+MANUAL = sorted({*DOCS.rglob("*.md")} - {DOCS / "index.md", DOCS / "changelog.md"})  # these two only include others
+GUIDE = [DOCS / "tutorial.md", *DOCS.glob("guide/*.md")]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}/{page.stem}")
 
-BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+BLOCK, blocks, lines, images, run = map(
+    runpy.run_path(str(DOCS / "snippets.py")).get, ("BLOCK", "blocks", "lines", "images", "run")
+)
 COMMAND = r"(?:bandit-abm|uv|pip|python|pytest|solara|dask|git) "
 SHIPPED = "|".join(re.escape(file.stem) for file in (ROOT / "bandit_abm/studies/shipped").glob("*.toml"))
 # What runs each of the other commands, or why nothing can. The options of ours and of Dask's are still checked.
@@ -40,20 +40,12 @@ NOT_RUN_HERE = {
     r"solara run (server|app)\.py": "dashboard/test_serving.py",
     rf"bandit-abm study ({SHIPPED})": "studies/test_shipped.py, at a small size",
     r"(uv run )?python docs/generate_reference\.py > .*": "test_the_reference_is_up_to_date, without writing",
+    r"uv run python docs/make_figures\.py": "test_snippets_run_compiled..., without writing",
+    r"uv run sphinx-build -W docs site": "test_the_site_builds...",
     r"(bandit-abm|dask) .*10\.0\.0\.5.*": "it needs other machines; studies/test_cluster.py has a local cluster",
     r"(uv run --group benchmarks|python) benchmarks/\w+\.py": "it takes minutes, and an idle machine",
     r"bandit-abm \w+ .*\.\.\..*|bandit-abm( \w+)?( --help| --version)?|uv run( python)?|solara run": "no whole job",
 }
-
-
-def blocks(page):
-    return BLOCK.findall(page.read_text())
-
-
-def lines(text):
-    """Commands, with continued lines joined and comments cut."""
-    joined = re.sub(r"\\\n|\n +(?=\[)", " ", text)
-    return [part.strip() for line in joined.splitlines() for part in line.split("  # ")[0].split(" && ")]
 
 
 def options_of(program, verb):
@@ -68,40 +60,42 @@ def serve_one_step(start, port, announce):
     """Stands in for the server, which would never return. dashboard/test_serving.py starts real ones."""
     tab = Tab(start)
     assert tab.problem == tab.advance(1)["frame"]["error"] == ""
+    Path("page.png").touch()  # its picture takes a browser
 
 
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if {"python", "console", "output"} & dict(blocks(page)).keys()],
-    ids=lambda page: page.stem,
+    ids=lambda page: f"{page.parent.name}/{page.stem}",
 )
-def test_snippets_run_compiled_and_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys, python):
+def test_snippets_run_compiled_and_make_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "examples", "examples")
-    monkeypatch.setattr("bandit_abm.dashboard.server.serve", serve_one_step)
-    module = ModuleType("manual")
-    monkeypatch.setitem(sys.modules, "manual", module)
-    notes = ""
-    for kind, text in blocks(page):
-        if file := re.match(r"# ([\w-]+\.\w+)\n", text):
-            Path(file[1]).write_text(text[file.end() :])
-        elif kind == "python" and "__main__" in text:
-            Path("script.py").write_text(text)
-            done = python("script.py", timeout=120)
-            assert done.returncode == 0 and done.stdout, done.stderr
-            notes += done.stderr
-        elif kind == "python":
-            exec(compile(text, page.name, "exec"), vars(module))
-        elif kind == "console":
-            for line in filter(None, lines(text)):
-                assert line.startswith("$ bandit-abm "), "a console block holds only our own commands"
-                assert not app(shlex.split(line)[2:], standalone_mode=False)
-        elif kind == "output":
-            captured = capsys.readouterr()
-            printed, notes = " ".join(captured.out.split()), notes + captured.err
-            for line in text.splitlines():
-                assert " ".join(line.split()) in printed
-    assert not re.findall(r"note: .* runs in .*", notes + capsys.readouterr().err)
+    assert not run(page, serve_one_step)
+    assert not re.findall(r"note: .* runs in .*", capsys.readouterr().err)
+    made = {file.name for file in tmp_path.rglob("*.png")}
+    assert {image.name for image in images(page)} <= made
+
+
+def test_each_page_for_newcomers_has_a_small_figure_and_no_figure_is_idle():
+    assert [page.name for page in [*GUIDE, *DOCS.glob("gallery/*.md")] if not images(page)] == []
+    shown = {image for page in PAGES for image in images(page)}
+    assert shown == set(DOCS.glob("images/*")) and max(image.stat().st_size for image in shown) < 80_000
+
+
+def test_the_tutorial_and_the_guide_take_under_an_hour_at_150_words_a_minute():
+    assert sum(len(re.findall(r"\S*\w\S*", page.read_text())) for page in GUIDE) < 60 * 150
+
+
+def test_the_site_builds_strictly_needs_no_network_and_has_every_public_name(python, tmp_path):
+    done = python("-m", "sphinx", "-W", "-q", DOCS, "site")
+    assert done.returncode == 0, done.stderr
+    for page in (tmp_path / "site").rglob("*.html"):
+        assert not re.findall(r'<(?:script|link|img)[^>]*"(?:https?:)?//', page.read_text()), page.name
+    api = BeautifulSoup((tmp_path / "site/reference/api.html").read_text(), "html.parser")
+    for name in bandit_abm.__all__:
+        entry = api.find(id=f"bandit_abm.{name}")
+        assert entry and len(entry.find_next_sibling("dd").text.split()) > 3, name
+    assert "stationari" in (tmp_path / "site/searchindex.js").read_text()
 
 
 @each_page
@@ -128,8 +122,8 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_is_up_to_date():
-    generate = runpy.run_path(str(ROOT / "docs" / "generate_reference.py"))["reference"]
-    assert (ROOT / "docs" / "reference.md").read_text() == generate()
+    generate = runpy.run_path(str(DOCS / "generate_reference.py"))["reference"]
+    assert (DOCS / "reference" / "rules.md").read_text() == generate()
 
 
 def test_the_readme_counts_the_rules_and_leads_to_every_page():

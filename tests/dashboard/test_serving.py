@@ -26,7 +26,7 @@ UPGRADE = {
     "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
 }
 SOLARA_RUN = ("solara", "run", "--host", "127.0.0.1", "--port", 0, "--no-open", "--no-check-version")
-MANUAL = Path(__file__).parents[2] / "docs" / "page.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "mesa.md"
 
 
 def status(address, path="/", **headers):
