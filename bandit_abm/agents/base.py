@@ -33,10 +33,6 @@ class Conditions:
         """The pulls of one step that an agent may learn from, its own included."""
         return self.num_agents if self.has_network else 1
 
-    def family(self, rule: str) -> str:
-        """The arms' family, for a rule that needs one."""
-        return self.arms.family_for(rule)
-
 
 def draw_arm(agent: Any, probabilities: np.ndarray, rng: Generator) -> int:
     try:

@@ -19,10 +19,7 @@ class FamilyAgent(BanditAgent, abstract=True):
 
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
-        arms, gaussian = conditions.arms, conditions.family(cls.notation_name) == "gaussian"
-        noise = arms.noise if gaussian else 0.5 / arms.trials**0.5
-        family = {"gaussian": gaussian, "noise": noise, "trials": arms.trials}
-        return super().starting_values(parameters, conditions) | family
+        return super().starting_values(parameters, conditions) | conditions.arms.family_fields()
 
 
 def bernoulli_kl(mean: Any, other: Any) -> Any:

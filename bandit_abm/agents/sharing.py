@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_abm.agents.base import BanditAgent, Conditions
-from bandit_abm.agents.ucb import IndexAgent
+from bandit_abm.agents.ucb import IndexAgent, UCBAgent
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import Count, NonNegative, PerArm, State
 
@@ -80,8 +80,8 @@ class MCTopMAgent(IndexAgent, name="mc_top_m"):
     last_bounds: State[PerArm]
     is_seated: State[bool]
 
-    def index(self) -> np.ndarray:
-        return self.values + self.c * np.sqrt(np.log(1 + self.counts.sum()) / self.counts)
+    index = UCBAgent.index
+    smoothing = 0  # which that index reads
 
     def choose(self, rng: Generator) -> int:
         bounds = self.bounds()

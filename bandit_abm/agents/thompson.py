@@ -7,24 +7,21 @@ from numpy.random import Generator
 from scipy import special
 
 from bandit_abm.agents.base import Conditions
+from bandit_abm.agents.family import FamilyAgent
 from bandit_abm.agents.forgetting import ForgetfulAgent
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import PerArm, PositivePerArm, Probability, State
+from bandit_abm.spec.fields import PerArm, PositivePerArm, Probability
 
 PRIORS = {"bernoulli": ("prior_alpha", "prior_beta"), "gaussian": ("prior_mean", "prior_sd")}
 
 
-class PosteriorAgent(ForgetfulAgent, abstract=True):
+class PosteriorAgent(FamilyAgent, ForgetfulAgent, abstract=True):
     """Beta posteriors on Bernoulli and binomial arms, and Normal ones, with known noise, on Gaussian arms."""
 
     prior_alpha: PositivePerArm = 1
     prior_beta: PositivePerArm = 1
     prior_mean: PerArm = None
     prior_sd: PositivePerArm = None
-
-    gaussian: State[bool]
-    noise: State[PerArm]
-    trials: State[int]
 
     def beta_posterior(self) -> tuple[np.ndarray, np.ndarray]:
         """Each arm's alpha and beta."""
@@ -61,19 +58,17 @@ class PosteriorAgent(ForgetfulAgent, abstract=True):
 
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
-        arms, family = conditions.arms, conditions.family(cls.notation_name)
+        values = super().starting_values(parameters, conditions)
+        arms, family = conditions.arms, "gaussian" if values["gaussian"] else "bernoulli"
         for name in PRIORS["bernoulli" if family == "gaussian" else "gaussian"]:
             if parameters[name] != getattr(PosteriorAgent, name):
                 raise InputError(f"{name} has no effect on {family} arms. Use {' and '.join(PRIORS[family])}.")
         mean, sd = parameters["prior_mean"], parameters["prior_sd"]
         if mean is not None and sd is None and arms.drawn_around is None:
             raise InputError("prior_mean needs a prior_sd here, because the prior is otherwise flat.")
-        return super().starting_values(parameters, conditions) | {
+        return values | {
             "prior_mean": (arms.drawn_around or 0.0) if mean is None else mean,
             "prior_sd": (np.inf if arms.drawn_around is None else 1.0) if sd is None else sd,
-            "gaussian": family == "gaussian",
-            "noise": arms.noise,
-            "trials": arms.trials,
         }
 
 
@@ -85,11 +80,15 @@ class ThompsonAgent(PosteriorAgent):
     """
 
     def choose(self, rng: Generator) -> int:
+        return self.best(self.posterior_draws(rng), rng)
+
+    def posterior_draws(self, rng: Generator) -> np.ndarray:
+        """Return one draw from each arm's posterior."""
         if self.gaussian:
             mean, variance = self.normal_posterior()
-            return self.best(mean + np.sqrt(variance) * rng.standard_normal(len(mean)), rng)
+            return mean + np.sqrt(variance) * rng.standard_normal(len(mean))
         alpha, beta = self.beta_posterior()
-        return self.best(rng.beta(alpha, beta), rng)
+        return rng.beta(alpha, beta)
 
 
 class BayesGreedyAgent(PosteriorAgent):

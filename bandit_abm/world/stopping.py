@@ -135,20 +135,19 @@ class SureTest(StoppingTest):
             return 0.0
         if self.gaussian:
             doubt = self.squared_error(a) + self.squared_error(b) + abs(p - q) * self.reach / (3 * min(m, n))
-            return np.square(p - q) / (2 * doubt) if doubt > 0 else math.inf
+            return (p - q) ** 2 / (2 * doubt) if doubt > 0 else math.inf
         return self.trials * ((m + n) * entropy((m * p + n * q) / (m + n)) - m * entropy(p) - n * entropy(q))
 
     def squared_error(self, arm: int) -> float:
         """(n + 1) / n² in place of 1 / n lets the threshold keep its promise on Gaussian arms."""
         n = self.sample[COUNTS, arm]
         seen = math.sqrt(self.sample[SQUARES, arm] / n) if self.must_estimate else 0.0
-        return np.square(max(self.noise[arm], seen) / n) * (n + 1)
+        return (max(self.noise[arm], seen) / n) ** 2 * (n + 1)
 
     @classmethod
     def starting_values(cls, arms: Payout) -> dict[str, Any]:
-        gaussian = arms.family_for("it") == "gaussian"
-        tails = {"reach": arms.reach or 0.0, "must_estimate": gaussian and arms.reach is None}
-        return {"gaussian": gaussian, "noise": arms.noise, "trials": arms.trials} | tails
+        must_estimate = arms.family == "gaussian" and arms.reach is None
+        return arms.family_fields() | {"reach": arms.reach or 0.0, "must_estimate": must_estimate}
 
 
 def entropy(p: float) -> float:

@@ -25,11 +25,13 @@ class Payout:
     reach: float | None = None  # the furthest that a reward lies from its mean: 0 for Normal noise, None if unknown
     is_game: bool = False
 
-    def family_for(self, rule: str) -> str:
-        """The family, for a rule that needs one."""
+    def family_fields(self) -> dict[str, Any]:
+        """The values of `gaussian`, `noise` and `trials`, for a rule or a test that depends on the family."""
         if self.family is None:
             raise InputError(
-                f"{rule} needs to know the family of the rewards, and {self.text} arms declare none."
+                f"it needs to know the family of the rewards, and {self.text} arms declare none."
                 " Give their class family = 'gaussian' or 'bernoulli'."
             )
-        return self.family
+        gaussian = self.family == "gaussian"
+        noise = self.noise if gaussian else 0.5 / self.trials**0.5
+        return {"gaussian": gaussian, "noise": noise, "trials": self.trials}
