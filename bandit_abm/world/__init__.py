@@ -6,7 +6,8 @@ from bandit_abm.world.arms.base import Arms, BernoulliArms, BinomialArms, Gaussi
 from bandit_abm.world.arms.table import TableArms
 from bandit_abm.world.arms.contextual import ContextualArms, LinearArms, LogisticArms, SegmentsArms
 from bandit_abm.world.arms.labelled import LabelledArms
-from bandit_abm.world.games import CongestionArms, ElFarolArms, GameArms, MatrixArms, PricingArms
+from bandit_abm.world.games.base import GameArms
+from bandit_abm.world.games.builtin import CongestionArms, ElFarolArms, MatrixArms, PricingArms
 from bandit_abm.world.arms.drift import Drift
 from bandit_abm.world.networks.graphs import Network
 # isort: on

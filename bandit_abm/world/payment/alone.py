@@ -77,6 +77,11 @@ class Payment:
             raise BadAnswerError(f"the arms paid {reward}, which is not finite, or is outside their family's range.")
         return reward
 
+    def check_range(self, means: np.ndarray, worst: float, best: float) -> None:
+        """For means that are worked out anew for each pull."""
+        if not self.lowest_reward <= worst <= best <= self.highest_reward:
+            raise BadAnswerError(f"means_given returned {means}, which is not finite, or outside the family's range.")
+
     def count_crowds(self, seats: Sequence[Seat]) -> None:
         if len(seats) == 1:
             seats[0].collided = 0.0

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.errors import BadAnswerError
 from bandit_abm.spec.fields import PerArm, State
 from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import watched
@@ -44,10 +43,7 @@ class ContextPayment(Payment):
         for seat in seats:
             means = seat.visitor.means
             best, worst = float(means.max()), means.min()
-            if not self.lowest_reward <= worst <= best <= self.highest_reward:
-                raise BadAnswerError(
-                    f"means_given returned {means}, which is not finite, or outside the family's range."
-                )
+            self.check_range(means, worst, best)
             self.visits += 1
             self.means[:] += (means - self.means) * (1 / self.visits)
             self.most_regret += (best - worst) / len(seats)
