@@ -83,3 +83,25 @@ def test_rules_that_need_a_family_refuse_arms_without_one(rule):
 def test_a_beta_posterior_is_never_fed_a_reward_outside_0_to_1(played):
     with pytest.raises(ValueError, match="outside"):
         played(50, population="thompson", arms="overflowing([0.9, 0.9])")
+
+
+class PaintArms(FlatArms):
+    names = ("red", "blue")
+
+
+@pytest.mark.parametrize(
+    ("arms", "names"),
+    [("paint", ("red", "blue")), ("paint([1, 2])", ("red", "blue")), ("paint({'green': 1})", ("green",))],
+)
+def test_a_class_may_name_its_arms(arms, names):
+    model = TestbedModel(population="ucb", arms=arms)
+    assert (model.arms.names, model.num_arms) == (names, len(names))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [({"arms": "paint([1, 2, 3])"}, "2 names for 3 means"), ({"arms": "paint", "num_arms": 3}, "contradicts the 2")],
+)
+def test_names_must_fit_the_number_of_arms(arguments, message):
+    with pytest.raises(InputError, match=message):
+        TestbedModel(population="ucb", **arguments)

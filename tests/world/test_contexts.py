@@ -177,3 +177,16 @@ def test_a_column_of_ids_is_no_label():
 def test_a_wide_context_lowers_the_limit_on_the_rows_of_trials():
     with pytest.raises(InputError, match=r"1,000,000 rows, past the limit of 592,885. .* runs=range\(592\)"):
         compare("random", 1, 1000, arms="linear(500)", num_arms=2).trials(runs=[0] * 1000)
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        ({"feature_names": ("weight", "height")}, "gives 1 feature, and feature_names has 2"),
+        ({"names": ("low", "middle", "high")}, "gives 2 means, and there are 3 arms"),
+    ],
+)
+def test_names_must_fit_the_contexts_and_the_means(declared, message):
+    methods = {"draw_context": lambda self, rng: rng.random(1), "means_given": lambda self, context: context / 2}
+    with pytest.raises(InputError, match=message):
+        TestbedModel(arms=type("MisnamedArms", (ContextualArms, BernoulliArms), methods | declared))

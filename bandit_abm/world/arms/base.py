@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from bandit_abm.errors import InputError, caused
+from bandit_abm.errors import InputError, caused, counted
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import UNSET, Count, IfUsed, NonNegativePerArm, PerArm, State, derived
 from bandit_abm.spec.notation import Spec
@@ -75,7 +75,8 @@ class Arms(Named, name="arms"):
         family, means = values.pop("family"), values["means"]
         if family not in (None, *FAMILIES):
             raise InputError(f"{cls.__name__}.family must be 'gaussian', 'bernoulli' or None, not {family!r}.")
-        count = count_arms(means, num_arms)
+        names = values.get("names") or checked_names(cls.names or ())
+        count = count_arms(means, names, num_arms)
         if family == "bernoulli" and means is not None:
             check_probabilities(means)
         centred = means is None and cls.draw is Arms.draw
@@ -86,7 +87,7 @@ class Arms(Named, name="arms"):
         elif std_dev != 1:
             raise InputError(f"std_dev={std_dev:g} has no effect on the arms {spec}.")
         values["means"] = 0.0 if means is None else means
-        values["names"] = values.get("names") or tuple(map(str, range(count)))
+        values["names"] = names or tuple(map(str, range(count)))
         part = Part.of(cls, count, mean_reward=mean_reward, **values | cls.shaped_values(spec, count))
         if mean_reward != 0 and not (values["draws_means"] and follows_mean_reward(part)):
             raise InputError(f"mean_reward={mean_reward:g} has no effect on the arms {spec}.")
@@ -193,18 +194,28 @@ def sampled(part: Part, runs: int = 50, pulls: int = 10) -> tuple[np.ndarray, np
     return np.reshape(means, (runs, pulls, -1)), np.array(gaps)
 
 
-def count_arms(means: Any, num_arms: int | None) -> int:
+def count_arms(means: Any, names: tuple[str, ...], num_arms: int | None) -> int:
     if num_arms is not None:
         num_arms = limits.whole("num_arms", num_arms, 1, limits.ARMS)
-    if means is None:
+    if means is None and not names:
         return num_arms or DEFAULT_NUM_ARMS
-    if np.ndim(means) != 1:
+    if means is not None and np.ndim(means) != 1:
         raise InputError(f"means must be a list with one for each arm, such as [0.1, 0.2], not {means!r}.")
-    if num_arms not in (None, len(means)):
+    count, given = (len(names), "arms that are named") if means is None else (len(means), "means given")
+    if names and len(names) != count:
+        raise InputError(f"there are {counted(len(names), 'name')} for {counted(count, 'mean')}. Give one for each.")
+    if num_arms not in (None, count):
         raise caused(
-            "needless num_arms", f"num_arms={num_arms} contradicts the {len(means)} means given.", "Leave num_arms out."
+            "needless num_arms", f"num_arms={num_arms} contradicts the {count} {given}.", "Leave num_arms out."
         )
-    return limits.whole("the number of arms", len(means), 1, limits.ARMS)
+    return limits.whole("the number of arms", count, 1, limits.ARMS)
+
+
+def checked_names(names: Any) -> tuple[str, ...]:
+    is_text = isinstance(names, list | tuple) and all(isinstance(name, str) and name.strip() for name in names)
+    if not is_text or len(set(names)) < len(names):
+        raise InputError(f"names must be different texts, such as ('buy', 'sell'), not {names!r:.60}.")
+    return tuple(names)
 
 
 def check_probabilities(means: Any) -> None:

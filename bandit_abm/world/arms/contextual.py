@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy import special
 
 from bandit_abm.data.features import MOST_FEATURES
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, counted
 from bandit_abm.spec import limits
 from bandit_abm.spec.fields import Count, PerArm, State
 from bandit_abm.spec.notation import Spec
@@ -49,14 +49,16 @@ class ContextualArms(Arms, abstract=True):
     @classmethod
     def plan(cls, spec: Spec, num_arms: int | None, mean_reward: float, std_dev: float) -> tuple[Part, Payout]:
         part, payout = super().plan(spec, num_arms, mean_reward, std_dev)
-        num_features, num_means = sizes_of(part)
+        name, (num_features, num_means) = cls.__name__, sizes_of(part)
         if num_means != payout.num_arms:
-            if num_arms is not None:
-                raise InputError(f"{cls.__name__}.means_given gives {num_means} means, and there are {num_arms} arms.")
+            if num_arms is not None or cls.names:
+                raise InputError(f"{name}.means_given gives {num_means} means, and there are {payout.num_arms} arms.")
             return cls.plan(spec, num_means, mean_reward, std_dev)
-        features = part.values["feature_names"] = part.values["feature_names"] or tuple(
-            map(str, range(1, num_features + 1))
-        )
+        features = part.values["feature_names"] or tuple(map(str, range(1, num_features + 1)))
+        if len(features) != num_features:
+            given = counted(num_features, "feature")
+            raise InputError(f"{name}.draw_context gives {given}, and feature_names has {len(features)}.")
+        part.values["feature_names"] = features
         # To a rule that is blind to the context, what the context adds to a reward is noise.
         noise = np.hypot(payout.noise, cls.spread(part)) if payout.family == "gaussian" else payout.noise
         scales = None if is_builtin(cls.draw_context) else partial(scales_of, part)

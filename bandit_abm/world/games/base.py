@@ -12,9 +12,9 @@ from bandit_abm.spec.fields import NonNegative, PerArm, State, derived
 from bandit_abm.spec.notation import Spec, blaming
 from bandit_abm.spec.parts import Part
 from bandit_abm.spec.registry import users_members
-from bandit_abm.world.arms.base import Arms, GaussianArms
+from bandit_abm.world.arms.base import Arms, GaussianArms, checked_names
 from bandit_abm.world.arms.payout import Payout
-from bandit_abm.world.games.checks import check_drift, checked_names, random_play
+from bandit_abm.world.games.checks import check_drift, random_play
 from bandit_abm.world.games.payment import PAYMENTS
 from bandit_abm.world.networks.wiring import Wiring
 from bandit_abm.world.seat import Seat
@@ -75,20 +75,14 @@ class GameArms(Arms, abstract=True):
     @classmethod
     def plan(cls, spec: Spec, num_arms: int | None, mean_reward: float, std_dev: float) -> tuple[Part, Payout]:
         with blaming(cls.notation_name):
-            values = cls.starting_values(spec)
-        if (count := len(values["names"])) and num_arms not in (None, count):
-            raise caused(
-                "needless num_arms",
-                f"num_arms={num_arms} contradicts the {count} arms of {spec}.",
-                "Leave num_arms out.",
-            )
+            cls.starting_values(spec)  # so that its errors name the game
         if std_dev != 1 and not issubclass(cls, GaussianArms):
             raise caused(
                 "std_dev in a game",
                 "std_dev has no effect on a game.",
                 f"Write {cls.notation_name}(noise={std_dev:g}).",
             )
-        part, payout = super().plan(spec, count or num_arms, mean_reward, std_dev)
+        part, payout = super().plan(spec, num_arms, mean_reward, std_dev)
         part.values["_crowd"] = np.zeros(payout.num_arms)
         return part, replace(payout, is_game=True)
 

@@ -20,13 +20,6 @@ OURS = ("choices", "_crowd", "_player", "_is_personal")
 MUST_NOT_CHANGE = "It must change nothing, since it is not called for every pull. Make changes in a Drift."
 
 
-def checked_names(names: Any) -> tuple[str, ...]:
-    is_text = isinstance(names, list | tuple) and all(isinstance(name, str) and name.strip() for name in names)
-    if not is_text or len(set(names)) < len(names):
-        raise InputError(f"names must be different texts, such as ('buy', 'sell'), not {names!r:.60}.")
-    return tuple(names)
-
-
 def check_drift(drift: Spec, game: Any, text: str) -> None:
     if is_builtin(drift.cls.move):
         raise caused(
