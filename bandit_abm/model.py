@@ -4,7 +4,6 @@ from typing import Any
 
 import mesa
 import networkx as nx
-import numpy as np
 from mesa.discrete_space import Network
 
 from bandit_abm import collector
@@ -143,7 +142,9 @@ class TestbedModel(mesa.Model):
         """Start every stream of random numbers as a new model would, from this seed or else from the model's own."""
         self.seed = self.seed if rng is None else seed_of(rng)
         self.streams = RunStreams(self.seed, self.run, self.config.num_agents)
-        self.rng = np.random.default_rng(self.streams.for_mesa)
+        fresh = mesa.Model(rng=self.streams.for_mesa)  # each version of Mesa seeds `random` in its own way
+        self.rng = fresh.rng
+        self.random.setstate(fresh.random.getstate())  # in place, since agent sets and the grid hold it too
         vars(self.world).update(self.streams.for_world())
         self.lineages.reseed()
         for agent in self.agents.select(agent_type=BanditAgent):

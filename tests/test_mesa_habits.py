@@ -260,3 +260,10 @@ def test_after_reset_rng_a_model_draws_what_a_new_one_would(played):
     model.reset_rng(7)
     new = played(4, population="2*random", arms="gaussian([0, 1, 2])", rng=7)
     assert list(columns(played(4, model)).avg_reward[5:]) == list(columns(new).avg_reward)
+
+
+def test_reset_rng_also_restarts_what_mesa_shuffles_with(played):
+    model, new = played(5, population="20*random", rng=1), TestbedModel(population="20*random", rng=7)
+    model.reset_rng(7)
+    assert model.agents.shuffle().get("unique_id") == new.agents.shuffle().get("unique_id")
+    assert model.rng.random() == new.rng.random()
