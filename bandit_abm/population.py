@@ -59,16 +59,16 @@ class Population:
     """Groups with distinct labels. It is not iterable, so `mesa.batch_run` takes it as one value."""
 
     def __init__(self, groups: Sequence[Group], text: str = "", has_counts: bool = False) -> None:
+        if not isinstance(groups, Sequence) or not all(isinstance(group, Group) for group in groups):
+            raise InputError(f"Population takes a list of Group objects, not {brief(groups)}. Try Population.parse.")
         limits.whole("the number of groups", len(groups), 1, limits.GROUPS)
         check_labels((group.label for group in groups), "groups", "Give one a label='...'.")
         self.groups = tuple(groups)
+        self.text = text or " + ".join(map(str, groups))
+        self.has_counts = has_counts or any(group.count != 1 for group in groups)
         self.size = limits.at_most("the number of agents", sum(g.count for g in groups), limits.AGENTS)
         if self.size == 0:
-            raise InputError(f"the population {brief(text or ' + '.join(map(str, groups)))} has no agents.")
-        self.has_counts = has_counts or any(
-            group.count != 1 for group in groups
-        )  # without any, it fills a given network
-        self.text = text or " + ".join(map(str, groups))
+            raise InputError(f"the population {brief(self.text)} has no agents.")
 
     @classmethod
     def parse(cls, value: Any) -> "Population":

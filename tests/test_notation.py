@@ -7,6 +7,7 @@ from hypothesis import given, strategies as st
 
 from bandit_abm import Arms, BernoulliArms, Group, InputError, Population, Spec, TestbedModel, UCBAgent, Uniform
 from bandit_abm.config import Config
+from bandit_abm.spec.catalog import describe
 from bandit_abm.spec.notation import parse
 
 
@@ -158,3 +159,32 @@ def test_numpys_numbers_serve_as_means(arms, names):
     for each in [arms] if isinstance(arms, str) else [arms(), arms().text]:
         made = TestbedModel(arms=each).arms
         assert (made.names, list(made.means)) == (names, [0.25, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("cls", "value", "message"),
+    [
+        (Population, "ucb + thompson", "takes a list of Group objects"),
+        (Population, ["ucb"], "takes a list of Group objects"),
+        (Spec, "ucb", "Spec takes a class"),
+        (Spec, int, "Spec takes a class"),
+    ],
+)
+def test_the_objects_refuse_text_in_place_of_their_parts(cls, value, message):
+    with pytest.raises(InputError, match=message):
+        cls(value)
+
+
+def test_a_docstrings_sections_stay_out_of_the_catalog():
+    class CalmAgent(UCBAgent, abstract=True):
+        """Stays calm.
+
+        Rule: as `ucb`.
+        Source: folklore.
+
+        Args:
+            c: How calm it is.
+        """
+
+    entry = describe(CalmAgent)
+    assert (entry.summary, entry.rule, entry.source) == ("Stays calm.", "as `ucb`.", "folklore.")

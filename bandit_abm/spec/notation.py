@@ -25,6 +25,8 @@ class Spec:
     """A class with checked parameters: what `ucb(c=2)` parses to, and `Spec(UCBAgent, c=2)` makes."""
 
     def __init__(self, cls: Any, /, **parameters: Any) -> None:
+        if not hasattr(cls, "notation_name"):
+            raise InputError(f"Spec takes a class of agents, arms or drift, as in Spec(UCBAgent), not {brief(cls)}.")
         self.cls, fields = cls, parameters_of(cls)
         self.given = {name: plain(v, name in fields and fields[name].by_name) for name, v in parameters.items()}
         written = ", ".join(f"{name}={value!r}" for name, value in self.given.items())
