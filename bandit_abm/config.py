@@ -109,10 +109,8 @@ class Config:
     @property
     def arguments(self) -> dict[str, Any]:
         """Arguments that give this config again, with no file read and no name looked up."""
-        own = vars(self)
-        return {name: own[f"{name}_spec" if f"{name}_spec" in own else name] for name in ARGUMENTS} | {
-            "num_agents": None
-        }
+        arguments = {name: getattr(self, f"{name}_spec", getattr(self, name, None)) for name in ARGUMENTS}
+        return arguments | {"num_agents": None}  # the population has its counts by now
 
     @property
     def spans(self) -> dict[str, range]:

@@ -64,7 +64,7 @@ class Player(CellAgent):
     def cell(self, cell: Any) -> None:
         CellAgent.cell.fset(self, cell)  # type: ignore[attr-defined]
         if cell is not None:
-            self._last_cell = cell
+            self._last_cell = cell  # for the results, which give a dead agent's node too
             if not isinstance(self.world_seat.neighbors, GridNeighbors):
                 self.world_seat.neighbors = Part.of(GridNeighbors, 0).build(Commons())
                 self.world_seat.neighbors.show(self)

@@ -37,10 +37,8 @@ def gini(totals: Any) -> Any:
         gaps, size = sum(map(mul, weights, map(sub, ranked[::-1], ranked))), sum(map(abs, ranked))
     else:
         ranked = np.sort(totals, 0)
-        gaps, size = (
-            column_sums(np.array(weights)[:, None] * (ranked[::-1] - ranked)[: n // 2]),
-            column_sums(abs(ranked)),
-        )
+        gaps = column_sums(np.array(weights)[:, None] * (ranked[::-1] - ranked)[: n // 2])
+        size = column_sums(abs(ranked))
     return gaps / (n * (size + sys.float_info.min))
 
 

@@ -185,13 +185,6 @@ def is_taken(cls: type, owner: type, name: str) -> bool:
 
 
 @cache
-def takes_watches(cls: type) -> bool:
-    """Whether `watches` has its usual meaning in this class."""
-    field = parameters_of(cls).get("watches")
-    return field is not None and field.kind == "bool"
-
-
-@cache
 def is_common(cls: type, name: str) -> bool:
     """Whether this is a parameter that every rule takes, and that the class has not made its own."""
     return name in COMMON and name in parameters_of(cls) and declarer(cls, name).__module__.startswith("bandit_abm.")
@@ -199,7 +192,8 @@ def is_common(cls: type, name: str) -> bool:
 
 def does_watch(cls: type, watches: Any) -> bool:
     """Whether an agent with this `watches` learns from its neighbours' results."""
-    return watches is not False or not takes_watches(cls)
+    field = parameters_of(cls).get("watches")
+    return watches is not False or field is None or field.kind != "bool"  # the name may have another use
 
 
 @cache

@@ -102,10 +102,8 @@ class Part:
 
     def classes(self) -> list[type]:
         """Its own, and those of its parts."""
-        return [
-            self.cls,
-            *(cls for value in self.values.values() if isinstance(value, Part) for cls in value.classes()),
-        ]
+        parts = [value for value in self.values.values() if isinstance(value, Part)]
+        return [self.cls, *(cls for part in parts for cls in part.classes())]
 
     def size(self, num_arms: int) -> int:
         """About how many bytes one copy takes."""
