@@ -9,9 +9,13 @@ NOTED: set[str] = set()
 
 
 class InputError(ValueError):
-    """Something that the user gave is wrong. The message says what, and what would be right."""
+    """The error that all bad input raises. It is a `ValueError`, whose message says what would be right.
 
-    # For an interface that has other advice to give than that for calls. See `caused`.
+    Attributes:
+        cause: A short key for the kind of mistake, or "". With it, an interface such as the page gives its own advice.
+        facts: The details of that cause, by name.
+    """
+
     cause = ""
     facts: Mapping[str, Any] = {}
 

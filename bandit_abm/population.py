@@ -19,9 +19,13 @@ DEFAULT = "epsilon_greedy + ucb + thompson"
 
 @dataclass
 class Group:
-    """`count` agents of one rule. The label is the rule's text, unless one is given.
+    """Some agents of one rule. `Group(Spec(UCBAgent, c=1), 3)` is what "3*ucb(c=1)" parses to.
 
-    Under evolution, `cost` is taken off the fitness of each of its pulls.
+    Args:
+        spec: The rule, as a `Spec`, a class or text. It is kept as a `Spec`.
+        count: The number of agents.
+        label: The group's name in tables and figures. By default it is the rule's text.
+        cost: What is taken off the fitness of each of its pulls. It needs evolution.
     """
 
     spec: Spec
@@ -56,7 +60,19 @@ def written_with(text: str, name: str, value: Any) -> str:
 
 
 class Population:
-    """Groups with distinct labels. It is not iterable, so `mesa.batch_run` takes it as one value."""
+    """The groups of agents that play together, which is what "3*ucb(c=1) + 7*thompson" parses to.
+
+    It is not iterable, so that `batch_run` takes it as one value.
+
+    Args:
+        groups: A list of `Group` objects, whose labels must differ.
+        text: How it is written. By default it is the groups' texts, joined by plus signs.
+        has_counts: Whether counts of 1 are meant as written. If not, and every count is 1, the groups are enlarged to
+            fill a network that has a size of its own.
+
+    Attributes:
+        size: The number of agents.
+    """
 
     def __init__(self, groups: Sequence[Group], text: str = "", has_counts: bool = False) -> None:
         if not isinstance(groups, Sequence) or not all(isinstance(group, Group) for group in groups):
@@ -72,7 +88,7 @@ class Population:
 
     @classmethod
     def parse(cls, value: Any) -> "Population":
-        """A population from its text, a group, a spec or an agent class."""
+        """Make a population from its text, a `Group`, a `Spec` or a rule's class."""
         if isinstance(value, Population):
             return value
         if not isinstance(value, str):
@@ -93,7 +109,11 @@ class Population:
         return first.label if len(self.groups) == 1 and first.label != first.text else self.text
 
     def resized(self, total: int, may_drop: bool = False) -> "Population":
-        """`total` agents, shared among the groups by largest remainder, ties to the earlier."""
+        """Return a population of `total` agents, shared among the groups in proportion to their counts.
+
+        Agents left over go to the largest remainders, and ties to the earlier group. A group that would lose all its
+        agents is refused, or left out if `may_drop` is true.
+        """
         counts, remainders = zip(*(divmod(g.count * total, self.size) for g in self.groups), strict=True)
         lucky = sorted(range(len(counts)), key=lambda i: -remainders[i])[: total - sum(counts)]
         groups = []
@@ -110,6 +130,7 @@ class Population:
         return Population(groups)
 
     def without_empty_groups(self) -> "Population":
+        """Return the population without the groups whose count is 0."""
         groups = [group for group in self.groups if group.count]
         return self if len(groups) == len(self.groups) else Population(groups, self.text, self.has_counts)
 

@@ -12,7 +12,7 @@ from bandit_abm.spec.fields import Count, SharesByName, State
 
 
 class RandomAgent(BanditAgent):
-    """Plays any arm: a plain A/B split.
+    """Plays any arm: uniform allocation, as in a plain A/B test.
 
     Rule: each arm with equal probability.
     """
@@ -31,6 +31,9 @@ class FixedAgent(BanditAgent):
 
     Rule: each arm with its share as the probability, such as [0.9, 0.1] or {'B': 1}. Shares that are drawn with
     `uniform` are scaled to add up to 1.
+
+    Args:
+        shares: The probability of each arm, as a list or as a dict by the arms' names. By default they are equal.
     """
 
     learns = False
@@ -41,6 +44,7 @@ class FixedAgent(BanditAgent):
         return self.shares / self.shares.sum()
 
     def learn(self, arm: int, reward: float) -> None:
+        """Ignore the result."""
         pass
 
     @classmethod
@@ -62,6 +66,13 @@ class ExploreThenCommitAgent(BanditAgent):
 
     Rule: the arms in turn, from a random one, until each has `pulls` results in; then argmax Q for good.
     Source: Lattimore and Szepesvari (2020), chapter 6.
+
+    Args:
+        pulls: The number of results that it collects for each arm before it commits.
+
+    Attributes:
+        committed: Whether the test has ended.
+        winner: The arm that it plays once it has committed.
     """
 
     pulls: Count = 100

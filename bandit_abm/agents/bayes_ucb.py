@@ -12,6 +12,9 @@ class BayesUCBAgent(PosteriorAgent):
 
     Rule: argmax of the posterior's 1 - 1/n quantile, or of its median before the first result.
     Source: Kaufmann, Cappe and Garivier (2012).
+
+    Args:
+        **parameters: The priors, `window` and `discount`, as in `ThompsonAgent`.
     """
 
     def choose(self, rng: Generator) -> int:

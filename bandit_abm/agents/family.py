@@ -13,9 +13,9 @@ TINY = 1e-12  # keeps logarithms finite at 0 and 1
 class FamilyAgent(BanditAgent, abstract=True):
     """A rule that fits itself to Gaussian arms, or to Bernoulli and binomial ones."""
 
-    gaussian: State[bool]
-    noise: State[PerArm]  # the sd of a reward or, between 0 and 1, the most that it can be
-    trials: State[int]
+    gaussian: State[bool]  #: Whether the arms are Gaussian, and not Bernoulli or binomial.
+    noise: State[PerArm]  #: Each arm's sd of a reward or, for rewards in 0..1, the most that it can be.
+    trials: State[int]  #: The number of trials in one pull, which is 1 except on binomial arms.
 
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:

@@ -12,7 +12,7 @@ NEGLIGIBLE = 1e-100  # a count that has been discounted this far is dropped, bef
 
 
 class ForgetfulAgent(BanditAgent, abstract=True):
-    """Q and N are of the last `window` steps, or weigh each result by `discount` to the power of its age.
+    """Q and N are of a sliding window of `window` steps, or weigh each result by `discount` to the power of its age.
 
     Source: Garivier and Moulines (2011), for both. The n in our bounds is one more than theirs, which is the sum of N.
     """
@@ -22,12 +22,14 @@ class ForgetfulAgent(BanditAgent, abstract=True):
     recent_results: State[Window]
 
     def learn(self, arm: int, reward: float) -> None:
+        """Take in a result through `tally`, and keep it in the sliding window if there is one."""
         if self.window is not None:
             self.recent_results.add(self, arm, reward)
         else:
             self.tally(arm, 1.0, reward, 0.0)
 
     def before_learning(self) -> None:
+        """Drop the results that have left the sliding window, or discount the counts."""
         if self.window is not None:
             self.recent_results.drop_until(self, self.t - self.window)
         if self.discount is not None:

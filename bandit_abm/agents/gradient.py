@@ -30,12 +30,13 @@ class PolicyAgent(BanditAgent, abstract=True):
         return rng.choice(len(probabilities), p=probabilities)
 
     def recall(self) -> np.ndarray:
-        """The probabilities of the oldest pull whose reward has not been learnt."""
+        """Return the probabilities of the oldest pull whose reward has not been learnt, and forget them."""
         probabilities = self.waiting[self.waiting_out]
         self.waiting_out = (self.waiting_out + 1) % len(self.waiting)
         return probabilities
 
     def observe(self, arm: int, reward: float) -> None:
+        """Ignore a neighbour's result."""
         pass
 
     @classmethod
@@ -49,6 +50,15 @@ class GradientAgent(PolicyAgent):
     Rule: P = softmax(H), and H += step_size (r - baseline) (1 for the pulled arm - P). The baseline is
     the mean of all rewards so far, this one included, or 0.
     Source: Sutton and Barto (2018), section 2.8.
+
+    Args:
+        step_size: The learning rate of the preferences.
+        baseline: Whether a reward is compared with the mean reward so far, and not with 0.
+
+    Attributes:
+        preferences: Each arm's preference, H.
+        usual_reward: The baseline.
+        num_rewards: The number of rewards that the baseline is the mean of.
     """
 
     step_size: Positive = 0.1
@@ -60,6 +70,7 @@ class GradientAgent(PolicyAgent):
         return softmax(self.preferences)
 
     def learn(self, arm: int, reward: float) -> None:
+        """Update Q, the baseline and the preferences."""
         super().learn(arm, reward)
         if self.baseline:
             self.num_rewards += 1
@@ -70,10 +81,16 @@ class GradientAgent(PolicyAgent):
 
 
 class Exp3Agent(PolicyAgent):
-    """Exponential weights, for rewards in 0..1. It learns from its own pulls only.
+    """Exponential weights, for adversarial bandits with rewards in 0..1. It learns from its own pulls only.
 
     Rule: P = (1 - gamma) softmax(H) + gamma / k, and the pulled arm's H += gamma r / (k P).
     Source: Auer, Cesa-Bianchi, Freund and Schapire (2002).
+
+    Args:
+        gamma: The share of uniform exploration, which also sets the learning rate.
+
+    Attributes:
+        preferences: The logarithm of each arm's weight, H.
     """
 
     gamma: Rate = 0.1
@@ -82,6 +99,7 @@ class Exp3Agent(PolicyAgent):
         return (1 - self.gamma) * softmax(self.preferences) + self.gamma / len(self.preferences)
 
     def learn(self, arm: int, reward: float) -> None:
+        """Update Q, and raise the arm's preference by its importance-weighted reward."""
         super().learn(arm, reward)
         self.preferences[arm] += self.gamma * reward / (len(self.preferences) * self.recall()[arm])
 

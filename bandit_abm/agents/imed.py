@@ -7,13 +7,17 @@ from bandit_abm.agents.ucb import IndexAgent
 
 
 class IMEDAgent(FamilyAgent, IndexAgent):
-    """Plays the arm with the least evidence against its being the best.
+    """Indexed minimum empirical divergence: it plays the arm with the least evidence against its being the best.
 
     Rule: argmin N KL(Q, max Q) + ln N, for the arms' family.
     Source: Honda and Takemura (2015).
+
+    Args:
+        **parameters: `window` or `discount`, for non-stationary arms, as in `ThompsonAgent`.
     """
 
     def index(self) -> np.ndarray:
+        """Return each arm's N KL(Q, max Q) + ln N, negated so that the highest is played."""
         best = self.values.max()
         if self.gaussian:
             divergence = np.where(self.values < best, ((best - self.values) / self.noise) ** 2 / 2, 0.0)

@@ -7,13 +7,17 @@ from bandit_abm.agents.ucb import IndexAgent
 
 
 class KLUCBAgent(FamilyAgent, IndexAgent, name="kl_ucb"):
-    """Plays the arm with the highest mean that its results do not rule out.
+    """Plays the arm with the highest mean that its results do not rule out, by the Kullback-Leibler divergence.
 
     Rule: argmax of the largest q with N KL(Q, q) <= ln n, for the arms' family.
     Source: Garivier and Cappe (2011).
+
+    Args:
+        **parameters: `window` or `discount`, for non-stationary arms, as in `ThompsonAgent`.
     """
 
     def index(self) -> np.ndarray:
+        """Return each arm's upper confidence bound."""
         divergence = np.log(1 + self.counts.sum()) / (self.trials * self.counts)
         if self.gaussian:
             return self.values + self.noise * np.sqrt(2 * divergence)

@@ -15,7 +15,7 @@ from bandit_abm.world.seat import Seat
 
 @watched
 class Player(CellAgent):
-    """`UCBAgent(model, c=0.5)` plays from the model's next step. Its group is its text, unless one is given."""
+    """The Mesa side of `BanditAgent`, whose docstring describes the arguments."""
 
     if TYPE_CHECKING:  # BanditAgent declares them
         until: Any
@@ -42,7 +42,7 @@ class Player(CellAgent):
         self._as_itself(self.model.world.start, self, self.world_seat)
 
     def step(self) -> None:
-        """Choose. The choice waits on its seat, and becomes its `arm` once all have chosen."""
+        """Choose an arm. The model calls it in each step, and the choice becomes `arm` once all have chosen."""
         world, seat = self.model.world, self.world_seat
         if seat.step < 0:
             seat.joined = world.t
@@ -55,7 +55,7 @@ class Player(CellAgent):
         world.pending[seat] = None
 
     def advance(self) -> None:
-        """Learn."""
+        """Learn from the results that are due. The model calls it once the step's pulls have been paid."""
         world, seat = self.model.world, self.world_seat
         if seat.step == world.t:  # or it joined after the others had chosen
             self._as_itself(world.inform, self, seat)
@@ -70,7 +70,7 @@ class Player(CellAgent):
                 self.world_seat.neighbors.show(self)
 
     def seats_in_sight(self, since: int) -> list[Seat]:
-        """Those of the agents on connected cells whose last step is at least `since`. The grid is read as it is now."""
+        """Return the seats of the agents now on connected cells, whose last step is at least `since`."""
         if (cell := self.cell) is None:
             return []
         return [
@@ -83,6 +83,7 @@ class Player(CellAgent):
 
     @property
     def group(self) -> str:
+        """The label of its group. Setting it moves the agent to that group."""
         return self.world_seat.group
 
     @group.setter
@@ -95,11 +96,12 @@ class Player(CellAgent):
 
     @derived
     def optimal(self) -> float:
-        """1 if its last pull was on a best arm, and otherwise 0."""
+        """It is 1 if the agent's last pull was on a best arm, and otherwise 0."""
         return self.world_seat.optimal
 
     @derived
     def regret(self) -> float:
+        """Its cumulative regret, which is the best true mean minus that of its arm, summed over its steps."""
         return self.world_seat.regret
 
     @derived
@@ -109,4 +111,5 @@ class Player(CellAgent):
 
     @derived
     def total_reward(self) -> float:
+        """The sum of all that its pulls have paid, including rewards that have yet to reach it."""
         return self.world_seat.total_reward

@@ -1,4 +1,4 @@
-"""Rules by which several players share out the best arms, going by nothing but their own collisions."""
+"""Multi-player bandits: rules that share out the best arms, going by nothing but their own collisions."""
 
 import math
 from typing import Any
@@ -13,17 +13,25 @@ from bandit_abm.spec.fields import Count, NonNegative, PerArm, State
 
 
 class MusicalChairsAgent(BanditAgent):
-    """Explores, works out from its collisions how many are playing, and then sits down on a good arm that is free.
+    """A multi-player rule: it explores, infers the number of players from its collisions, and takes a good free arm.
 
     Rule: any arm for `explore` steps, of which C collide. With k arms, it takes there to be
     M = min(k, 1 + round(ln(1 - C / explore) / ln(1 - 1/k))) players. It tries one of its M best arms at random until a
     pull does not collide, and keeps that arm. It learns only while it explores, from pulls that did not collide.
     Source: Rosenski, Shamir and Szlak (2016).
+
+    Args:
+        explore: The number of steps for which it pulls at random.
+
+    Attributes:
+        collisions: The number of its exploring pulls that collided, C.
+        chairs: 1 for each of its M best arms once it has explored, and 0 for the others.
+        is_seated: Whether it has found the arm that it keeps.
     """
 
     explore: Count = 1000
     collisions: State[int]
-    chairs: State[PerArm]  # 1 for each of its M best arms
+    chairs: State[PerArm]
     is_seated: State[bool]
 
     def choose(self, rng: Generator) -> int:
@@ -36,12 +44,14 @@ class MusicalChairsAgent(BanditAgent):
         return self.best(self.chairs, rng)
 
     def count_players(self) -> int:
+        """Return M, its estimate of the number of players."""
         k = len(self.values)
         if k == 1 or self.collisions >= self.explore:
             return k
         return min(k, 1 + round(math.log(1 - self.collisions / self.explore) / math.log(1 - 1 / k)))
 
     def learn(self, arm: int, reward: float) -> None:
+        """While exploring, count a collision or learn the reward. After that, sit down if the pull did not collide."""
         if self.t <= self.explore:
             self.collisions += self.collided
         elif not self.collided:
@@ -49,6 +59,7 @@ class MusicalChairsAgent(BanditAgent):
         self.observe(arm, reward)
 
     def observe(self, arm: int, reward: float) -> None:
+        """Learn from a pull that did not collide, but only while exploring."""
         if self.t <= self.explore and not self.collided:
             super().learn(arm, reward)
 
@@ -66,13 +77,22 @@ class MusicalChairsAgent(BanditAgent):
 
 
 class MCTopMAgent(IndexAgent, name="mc_top_m"):
-    """Holds on to one of the arms with the highest `ucb` index, and gives way only until it is seated.
+    """A multi-player rule: it holds on to an arm with one of the highest `ucb` indexes, and gives way until seated.
 
     Rule: its leaders are the `players` arms with the highest Q + c sqrt(ln n / N); by default, one for each agent.
     If its arm has left them, a random leader whose index in the step before was no higher than its arm's, or else any
     leader. If it collided and is not seated, a random leader. Otherwise it stays, and is seated until it next moves.
     It learns only from pulls that did not collide.
     Source: Besson and Kaufmann (2018).
+
+    Args:
+        players: The number of players that it assumes. By default it is the number of agents.
+        c: The weight of the exploration bonus.
+        **parameters: `window` or `discount`, for non-stationary arms, as in `ThompsonAgent`.
+
+    Attributes:
+        last_bounds: Each arm's index in the step before.
+        is_seated: Whether it keeps its arm even after a collision.
     """
 
     players: Count | None = None
@@ -90,6 +110,7 @@ class MCTopMAgent(IndexAgent, name="mc_top_m"):
         return arm
 
     def move(self, leaders: np.ndarray, rng: Generator) -> int:
+        """Return its next arm, given `leaders`, which has 1 for each leading arm and 0 for the others."""
         if not leaders[self.arm]:
             self.is_seated = False
             return self.best(leaders * (1.0 + (self.last_bounds <= self.last_bounds[self.arm])), rng)
@@ -99,6 +120,7 @@ class MCTopMAgent(IndexAgent, name="mc_top_m"):
         return self.arm
 
     def learn(self, arm: int, reward: float) -> None:
+        """Learn from a pull, unless it collided."""
         if not self.collided:
             super().learn(arm, reward)
 

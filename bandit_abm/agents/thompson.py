@@ -24,14 +24,17 @@ class PosteriorAgent(FamilyAgent, ForgetfulAgent, abstract=True):
     prior_sd: PositivePerArm = None
 
     def beta_posterior(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each arm's alpha and beta."""
+        """Return the alpha and the beta of each arm's posterior, on Bernoulli and binomial arms."""
         alpha = self.prior_alpha + self.trials * self.counts * np.maximum(self.values, 0)
         beta = self.prior_beta + self.trials * self.counts * np.maximum(1 - self.values, 0)
         return alpha, beta
 
     @np.errstate(divide="ignore", invalid="ignore")
     def normal_posterior(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each arm's mean and variance. Under a flat prior, an untried arm's mean is infinite, so it comes first."""
+        """Return the mean and the variance of each arm's posterior, on Gaussian arms.
+
+        Under a flat prior, an untried arm's mean is infinite, so that it is tried first.
+        """
         worth = (self.noise / self.prior_sd) ** 2  # the prior counts as so many results
         weight = 1 / (self.counts + worth)
         mean = self.values + (self.prior_mean - self.values) * worth * weight
@@ -42,6 +45,7 @@ class PosteriorAgent(FamilyAgent, ForgetfulAgent, abstract=True):
         )
 
     def expected_rewards(self) -> np.ndarray:
+        """Return each arm's posterior mean."""
         if self.gaussian:
             return self.normal_posterior()[0]
         alpha, beta = self.beta_posterior()
@@ -73,10 +77,20 @@ class PosteriorAgent(FamilyAgent, ForgetfulAgent, abstract=True):
 
 
 class ThompsonAgent(PosteriorAgent):
-    """Plays each arm with the probability that it is the best.
+    """Thompson sampling: it plays each arm with the probability that it is the best.
 
     Rule: argmax of one draw from each arm's posterior.
     Source: Thompson (1933).
+
+    Args:
+        prior_alpha: The first parameter of the Beta prior, on Bernoulli and binomial arms. Like the other priors, it
+            is one number, or a list with one for each arm.
+        prior_beta: The second parameter of the Beta prior.
+        prior_mean: The mean of the Normal prior, on Gaussian arms, whose noise is taken as known.
+        prior_sd: The standard deviation of the Normal prior. By default the prior is the distribution that the means
+            are drawn from. If the means were given it is flat, and each arm is tried once first.
+        window: A sliding window, for non-stationary arms: only the results of this many latest steps count.
+        discount: In place of a window, a factor that multiplies the weight of all past results in each step.
     """
 
     def choose(self, rng: Generator) -> int:
@@ -96,6 +110,10 @@ class BayesGreedyAgent(PosteriorAgent):
 
     Rule: argmax of the posterior mean; any arm with probability `epsilon`.
     Source: Zollman (2010).
+
+    Args:
+        epsilon: The probability of pulling any arm.
+        **parameters: The priors, `window` and `discount`, as in `ThompsonAgent`.
     """
 
     epsilon: Probability = 0

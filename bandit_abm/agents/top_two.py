@@ -15,11 +15,15 @@ PROPOSALS = 100  # each is accepted with a chance of 1 / (k - 1) at worst
 
 
 class TopTwoAgent(ThompsonAgent):
-    """Divides its pulls between the leader and its challengers, to find the best arm soon.
+    """Top-two Thompson sampling, for best-arm identification: it divides its pulls between a leader and challengers.
 
     Rule: `thompson`'s arm with probability `beta`; else it draws again until another arm wins. If five draws give
     none, it draws as if an arm had beaten the leader, which gives all but the same shares.
     Source: Russo (2016).
+
+    Args:
+        beta: The probability of playing the leader.
+        **parameters: The priors, `window` and `discount`, as in `ThompsonAgent`.
     """
 
     beta: Probability = 0.5

@@ -44,11 +44,17 @@ class Measure:
 
 
 def measure(method: Any = None, /, *, final: bool = False, lower_is_better: bool = False, **more: Any) -> Any:
-    """Marks a method that returns one number, or NaN for none, and changes nothing. It is read in each step.
+    """Mark a method of a rule, arms, a drift or a model as a measure, which gets a curve and a column in the tables.
+
+    Write `@measure`, or `@measure(final=True)`, above a method that takes only `self`, changes nothing, and returns
+    one number, or NaN for no value. It is read in each step, after the agents have learnt and before the means drift.
+    A rule's measure is averaged over the agents that have it.
 
     Args:
-        final: a run's value is the last step's, and not the mean over the measured steps.
-        lower_is_better: the direction in which `rank_by` goes.
+        method: The method, which Python passes when `@measure` is written without brackets.
+        final: Whether a run's value is that of its last step, and not the mean over the measured steps.
+        lower_is_better: Whether `rank_by` puts the lowest value first.
+        **more: These are for the built-in measures.
     """
     for name in more.keys() - {each.name for each in fields(Measure)}:
         raise InputError(f"@measure takes final and lower_is_better, not {name}.")

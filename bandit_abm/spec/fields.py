@@ -15,14 +15,31 @@ from bandit_abm.spec import limits
 
 T = TypeVar("T")
 State = Annotated[T, "state"]
+"""Marks a field as memory, and not a parameter, as in `losses: State[int] = 0`.
+
+It is fresh for each object in each run. Without a value, a number or a `PerArm` field starts at 0. A
+`State[np.ndarray]` is set in a rule's `start`, or in the `draw` of arms.
+"""
+
 IfUsed = Annotated[T, "state", "if_used"]  # None for good where it is not, so that its code need not be compiled
 UNSET: Any = None
+
 PerArm = Annotated[Any, "per_arm"]
+"""The type of a field that is an array with a float for each arm.
+
+With a default, it is a parameter that takes one number for all arms, or a list. Otherwise it is memory.
+"""
 
 Probability = Annotated[float, pydantic.Field(ge=0, le=1)]
-Rate = Annotated[float, pydantic.Field(gt=0, le=1)]
+"""The type of a parameter that must be a number from 0 to 1, both included."""
+
 Positive = Annotated[float, pydantic.Field(gt=0)]
+"""The type of a parameter that must be a number above 0."""
+
 NonNegative = Annotated[float, pydantic.Field(ge=0)]
+"""The type of a parameter that must be a number of at least 0."""
+
+Rate = Annotated[float, pydantic.Field(gt=0, le=1)]
 Count = Annotated[int, pydantic.Field(ge=1)]
 PositivePerArm = Annotated[PerArm, pydantic.Field(gt=0)]
 NonNegativePerArm = Annotated[PerArm, pydantic.Field(ge=0)]
@@ -52,12 +69,17 @@ class Drawn:
 
 @dataclass(frozen=True)
 class Each(Drawn):
-    """A parameter that gives a group's agents these values in turn."""
+    """A rule's parameter that gives a group's agents these values in turn. The notation writes `each([0.1, 0.5])`.
+
+    Args:
+        values: A list of values. It starts again if the group has more agents.
+    """
 
     values: Any
 
     @property
     def high(self) -> float:
+        """The largest of the values."""
         return max(np.max(value).item() for value in self.values)
 
     def __repr__(self) -> str:
@@ -66,7 +88,14 @@ class Each(Drawn):
 
 @dataclass(frozen=True)
 class Uniform(Drawn):
-    """A parameter that is drawn for each agent, anew in each run."""
+    """A rule's parameter that is drawn uniformly for each agent, anew in each run. The notation writes `uniform(0, 1)`.
+
+    A parameter that has a value for each arm is drawn for each arm too.
+
+    Args:
+        low: The lower end, which is drawn only if the parameter is a whole number.
+        high: The upper end, which may be drawn.
+    """
 
     low: float
     high: float

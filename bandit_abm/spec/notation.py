@@ -22,7 +22,21 @@ ESCAPED = str.maketrans({"\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r
 
 
 class Spec:
-    """A class with checked parameters: what `ucb(c=2)` parses to, and `Spec(UCBAgent, c=2)` makes."""
+    """A class with checked parameters. `Spec(UCBAgent, c=2)` is what the text "ucb(c=2)" parses to.
+
+    It serves wherever such text does, for a rule, arms or a drift. An unknown parameter or a wrong value raises
+    `InputError`.
+
+    Args:
+        cls: The class.
+        **parameters: The values of its parameters. Those of a rule may be `Uniform` or `Each`.
+
+    Attributes:
+        cls: The class.
+        given: The parameters that were given, by name.
+        parameters: All the parameters by name, with defaults for those that were not given.
+        text: The spec as the notation writes it.
+    """
 
     def __init__(self, cls: Any, /, **parameters: Any) -> None:
         if not hasattr(cls, "notation_name"):
@@ -49,7 +63,7 @@ class Spec:
                 self.parameters[name] = field.check(value)
 
     def with_more(self, parameters: dict[str, Any]) -> "Spec":
-        """With the parameters that a class's own `__init__` passes on."""
+        """Return a spec that also has these parameters, which a class's own `__init__` passes on."""
         for name, value in parameters.items():
             if name in self.given and not isinstance(self.given[name], Drawn) and plain(value) != self.given[name]:
                 raise InputError(f"{self.cls.__name__}.__init__ sets {name} to {value!r}, so {self} cannot set it.")
@@ -57,7 +71,7 @@ class Spec:
 
     @cached_property
     def data(self) -> Any:
-        """What its files held when first needed. It travels with the spec."""
+        """What the files that it names held when they were first read, or None. It travels with the spec."""
         return self.cls.load(self.parameters)
 
     def __str__(self) -> str:

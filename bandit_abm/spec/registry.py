@@ -86,7 +86,7 @@ class Named:
 
     @classmethod
     def refuse_call(cls) -> NoReturn:
-        """For a family whose objects the model makes."""
+        """Raise the error for calling a class whose objects only the model may make."""
         raise InputError(
             f"the model makes its own {cls.__name__}. Give it the class, text such as {cls.notation_name + '(...)'!r},"
             f" or Spec({cls.__name__}, name=value)."
@@ -94,4 +94,4 @@ class Named:
 
     @classmethod
     def load(cls, parameters: dict[str, Any]) -> Any:
-        """What the files named in `parameters` hold, for a class that `reads_files`."""
+        """Return what the files named in `parameters` hold, for a class that `reads_files`."""

@@ -74,7 +74,7 @@ class StoppingTest(Named, name="test"):
 
 
 class PeekTest(StoppingTest):
-    """Looks at the results again and again with the usual test, and so stops by mistake far more often than `alpha`.
+    """Peeks at the results again and again with the usual z-test, and so stops by mistake far more often than `alpha`.
 
     Rule: at a step that is a multiple of `every`, the usual test tells the leader from every other arm.
     """
@@ -92,7 +92,7 @@ class PeekTest(StoppingTest):
 
 
 class SureTest(StoppingTest):
-    """A test that may be checked at any time. On equal arms its chance of ever stopping is at most `risk`.
+    """A sequential test that is valid at every look. On equal arms its chance of ever stopping is at most `risk`.
 
     Rule: against each other arm, the log-likelihood ratio of "the leader is better" to "it is not" exceeds
     ln(2 n (k - 1) / risk), after n trials of k arms. That holds whatever the rule. It is checked every 10

@@ -24,11 +24,21 @@ FAMILIES = ("gaussian", "bernoulli")
 
 
 class Arms(Named, name="arms"):
-    """Subclass it, and define `pay`, for rewards of your own.
+    """The base class of all arms. One object holds all the arms of a run, and the model keeps it as `arms`.
 
-    `pay` must average to `means[arm]`, which regret is measured from. `draw` sets the means in each
-    run, unless they were given. `family` is "gaussian" (with noise `sd`, or the model's `std_dev`) or
-    "bernoulli" (any rewards in 0..1), and lets the rules that need a family play.
+    To write arms of your own, subclass it and define `pay`. You may also override `draw`. Annotated fields are
+    parameters, and `State[...]` is memory, as in a rule. `SkewedArms` gets the name `skewed`. The model makes the
+    object, so give `arms=` the class, its text or a `Spec`.
+
+    Attributes:
+        means: Each arm's true mean, from which regret is measured. As a parameter it is a list, or a dict from names
+            to means. If it is not given, `draw` sets it in each run.
+        names: The arms' names, which are "0", "1" and so on unless the class or a dict of `means` gives others.
+        family: What rules such as `thompson` may assume of the rewards. Set it in the class to "bernoulli" for any
+            rewards from 0 to 1, or to "gaussian", whose noise is the field `sd` or else the model's `std_dev`. With
+            None, those rules are refused.
+        mean_reward: The model's argument of that name, for `draw` to read.
+        draws_means: Whether `draw` is called as a run starts.
     """
 
     family: ClassVar[str | None] = None
@@ -43,34 +53,40 @@ class Arms(Named, name="arms"):
         self.refuse_call()
 
     def draw(self, rng: Generator) -> None:
+        """Set `means` as a run starts, unless they were given. The drift `redraw` calls it again.
+
+        By default they are drawn from Normal(`mean_reward`, 1).
+        """
         self.means[:] = self.mean_reward + rng.standard_normal(len(self.means))
 
     def pay(self, arm: int, rng: Generator) -> float:
+        """Return the reward of one pull of `arm`, drawn with `rng`. It must average to `means[arm]`."""
         raise NotImplementedError
 
     @derived
     def crowd(self) -> np.ndarray:
-        """Each arm's pulls in the step just played."""
+        """The number of pulls of each arm in the step just played, for a drift that declares `uses_crowd`."""
         if self._crowd is None:
             raise InputError("arms.crowd is counted only for a drift that declares uses_crowd = True.")
         return self._crowd.copy()
 
     def note_crowd(self, seats: Sequence[Seat]) -> None:
+        """Count the step's pulls for `crowd`. The model calls it."""
         if self._crowd is not None:
             self._crowd[:] = 0.0
             for seat in seats:
                 self._crowd[seat.arm] += 1.0
 
     def drifting_numbers(self) -> np.ndarray:
-        """The numbers that drift moves, arm by arm."""
+        """Return the numbers that the built-in drifts move, arm by arm, as a flat view. By default they are `means`."""
         return self.means
 
     def set_means_of_a_pull(self, rng: Generator) -> None:
-        """For sampling outside a run, where the means differ from pull to pull."""
+        """Set `means` for one pull that is sampled outside a run, on arms whose means differ from pull to pull."""
 
     @classmethod
     def plan(cls, spec: Spec, num_arms: int | None, mean_reward: float, std_dev: float) -> tuple[Part, Payout]:
-        """The arms that `spec` and the model's arguments describe."""
+        """Check `spec` against the model's arguments, and return how the arms start and what rules are told of them."""
         values = cls.starting_values(spec)
         family, means = values.pop("family"), values["means"]
         if family not in (None, *FAMILIES):
@@ -101,24 +117,24 @@ class Arms(Named, name="arms"):
 
     @classmethod
     def plan_players(cls, arms: Part, payout: Payout, count: int, wiring: Wiring | None, drift: Spec | None) -> Payout:
-        """What rules are told, now that it is known who plays. It may refuse them."""
+        """Return what rules are told of the arms, now that it is known who plays. It may refuse the players."""
         return payout
 
     @classmethod
     def plan_payment(cls, arms: Part, payout: Payout, collisions: str | None) -> Part:
-        """The part that pays and scores the pulls on these arms."""
+        """Return the part that pays and scores the pulls on these arms."""
         payment = Payment.plan(payout) if collisions is None else plan_collisions(collisions, payout)
         payment.values["guards_means"] = not is_builtin(cls.pay)
         return payment
 
     @classmethod
     def shaped_values(cls, spec: Spec, num_arms: int) -> dict[str, Any]:
-        """The values of the fields whose shape depends on the number of arms."""
+        """Return the starting values of the fields whose shape depends on the number of arms."""
         return {}
 
     @classmethod
     def starting_values(cls, spec: Spec) -> dict[str, Any]:
-        """The values of the fields that `spec` decides, and the family."""
+        """Return the starting values of the fields that `spec` decides, and the family."""
         values = spec.parameters | {"family": cls.family, "draws_means": spec.parameters["means"] is None}
         if isinstance(values["means"], dict):
             values |= {"names": tuple(values["means"]), "means": list(values["means"].values())}
@@ -126,7 +142,12 @@ class Arms(Named, name="arms"):
 
 
 class GaussianArms(Arms):
-    """Normal rewards. Without `means`, each run draws them from Normal(`mean_reward`, 1)."""
+    """Rewards are Normal. Without `means`, each run draws the means from Normal(`mean_reward`, 1).
+
+    Attributes:
+        means: The true means, as a list or as a dict from names to means.
+        sd: The standard deviation of a reward, as one number or a list. By default it is the model's `std_dev`.
+    """
 
     family = "gaussian"
 
@@ -137,11 +158,16 @@ class GaussianArms(Arms):
 
 
 class BernoulliArms(Arms):
-    """Rewards of 1 or 0. Without `means`, each run draws them uniformly from 0..1."""
+    """Rewards are 1 or 0. Without `means`, each run draws the means uniformly from 0..1.
+
+    Attributes:
+        means: Each arm's probability of paying 1, as a list or as a dict from names to probabilities.
+    """
 
     family = "bernoulli"
 
     def draw(self, rng: Generator) -> None:
+        """Draw each mean uniformly from 0..1."""
         self.means[:] = rng.random(len(self.means))
 
     def pay(self, arm: int, rng: Generator) -> float:
@@ -149,7 +175,12 @@ class BernoulliArms(Arms):
 
 
 class BinomialArms(BernoulliArms):
-    """A pull is `trials` Bernoulli trials, and pays its share of successes."""
+    """A pull is `trials` Bernoulli trials, and pays its share of successes.
+
+    Attributes:
+        means: Each arm's probability of success in one trial, as in `BernoulliArms`.
+        trials: The number of trials in one pull.
+    """
 
     trials: Count = 10
 

@@ -21,26 +21,33 @@ from bandit_abm.world.payment.contexts import ContextPayment
 
 
 class ContextualArms(Arms, abstract=True):
-    """Subclass it beside `GaussianArms` or `BernoulliArms`, and define `draw_context` and `means_given`.
+    """The base class of contextual bandits, in which each agent gets a context of its own in each step.
 
-    While a pull is paid, `means` are those for its context. Drift moves `theta`, if the class has one.
+    Subclass it beside `GaussianArms` or `BernoulliArms`, which pays the rewards, and define `draw_context` and
+    `means_given`. Rules read the context as `self.context`. To let a drift move the arms, keep their numbers in a
+    field `theta: State[np.ndarray]`, with a row for each arm.
+
+    Attributes:
+        means: While a pull is paid, each arm's mean for that pull's context.
+        feature_names: The names of the features, which a class may set. By default they are "1", "2" and so on.
     """
 
     means: State[PerArm]
-    feature_names: State[tuple[str, ...]] = ()  # the names of the context's entries, after its 1
+    feature_names: State[tuple[str, ...]] = ()
 
     def draw_context(self, rng: Generator) -> np.ndarray:
-        """The context's entries, after its 1."""
+        """Return the features of a new context, as an array. The model puts a 1 in front, for an intercept."""
         raise NotImplementedError
 
     def means_given(self, context: np.ndarray) -> np.ndarray:
-        """Each arm's mean, for the context that has just been drawn."""
+        """Return each arm's mean for the `context` that has just been drawn, which is 1 and then the features."""
         raise NotImplementedError
 
     def draw(self, rng: Generator) -> None:
-        """Set what differs from run to run."""
+        """Set whatever differs from run to run, such as `theta`. By default it does nothing."""
 
     def drifting_numbers(self) -> np.ndarray:
+        """Return `theta` as a flat view, for the built-in drifts to move."""
         return self.theta.ravel()  # type: ignore[attr-defined]
 
     def set_means_of_a_pull(self, rng: Generator) -> None:
@@ -76,7 +83,7 @@ class ContextualArms(Arms, abstract=True):
 
     @classmethod
     def spread(cls, arms: Part) -> float:
-        """The sd of an arm's mean, from context to context."""
+        """Return the standard deviation of an arm's mean from context to context."""
         return float(np.sqrt(sampled(arms)[0].var(1, ddof=1).mean()))
 
 
@@ -103,10 +110,13 @@ def scales_of(part: Part, runs: int = 20, visitors: int = 100) -> tuple[np.ndarr
 
 
 class NormalContextArms(ContextualArms, abstract=True):
+    """Arms whose means follow from θ·x, for contexts x of standard normal features."""
+
     dims: Count = 5
     theta: State[np.ndarray]  # a row for each arm
 
     def draw(self, rng: Generator) -> None:
+        """Draw each number of `theta` from Normal(0, 1 / (`dims` + 1))."""
         self.theta[:] = rng.standard_normal(self.theta.shape) / np.sqrt(self.dims + 1)
 
     def draw_context(self, rng: Generator) -> np.ndarray:
@@ -118,9 +128,14 @@ class NormalContextArms(ContextualArms, abstract=True):
 
 
 class LinearArms(NormalContextArms, GaussianArms):
-    """Normal rewards around θ·x, where the context x is 1 and then `dims` standard normals.
+    """A linear contextual bandit: rewards are Normal around θ·x, where the context x is 1 and `dims` standard normals.
 
     Each run draws each arm's θ from Normal(0, 1 / (`dims` + 1)).
+
+    Attributes:
+        dims: The number of features.
+        sd: The standard deviation of a reward, as one number or a list. By default it is the model's `std_dev`.
+        theta: The run's true weights, with a row for each arm.
     """
 
     def means_given(self, context: np.ndarray) -> np.ndarray:
@@ -132,22 +147,35 @@ class LinearArms(NormalContextArms, GaussianArms):
 
 
 class LogisticArms(NormalContextArms, BernoulliArms):
-    """Rewards of 1 or 0, with the chance 1 / (1 + exp(-θ·x)). The context and θ are drawn as for `linear`."""
+    """A logistic contextual bandit: a pull pays 1 with probability 1 / (1 + exp(-θ·x)), and otherwise 0.
+
+    The context and θ are drawn as for `linear`.
+
+    Attributes:
+        dims: The number of features.
+        theta: The run's true weights, with a row for each arm.
+    """
 
     def means_given(self, context: np.ndarray) -> np.ndarray:
         return special.expit((self.theta * context).sum(-1))
 
 
 class SegmentsArms(ContextualArms, BernoulliArms):
-    """Kinds of visitor, each with its own `rates` of success, such as {'phone': [0.02, 0.03], 'desk': [0.05, 0.04]}.
+    """Each kind of visitor has its own `rates` of success, such as {'phone': [0.02, 0.03], 'desk': [0.05, 0.04]}.
 
     They come in these `shares`, or else equally often. The context has a 0 or 1 for each kind.
+
+    Attributes:
+        rates: For each segment, each arm's probability of paying 1, as a list or as a dict by the arms' names.
+        shares: The probability of each segment, in the order of `rates`.
+        theta: The current rates, with a row for each arm and a column for each segment.
+        chances: The `shares` as an array that adds up to 1.
     """
 
     rates: dict[Any, Any]
     shares: list[Any] | None = None
     chances: State[np.ndarray]
-    theta: State[np.ndarray]  # the rates, by arm and segment
+    theta: State[np.ndarray]
 
     def draw_context(self, rng: Generator) -> np.ndarray:
         return 1.0 * (np.arange(len(self.chances)) == rng.choice(len(self.chances), p=self.chances))

@@ -24,7 +24,15 @@ NOT_NEGATIVE = (
 
 
 class Drift(Named, name="drift"):
-    """Arms that stand still. A subclass moves them. One that declares `uses_crowd` may read `arms.crowd`."""
+    """The base class of drifts, which make a bandit non-stationary by moving the arms between steps.
+
+    To write one, subclass it and define `move`. Annotated fields are parameters, and `State[...]` is memory, as in a
+    rule. `HarvestDrift` gets the name `harvest`. The model makes the object, so give `drift=` the class, its text or a
+    `Spec`.
+
+    Attributes:
+        uses_crowd: Set it to True in the class to read `arms.crowd`, each arm's pulls in the step just played.
+    """
 
     uses_crowd: ClassVar[bool] = False
 
@@ -32,10 +40,18 @@ class Drift(Named, name="drift"):
         self.refuse_call()
 
     def move(self, arms: Arms, t: int, rng: Generator) -> None:
-        """Change the means after step `t`."""
+        """Change the arms, after a step has been played and measured.
+
+        Args:
+            arms: The run's arms, any of whose fields it may read. It changes `arms.means`, or `arms.theta` on
+                contextual arms, or a game's own fields.
+            t: The step just played, counted from 1.
+            rng: The generator to take every random number from.
+        """
 
     @classmethod
     def starting_values(cls, spec: Spec, arms: Part, payout: Payout) -> dict[str, Any]:
+        """Return the values that the fields start a run with. It may refuse the arms with `InputError`."""
         return spec.parameters
 
 

@@ -59,5 +59,18 @@ class LabelledArms(ContextualArms, BernoulliArms):
 
 
 def labelled(data: Data, label: str, **parameters: Any) -> Spec:
-    """Arms from a DataFrame or a file, as in `compare("lin_ucb", arms=labelled(frame, label="species"))`."""
+    """Make a contextual bandit from a classification data set, as in `arms=labelled(frame, label="species")`.
+
+    Each value of the label is an arm. A context is the features of a random row, and only the arm of that row's label
+    pays 1. Numbers are standardised, and text gives a 0 or 1 for each value.
+
+    Args:
+        data: A DataFrame, or the path of a CSV, Excel or Parquet file.
+        label: The column that holds each row's class.
+        **parameters: `features` lists the columns of the context, which are otherwise all but the label and any that
+            look like ids. `sheet` names a workbook's sheet.
+
+    Returns:
+        A `Spec` to give as `arms=`.
+    """
     return spec_of_data(LabelledArms, data, label=label, **parameters)

@@ -92,7 +92,29 @@ class TableArms(Arms):
 
 
 def table(data: Data, **parameters: Any) -> Spec:
-    """Arms from a DataFrame or a file, as in `compare(arms=table(frame, arm="page", reward="bought"))`."""
+    """Make arms from a table of past results, as in `arms=table(frame, arm="page", reward="bought")`.
+
+    The table is a log with a row for each pull, counted outcomes, totals, or a column for each arm. The arguments say
+    which. Rewards of 0 and 1 give Bernoulli arms, and others are resampled from the arm's own rows.
+
+    Args:
+        data: A DataFrame, or the path of a CSV, Excel or Parquet file.
+        **parameters: The keywords below.
+
+    Keyword Args:
+        arm: The column that names each row's arm. It may be left out if only one column is text.
+        reward: The column of rewards. It may be left out if only one column is numeric.
+        count: The column that says how many pulls had the row's reward.
+        successes: In a table of totals, the column of successes.
+        trials: In a table of totals, the column of trials.
+        columns: In a table with a column for each arm, a list of those columns, or "all".
+        sheet: A workbook's sheet. By default it is the first visible one that has cells.
+        exact: Whether the observed means are taken as the truth. By default each run draws means that could have
+            given the data.
+
+    Returns:
+        A `Spec` to give as `arms=`.
+    """
     return spec_of_data(TableArms, data, **parameters)
 
 

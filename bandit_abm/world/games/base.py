@@ -21,15 +21,24 @@ from bandit_abm.world.seat import Seat
 
 
 class GameArms(Arms, abstract=True):
-    """Subclass it, and define `means_given`. With `BernoulliArms` as a second parent, a pull pays 0 or 1.
+    """The base class of repeated games, in which an arm is an action whose mean depends on the others' choices.
 
-    `names` names the arms. Where players differ, `means_given` may read `self.player` and `self.choices`.
+    To write a game, subclass it and define `means_given`. With `BernoulliArms` as a second parent, a pull pays 0 or 1.
+    All agents choose at once, and regret is measured from each one's best reply to the others.
+
+    Attributes:
+        names: The arms' names, which a class may set. They give the number of arms, or else `num_arms` does.
+        noise: The standard deviation of Normal noise on each reward.
+        among: Whom an agent meets: "all" the others, its "neighbors" on the network, or one partner in random
+            "pairs", which are drawn anew in each step.
+        choices: Each player's arm in this step, or -1 for one who has left.
+        means: While a pull is paid, the entry of its arm is the mean that the agent faces.
     """
 
-    means: State[PerArm]  # while a pull is paid, its own arm's is the one that it faces
+    means: State[PerArm]
     noise: NonNegative = 0
     among: Literal["all", "neighbors", "pairs"] = "all"
-    choices: State[np.ndarray] = np.zeros(0, int)  # each player's arm in this step, or -1
+    choices: State[np.ndarray] = np.zeros(0, int)
     _player: State[int]
     _is_personal: State[bool]  # whether the latest means depended on the player
     _parent_pays: State[bool]
@@ -37,24 +46,33 @@ class GameArms(Arms, abstract=True):
     _reads_means = False  # a built-in game says so, and a user's code shows it
 
     def means_given(self, others: np.ndarray) -> np.ndarray:
-        """Each arm's mean for one agent. `others` has, for each arm, how many of those it meets pulled it."""
+        """Return the mean that each arm would pay one agent.
+
+        It must change nothing, since agents in the same position share one call. Where players differ, it may read
+        `player` and `choices`.
+
+        Args:
+            others: For each arm, how many of those that the agent meets pulled it, as floats.
+        """
         raise NotImplementedError
 
     def draw(self, rng: Generator) -> None:
-        """Set what differs from run to run."""
+        """Set whatever differs from run to run. By default it does nothing."""
 
     def pay(self, arm: int, rng: Generator) -> float:
+        """Return the mean that the agent faces plus `noise`, or else what a second parent pays for that mean."""
         if self._parent_pays:
             return super().pay(arm, rng)
         return self.means[arm] + self.noise * rng.standard_normal() if self.noise > 0 else self.means[arm]
 
     @derived
     def player(self) -> int:
-        """The number of the agent in question, from 0 in the population's order."""
+        """In `means_given`, the number of the agent in question, from 0 in the population's order."""
         self._is_personal = True
         return self._player
 
     def note_choices(self, seats: Sequence[Seat]) -> None:
+        """Set `choices` and count the crowd, before anyone is paid. The model calls it."""
         if len(seats) > 0 and seats[len(seats) - 1].place >= len(self.choices):
             self.choices = np.zeros(seats[len(seats) - 1].place + 1, np.int64)
         if len(seats) < len(self.choices):
@@ -65,7 +83,7 @@ class GameArms(Arms, abstract=True):
             self._crowd[seat.arm] += 1.0
 
     def note_crowd(self, seats: Sequence[Seat]) -> None:
-        """It is known before anyone is paid."""
+        """Do nothing, since `note_choices` has counted the crowd."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "among" and vars(self).get(name, value) != value:

@@ -16,9 +16,15 @@ MOST_EXPONENT = 600
 
 
 class MatrixArms(GameArms):
-    """A symmetric game. An arm's mean is the entry of `payoffs` in its row and the other's column.
+    """A symmetric matrix game. An arm's mean is the entry of `payoffs` in its row and the other's column.
 
     That is averaged over those it meets, and is 0 if it meets nobody.
+
+    Attributes:
+        payoffs: The row player's payoffs, as a square matrix. The default is a prisoner's dilemma.
+        names: A name for each row, such as ["C", "D"].
+        noise: The standard deviation of a reward, as in `GameArms`.
+        among: Whom an agent meets, as in `GameArms`.
     """
 
     payoffs: np.ndarray = ((3, 0), (5, 1))  # type: ignore[assignment]
@@ -39,9 +45,15 @@ class MatrixArms(GameArms):
 
 
 class CongestionArms(GameArms):
-    """An arm pays its given mean, minus `cost` times the share of those it meets who are on it.
+    """A congestion game. An arm pays its given mean, minus `cost` times the share of those it meets who are on it.
 
     A negative cost rewards company.
+
+    Attributes:
+        means: What each arm pays an agent who has it alone, as a list or as a dict from names to means.
+        cost: What an agent loses if all whom it meets are on its arm.
+        noise: The standard deviation of a reward, as in `GameArms`.
+        among: Whom an agent meets, as in `GameArms`.
     """
 
     means: PerArm = (1, 0.8, 0.5)
@@ -58,9 +70,14 @@ class CongestionArms(GameArms):
 
 
 class ElFarolArms(GameArms):
-    """Arthur's (1994) bar. `stay` pays 0, and `go` pays 1 or, if the bar is crowded, -1.
+    """Arthur's (1994) El Farol bar. `stay` pays 0, and `go` pays 1 or, if the bar is crowded, -1.
 
     It is crowded if those who go are more than the share `capacity` of the agent and those it meets.
+
+    Attributes:
+        capacity: The largest share who can go without crowding the bar.
+        noise: The standard deviation of a reward, as in `GameArms`.
+        among: Whom an agent meets, as in `GameArms`.
     """
 
     names = ("stay", "go")
@@ -73,14 +90,23 @@ class ElFarolArms(GameArms):
 
     @measure(is_share=True, is_percent=True)
     def attendance(self) -> float:
+        """Measure the share of the agents who went to the bar in this step."""
         return self._crowd[1] / max(self._crowd[0] + self._crowd[1], 1.0)
 
 
 class PricingArms(GameArms):
-    """Sellers who each pick one of the `prices`, and face logit demand.
+    """Bertrand competition: sellers each pick one of the `prices`, and face logit demand.
 
     The price p pays (p - `cost`) w(p) / (1 + w(p) + the sum of w over its rivals' prices), where
     w(p) = exp((`quality` - p) / `differentiation`).
+
+    Attributes:
+        prices: The prices that a seller may charge, each of which is an arm.
+        quality: What the product is worth to a buyer, against 0 for buying nothing.
+        cost: The cost of making one unit.
+        differentiation: How much the products differ. The lower it is, the more buyers go to the cheapest seller.
+        noise: The standard deviation of a reward, as in `GameArms`.
+        among: Whom an agent meets, as in `GameArms`.
     """
 
     prices: np.ndarray = (1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 2.0)  # type: ignore[assignment]
@@ -94,6 +120,7 @@ class PricingArms(GameArms):
 
     @measure
     def price(self) -> float:
+        """Measure the mean of the prices that were charged in this step."""
         sellers = self._crowd.sum()
         return (self.prices * self._crowd).sum() / sellers if sellers else np.nan
 
