@@ -101,7 +101,7 @@ class BanditAgent(Named, Player, name="agent"):
         """Set up the agent's memory. The model calls it once, before the agent's first step."""
 
     def choose(self, rng: Generator) -> int:
-        """Return the number of the arm to pull, from 0. By default it is drawn from `choice_probabilities`.
+        """Return the number of the arm to pull, from 0.
 
         Args:
             rng: The agent's own generator. Take every random number from it, so that a seed repeats the run.
@@ -111,7 +111,8 @@ class BanditAgent(Named, Player, name="agent"):
     def choice_probabilities(self) -> np.ndarray:
         """Return the probability of each arm in the agent's next choice. Asking changes nothing.
 
-        A rule may define this in place of `choose`. Otherwise it is estimated by calling `choose` on 4,000 copies.
+        A rule may define this in place of `choose`, which then draws from it. Otherwise it is estimated by calling
+        `choose` on 4,000 copies of the agent.
         """
         return chances.estimate(self)
 

@@ -15,9 +15,9 @@ from bandit_abm.spec import limits
 
 T = TypeVar("T")
 State = Annotated[T, "state"]
-"""Marks a field as memory, and not a parameter, as in `losses: State[int] = 0`.
+"""Marks a field as memory, and not a parameter. It is fresh for each object in each run.
 
-It is fresh for each object in each run. Without a value, a number or a `PerArm` field starts at 0. A
+An example is `losses: State[int] = 0`. Without a value, a number or a `PerArm` field starts at 0. A
 `State[np.ndarray]` is set in a rule's `start`, or in the `draw` of arms.
 """
 
