@@ -13,16 +13,13 @@ TINY = 1e-12  # keeps logarithms finite at 0 and 1
 class FamilyAgent(BanditAgent, abstract=True):
     """A rule that fits itself to Gaussian arms, or to Bernoulli and binomial ones."""
 
-    gaussian: State[bool]
-    noise: State[PerArm]  # the sd of a reward or, between 0 and 1, the most that it can be
-    trials: State[int]
+    gaussian: State[bool]  #: Whether the arms are Gaussian, and not Bernoulli or binomial.
+    noise: State[PerArm]  #: Each arm's sd of a reward or, for rewards in 0..1, the most that it can be.
+    trials: State[int]  #: The number of trials in one pull, which is 1 except on binomial arms.
 
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
-        arms, gaussian = conditions.arms, conditions.family(cls.notation_name) == "gaussian"
-        noise = arms.noise if gaussian else 0.5 / arms.trials**0.5
-        family = {"gaussian": gaussian, "noise": noise, "trials": arms.trials}
-        return super().starting_values(parameters, conditions) | family
+        return super().starting_values(parameters, conditions) | conditions.arms.family_fields()
 
 
 def bernoulli_kl(mean: Any, other: Any) -> Any:

@@ -74,7 +74,7 @@ class StoppingTest(Named, name="test"):
 
 
 class PeekTest(StoppingTest):
-    """Looks at the results again and again with the usual test, and so stops by mistake far more often than `alpha`.
+    """Peeks at the results again and again with the usual z-test, and so stops by mistake far more often than `alpha`.
 
     Rule: at a step that is a multiple of `every`, the usual test tells the leader from every other arm.
     """
@@ -92,7 +92,7 @@ class PeekTest(StoppingTest):
 
 
 class SureTest(StoppingTest):
-    """A test that may be checked at any time. On equal arms its chance of ever stopping is at most `risk`.
+    """A sequential test that is valid at every look. On equal arms its chance of ever stopping is at most `risk`.
 
     Rule: against each other arm, the log-likelihood ratio of "the leader is better" to "it is not" exceeds
     ln(2 n (k - 1) / risk), after n trials of k arms. That holds whatever the rule. It is checked every 10
@@ -135,20 +135,19 @@ class SureTest(StoppingTest):
             return 0.0
         if self.gaussian:
             doubt = self.squared_error(a) + self.squared_error(b) + abs(p - q) * self.reach / (3 * min(m, n))
-            return np.square(p - q) / (2 * doubt) if doubt > 0 else math.inf
+            return (p - q) ** 2 / (2 * doubt) if doubt > 0 else math.inf
         return self.trials * ((m + n) * entropy((m * p + n * q) / (m + n)) - m * entropy(p) - n * entropy(q))
 
     def squared_error(self, arm: int) -> float:
         """(n + 1) / n² in place of 1 / n lets the threshold keep its promise on Gaussian arms."""
         n = self.sample[COUNTS, arm]
         seen = math.sqrt(self.sample[SQUARES, arm] / n) if self.must_estimate else 0.0
-        return np.square(max(self.noise[arm], seen) / n) * (n + 1)
+        return (max(self.noise[arm], seen) / n) ** 2 * (n + 1)
 
     @classmethod
     def starting_values(cls, arms: Payout) -> dict[str, Any]:
-        gaussian = arms.family_for("it") == "gaussian"
-        tails = {"reach": arms.reach or 0.0, "must_estimate": gaussian and arms.reach is None}
-        return {"gaussian": gaussian, "noise": arms.noise, "trials": arms.trials} | tails
+        must_estimate = arms.family == "gaussian" and arms.reach is None
+        return arms.family_fields() | {"reach": arms.reach or 0.0, "must_estimate": must_estimate}
 
 
 def entropy(p: float) -> float:
