@@ -20,7 +20,7 @@ class PageWidget(ipyvue.VueTemplate):
     in_notebook = traitlets.Bool(False).tag(sync=True)
 
     def __init__(self, tab: Tab | None = None, **traits: Any) -> None:
-        for file in sorted((VUE / "parts").glob("*.vue")):
+        for file in sorted(VUE.glob("*/*.vue")):
             ipyvue.register_component_from_string(f"bandit-{file.stem}", file.read_text("utf-8"))
         super().__init__(css="\n".join(file.read_text("utf-8") for file in sorted(VUE.glob("*.css"))), **traits)
         self.tab = tab or Tab(START)

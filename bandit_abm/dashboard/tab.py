@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from bandit_abm.dashboard.choice import Choice
 from bandit_abm.dashboard.commands import command
-from bandit_abm.dashboard.comparison import Comparison
-from bandit_abm.dashboard.inputs import Inputs, blamed
+from bandit_abm.dashboard.compare.comparison import Comparison
+from bandit_abm.dashboard.compare.question import Question, as_read
+from bandit_abm.dashboard.compare.results import Results
+from bandit_abm.dashboard.controls.choice import Choice
+from bandit_abm.dashboard.controls.inputs import Inputs, blamed
+from bandit_abm.dashboard.controls.setup import Setup
 from bandit_abm.dashboard.presets import FIRST, PRESETS, Preset
-from bandit_abm.dashboard.question import Question, as_read
-from bandit_abm.dashboard.results import Results
-from bandit_abm.dashboard.setup import Setup
-from bandit_abm.dashboard.watch import Watch
+from bandit_abm.dashboard.watch.view import Watch
 from bandit_abm.errors import InputError
 from bandit_abm.model import TestbedModel
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from bandit_abm import BanditAgent, RandomAgent, TestbedModel
-from bandit_abm.dashboard import limits, rates
+from bandit_abm.dashboard import limits
+from bandit_abm.dashboard.controls import rates
 from bandit_abm.dashboard.tab import Start, Tab
 
 RATES = {"phone": [0.9, 0.1], "desk": [0.2, 0.7]}

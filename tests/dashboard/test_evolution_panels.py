@@ -2,10 +2,10 @@ import json
 
 import numpy as np
 
-from bandit_abm.dashboard.history import History
 from bandit_abm.dashboard.panels import echarts
 from bandit_abm.dashboard.presets import PRESETS
 from bandit_abm.dashboard.tab import Start, Tab
+from bandit_abm.dashboard.watch.history import History
 
 
 def panels_of(frame):

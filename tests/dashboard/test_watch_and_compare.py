@@ -10,9 +10,9 @@ import pytest
 
 from bandit_abm import BanditAgent, TestbedModel
 from bandit_abm.cli import app
-from bandit_abm.dashboard.history import POINTS, History
+from bandit_abm.dashboard.compare.tasks import Download
 from bandit_abm.dashboard.tab import Start, Tab
-from bandit_abm.dashboard.tasks import Download
+from bandit_abm.dashboard.watch.history import POINTS, History
 from bandit_abm.engine import details
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.agents.thompson import PosteriorAgent
-from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
-from bandit_abm.dashboard.visitors import visitor_of
+from bandit_abm.dashboard.watch.live import Live
+from bandit_abm.dashboard.watch.visitors import visitor_of
 from bandit_abm.model import TestbedModel
 from bandit_abm.world import BernoulliArms, GameArms, GaussianArms, TableArms
 

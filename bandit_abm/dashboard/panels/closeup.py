@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bandit_abm.dashboard.decisions import Decision
-from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.arms import held, mark_size
 from bandit_abm.dashboard.panels.story import chance, story
+from bandit_abm.dashboard.watch.decisions import Decision
+from bandit_abm.dashboard.watch.live import Live
 
 
 def closeup(live: Live, means: np.ndarray) -> e.Option:

@@ -7,11 +7,11 @@ import numpy as np
 
 from bandit_abm.charts.curves import evenly_spread, has_line, reward_metric, usual_metrics
 from bandit_abm.charts.palette import Palette, lines_of
-from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.evolution import live_evolution, result_evolution
 from bandit_abm.dashboard.panels.games import arm_shares, levels_of
 from bandit_abm.dashboard.panels.stopping import stopped
+from bandit_abm.dashboard.watch.live import Live
 from bandit_abm.experiments.result import Result
 from bandit_abm.measures.base import Measure
 from bandit_abm.measures.builtin import COLLISION_RATE, CONSENSUS, CURVES, INEQUALITY

@@ -4,8 +4,8 @@ import numpy as np
 
 from bandit_abm.charts.evolution import mixed, trait_lines
 from bandit_abm.charts.palette import Palette
-from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
+from bandit_abm.dashboard.watch.live import Live
 from bandit_abm.experiments.result import Result
 from bandit_abm.measures.builtin import SHARE
 from bandit_abm.measures.names import column_of

@@ -5,10 +5,10 @@ import math
 from scipy import optimize, special
 
 from bandit_abm.config import Config
-from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.evolution import keys_of, stacked
 from bandit_abm.dashboard.panels.network import arm_colors
+from bandit_abm.dashboard.watch.live import Live
 from bandit_abm.world import ElFarolArms, PricingArms
 
 MOST_KEYS = 12

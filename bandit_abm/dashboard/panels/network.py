@@ -7,7 +7,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from bandit_abm.dashboard.live import Live
+from bandit_abm.dashboard.watch.live import Live
 from bandit_abm.errors import counted
 from bandit_abm.world.networks.graphs import GivenNetwork
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import echarts as e
 from bandit_abm.dashboard.panels.arms import agents_by_arm
+from bandit_abm.dashboard.watch.live import Live
 from bandit_abm.world.stopping import NoTest
 
 

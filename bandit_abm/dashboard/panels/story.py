@@ -3,8 +3,8 @@
 import numpy as np
 
 from bandit_abm.agents import CopierAgent, ExploreThenCommitAgent, LinThompsonAgent, ThompsonAgent
-from bandit_abm.dashboard.decisions import Decision
 from bandit_abm.dashboard.panels.echarts import number
+from bandit_abm.dashboard.watch.decisions import Decision
 from bandit_abm.errors import counted
 from bandit_abm.model import TestbedModel
 

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import Any
 
-from bandit_abm.dashboard import rates
-from bandit_abm.dashboard.inputs import Inputs, blamed, read
-from bandit_abm.dashboard.sources import Source, Upload
+from bandit_abm.dashboard.controls import rates
+from bandit_abm.dashboard.controls.inputs import Inputs, blamed, read
+from bandit_abm.dashboard.controls.sources import Source, Upload
 from bandit_abm.errors import InputError
 from bandit_abm.spec.catalog import describe
 from bandit_abm.spec.fields import Field, is_common, parameters_of

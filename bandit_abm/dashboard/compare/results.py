@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from bandit_abm.dashboard.comparison import Comparison
-from bandit_abm.dashboard.differences import difference
-from bandit_abm.dashboard.report import Report, scaled_with
-from bandit_abm.dashboard.tasks import RERUN_FILES, Download, Task
+from bandit_abm.dashboard.compare.comparison import Comparison
+from bandit_abm.dashboard.compare.differences import difference
+from bandit_abm.dashboard.compare.report import Report, scaled_with
+from bandit_abm.dashboard.compare.tasks import RERUN_FILES, Download, Task
 from bandit_abm.errors import InputError
 
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from bandit_abm.dashboard import typed
+from bandit_abm.dashboard.controls import typed
 from bandit_abm.errors import InputError
 
 EXAMPLE = {"phone": {"A": 0.3, "B": 0.1}, "desk": {"A": 0.15, "B": 0.35}}

@@ -9,9 +9,9 @@ import numpy as np
 from bandit_abm.config import Config
 from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.advice import explained
-from bandit_abm.dashboard.decisions import Decision, witnessed
-from bandit_abm.dashboard.history import History
-from bandit_abm.dashboard.visitors import segment_of, segments_of
+from bandit_abm.dashboard.watch.decisions import Decision, witnessed
+from bandit_abm.dashboard.watch.history import History
+from bandit_abm.dashboard.watch.visitors import segment_of, segments_of
 from bandit_abm.model import TestbedModel
 from bandit_abm.world.arms.base import sampled
 

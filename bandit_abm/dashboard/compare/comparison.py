@@ -8,14 +8,15 @@ import numpy as np
 
 from bandit_abm.charts.palette import Palette
 from bandit_abm.charts.view import Colors, View
-from bandit_abm.dashboard import limits, typed
+from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.commands import command
-from bandit_abm.dashboard.differences import facts_of
-from bandit_abm.dashboard.inputs import Inputs, blamed
-from bandit_abm.dashboard.question import populations
-from bandit_abm.dashboard.report import report, short_names
-from bandit_abm.dashboard.tasks import Task
-from bandit_abm.dashboard.watch import Watch, run_totals
+from bandit_abm.dashboard.compare.differences import facts_of
+from bandit_abm.dashboard.compare.question import populations
+from bandit_abm.dashboard.compare.report import report, short_names
+from bandit_abm.dashboard.compare.tasks import Task
+from bandit_abm.dashboard.controls import typed
+from bandit_abm.dashboard.controls.inputs import Inputs, blamed
+from bandit_abm.dashboard.watch.view import Watch, run_totals
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.compare import check_ranking, plan, run

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_abm.dashboard import typed
+from bandit_abm.dashboard.controls import typed
 from bandit_abm.errors import InputError
 
 

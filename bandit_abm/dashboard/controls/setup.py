@@ -11,8 +11,8 @@ from bandit_abm.agents import BanditAgent
 from bandit_abm.charts.style import COLORS
 from bandit_abm.config import Config, is_none
 from bandit_abm.dashboard import limits
-from bandit_abm.dashboard.choice import Choice
-from bandit_abm.dashboard.inputs import Inputs, blamed
+from bandit_abm.dashboard.controls.choice import Choice
+from bandit_abm.dashboard.controls.inputs import Inputs, blamed
 from bandit_abm.errors import InputError, past_horizon
 from bandit_abm.population import DEFAULT, Group, Population, check_label
 from bandit_abm.spec.fields import Count, NonNegative

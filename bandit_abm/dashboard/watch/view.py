@@ -1,4 +1,4 @@
-"""The Watch view: one live model, and its panels."""
+"""One live model, and the panels that show it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from bandit_abm.dashboard.advice import explained
-from bandit_abm.dashboard.live import Live
 from bandit_abm.dashboard.panels import arms, echarts, stopping
 from bandit_abm.dashboard.panels.closeup import closeup
 from bandit_abm.dashboard.panels.curves import live_curves
 from bandit_abm.dashboard.panels.network import network
-from bandit_abm.dashboard.visitors import described, meeting, visitor_of
+from bandit_abm.dashboard.watch.live import Live
+from bandit_abm.dashboard.watch.visitors import described, meeting, visitor_of
 from bandit_abm.model import TestbedModel
 
 

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from bandit_abm.config import is_none
-from bandit_abm.dashboard import limits, typed
-from bandit_abm.dashboard.inputs import Inputs
+from bandit_abm.dashboard import limits
+from bandit_abm.dashboard.controls import typed
+from bandit_abm.dashboard.controls.inputs import Inputs
 from bandit_abm.errors import InputError
 from bandit_abm.population import Group, Population, check_labels
 from bandit_abm.spec.fields import Each

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Literal, get_args, get_origin
 
-from bandit_abm.dashboard import grid, limits, rates, typed
+from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.advice import explained
+from bandit_abm.dashboard.controls import grid, rates, typed
 from bandit_abm.errors import InputError
 from bandit_abm.spec.fields import REQUIRED, Each, Field, Uniform, parameters_of
 from bandit_abm.spec.limits import at_most

@@ -1,0 +1,1 @@
+"""The Compare view, which plays many runs and reports on them."""

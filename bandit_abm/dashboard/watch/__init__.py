@@ -1,0 +1,1 @@
+"""The Watch view, which plays one run step by step."""
