@@ -1,16 +1,18 @@
 """What a figure is asked to show. It is checked before any work, and needs no matplotlib."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from bandit_abm.agents.family import bernoulli_kl
 from bandit_abm.config import Config
+from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.measures.base import Measure
 
 TRAITS, PULLS = "traits", "pulls"
+EVOLVED = {"groups": "share", "traits": TRAITS}  # the figures of evolution, and what they plot
 BANDS = ("mean", "runs")
 type Wearer = tuple[str, int]  # of a colour: a group's label, or "" for a mixed population, and which of that name
 type Colors = tuple[tuple[Wearer, int], ...]
@@ -68,3 +70,10 @@ def lai_robbins(plan: Config) -> float:
     if family == "gaussian":
         return float((2 * plan.payout.noise[worse] ** 2 / gaps).sum())
     return float((gaps / (plan.payout.trials * bernoulli_kl(means[worse], best))).sum()) if best < 1 else 0.0
+
+
+def evolution_files(jobs: Iterable[Job], kind: str = "png") -> list[str]:
+    """The files that show what evolved."""
+    plans = [job.config for job in jobs if job.config.evolution]
+    groups = [f"groups.{kind}"] if any(len(plan.agents) > 1 for plan in plans) else []
+    return [*groups, f"traits.{kind}", "traits.csv"] if any(any(plan.traits) for plan in plans) else groups

@@ -50,14 +50,13 @@ def compare(
 
 
 def carry_out(populations: list[str], settings: dict[str, Any], outputs: dict[str, Any], how: dict[str, Any]) -> None:
-    from bandit_abm.charts.view import View
+    from bandit_abm.charts.view import View, evolution_files
     from bandit_abm.experiments import repeat
     from bandit_abm.experiments.compare import TEXTBOOK, check_ranking, plan, run
     from bandit_abm.experiments.estimates import refuse, why_none
     from bandit_abm.experiments.export import OutputFolder
     from bandit_abm.experiments.ranking import measures_of
-    from bandit_abm.experiments.reading import what_was_read
-    from bandit_abm.experiments.takeover import evolution_files
+    from bandit_abm.experiments.result import file_of
 
     out, agents = how["out"], how["agents"] or []
     for file in agents:
@@ -75,7 +74,7 @@ def carry_out(populations: list[str], settings: dict[str, Any], outputs: dict[st
         names.append("agents.csv")
     folder = OutputFolder(out or "results", [*names, *LATER], new="" if out else "compare")
     job = next(iter(jobs.values()))
-    for text in what_was_read([job.config]):
+    for text in repeat.what_was_read([job.config]):
         terminal.say(f"{text}\n")
     with terminal.progress_bar("Running") as progress:
         result = run(jobs, how["workers"], progress, outputs["rank_by"])
@@ -88,8 +87,6 @@ def carry_out(populations: list[str], settings: dict[str, Any], outputs: dict[st
             result.spreads(progress)
     with ThreadPoolExecutor(1) as aside:  # compiled runs release Python's lock, so matplotlib works meanwhile
         again = aside.submit(play_again, result, outputs["estimates"])
-        from bandit_abm.experiments.files import file_of
-
         files = {name: file_of(result, name, view) for name in names}
         more, note = again.result()
     terminal.say(result.verdict())

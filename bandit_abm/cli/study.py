@@ -44,7 +44,7 @@ def study(
 
 
 def carry_out(planned: "Study", scheduler: str | None) -> None:
-    from bandit_abm.experiments.reading import what_was_read
+    from bandit_abm.experiments.repeat import what_was_read
     from bandit_abm.studies.cluster import dask_executor
     from bandit_abm.studies.outputs import REPORT, files_of
 

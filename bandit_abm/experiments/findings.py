@@ -1,20 +1,28 @@
 """What a comparison found, as numbers."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from bandit_abm.agents import ExploreThenCommitAgent, RandomAgent
+from bandit_abm.charts.source import Spread
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.results.outcome import Outcome
-from bandit_abm.experiments import tables
+from bandit_abm.experiments import estimates, tables
+from bandit_abm.experiments.estimates import Price, Progress, refuse, refuse_moved, too_many_rows, why_none
 from bandit_abm.experiments.ranking import league_of, measures_of, met_other_means
-from bandit_abm.experiments.statistics import UNSEEN, critical_value, known, mean_interval, paired
+from bandit_abm.experiments.statistics import ALPHA, UNSEEN, critical_value, known, mean_interval, paired
+from bandit_abm.experiments.tables import Columns
 from bandit_abm.measures.builtin import FITNESS, REGRET, REWARD, TOTAL_REWARD
+
+if TYPE_CHECKING:
+    from bandit_abm.engine.details import Pooled
 
 AB_TESTS = {RandomAgent, ExploreThenCommitAgent}
 
@@ -61,6 +69,9 @@ class Findings:
         if len(self.leagues) > 1:
             self.ranking = sorted(jobs, key=lambda label: -outcomes[label].runs["reward"][:, 0].mean())
         self.ranking += self.unranked
+        # What was not kept is found by playing the runs again, once, when it is first asked for.
+        self._pooled: dict[tuple[str, bool], Pooled] = {}  # by label, and whether the arms were made equal
+        self._spreads: dict[str, Spread] = {}
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -152,11 +163,33 @@ class Findings:
         """The share of runs in which all of a population's last pulls were optimal."""
         return float(self.outcomes[label].runs["all_found_best"][:, 0].mean())
 
+    def prices(self, progress: Progress | None = None) -> dict[str, Price]:
+        """What the verdict quotes beside `gains()`. A study has stored what it takes, and one arm has no test."""
+        found = {label: self.outcomes[label].estimates for label in priced(self.jobs)}
+        if not all(found.values()):
+            found = self.estimates_of(found, ALPHA, progress)
+        refuse_moved(found.values())
+        return {name: estimates.price(own, self.jobs[name]) for name, own in found.items() if len(own["bias"]) > 1}
+
+    def estimates_of(self, labels: Collection[str], alpha: float, progress: Progress | None) -> dict[str, Columns]:
+        refuse(why_none([self.jobs[label] for label in labels]))
+        self.pool(labels, True, progress)
+        return {name: estimates.figures(self._pooled[name, False], self._pooled[name, True], alpha) for name in labels}
+
+    def pool(self, labels: Collection[str], level: bool, progress: Progress | None = None) -> None:
+        """Play these populations again for their arms' results, and with `level` on equal arms too."""
+        from bandit_abm.engine import details
+
+        refuse(too_many_rows([self.jobs[label] for label in labels]))
+        if keys := [key for label in labels for key in sorted({(label, False), (label, level)} - self._pooled.keys())]:
+            jobs = [replace(self.jobs[label], is_level=is_level) for label, is_level in keys]
+            self._pooled |= zip(keys, details.pooled(jobs, self.workers, progress), strict=True)
+
     @property
     def num_pairs(self) -> int:
         return sum(len(league) * (len(league) - 1) // 2 for league in self.leagues.values())
 
-    def _table(self, columns: Callable[[Outcome], tables.Columns]) -> pd.DataFrame:
+    def _table(self, columns: Callable[[Outcome], Columns]) -> pd.DataFrame:
         return tables.stacked((label, columns(self.outcomes[label])) for label in self.ranking)
 
     def paired(self, by_run: Callable[[str], np.ndarray], pairs: list[tuple[str, str]]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What is needed to repeat a job: its command, and the versions that ran it."""
+"""What is needed to repeat a job: its command, the versions that ran it, and what it read from files."""
 
 import platform
 import re
@@ -8,7 +8,13 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+import networkx as nx
+
 from bandit_abm import __version__
+from bandit_abm.config import Config
+from bandit_abm.data.graphs import describe_graph
+from bandit_abm.data.labels import Labelled
+from bandit_abm.data.rewards import ArmData
 
 # PowerShell takes typographic quotes for plain ones.
 SINGLE_QUOTES, DOUBLE_QUOTES = "'\u2018\u2019\u201a\u201b", '"\u201c\u201d\u201e'
@@ -43,3 +49,15 @@ def versions() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             libraries[name] = version(name)
     return {"bandit_abm": __version__, "python": platform.python_version()} | libraries
+
+
+def describe(data: Any) -> str:
+    if isinstance(data, nx.Graph):
+        return describe_graph(data)
+    return data.describe() if isinstance(data, ArmData | Labelled) else ""
+
+
+def what_was_read(plans: Iterable[Config]) -> list[str]:
+    """A paragraph for each table and network."""
+    specs = dict.fromkeys(spec for plan in plans for spec in (plan.arms_spec, plan.network_spec) if spec)
+    return list(dict.fromkeys(filter(None, (describe(spec.data) for spec in specs))))

@@ -1,21 +1,34 @@
 """What `compare` returns: its findings, in words and figures too."""
 
+from collections.abc import Collection
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from bandit_abm.charts.view import View
-from bandit_abm.experiments import verdict
-from bandit_abm.experiments.reading import what_was_read
-from bandit_abm.experiments.reruns import Reruns
+from bandit_abm.charts.source import Spread
+from bandit_abm.charts.view import EVOLVED, View
+from bandit_abm.engine.job import Job
+from bandit_abm.errors import InputError, suggestion
+from bandit_abm.experiments import tables, verdict
+from bandit_abm.experiments.estimates import Progress, refuse_moved
+from bandit_abm.experiments.export import csv_bytes
+from bandit_abm.experiments.findings import Findings
+from bandit_abm.experiments.repeat import what_was_read
+from bandit_abm.experiments.statistics import ALPHA
 from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
+from bandit_abm.spec.notation import brief
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+TRIAL_COLUMNS = 6  # without a context, whose columns lower the limit on rows in proportion
+CURVES_HELD = 10_000  # runs times groups, from which a population's band is taken
 
-class Result(Reruns):
+
+class Result(Findings):
     def verdict(self) -> str:
         """What can be concluded, in plain words."""
         return verdict.verdict(self)
@@ -47,6 +60,83 @@ class Result(Reruns):
         job = self.job_of(population)
         return job.make_model(limits.whole("run", run, 0, job.runs - 1))
 
+    @cached_property
+    def arms(self) -> pd.DataFrame:
+        """A row for each population, run and arm, with all agents' pulls pooled. A mean that moves is left empty."""
+        self.pool(self.jobs, level=False)
+        return tables.stacked(
+            (label, tables.arms(self.outcomes[label], self._pooled[label, False])) for label in self.ranking
+        )
+
+    def trials(self, population: str | None = None, runs: Collection[int] | None = None) -> pd.DataFrame:
+        """A row for each pull of a population, in these runs or in all."""
+        from bandit_abm.engine import details
+
+        job = self.job_of(population)
+        chosen = range(job.runs) if runs is None else runs
+        if isinstance(chosen, str) or not isinstance(chosen, Collection) or len(chosen) == 0:
+            raise InputError(f"runs must list the runs' numbers, such as [0, 7] or range(10), not {brief(runs)}.")
+        limit = limits.ROWS * TRIAL_COLUMNS // (TRIAL_COLUMNS + len(job.config.payout.features))
+        if (rows := len(chosen) * job.pulls_per_run) > limit:
+            most = limit // job.pulls_per_run
+            less = f"Ask for fewer runs, such as runs=range({most})." if most else "Use fewer steps or fewer agents."
+            raise InputError(f"the trials would have {rows:,} rows, past the limit of {limit:,}. {less}")
+        numbers = [limits.whole("run", run, 0, job.runs - 1) for run in chosen]
+        return pd.DataFrame(details.trials(job, numbers, self.workers), copy=False)
+
+    def estimates(self, alpha: float = ALPHA, progress: Progress | None = None) -> pd.DataFrame:
+        """A row for each population and arm: the bias of its sample mean, and how the usual interval and test fare.
+
+        `alpha` is the level of that test and that interval. `_low` and `_high` are always 95% intervals over the runs.
+        """
+        if not 0 < limits.number("alpha", alpha) < 1:
+            raise InputError(f"alpha must be between 0 and 1, such as 0.05, not {alpha}.")
+        found = self.estimates_of(self.ranking, alpha, progress)
+        refuse_moved(found.values())
+        return tables.stacked((label, tables.estimates(self.outcomes[label], found[label])) for label in found)
+
+    def spreads(self, progress: Progress | None = None) -> dict[str, Spread]:
+        """For each population, some steps, and the ends of the middle 90% of each curve's runs, by step and group."""
+        from bandit_abm.engine import details
+
+        def tell(share: float) -> None:
+            if progress:
+                progress((len(self._spreads) + share) / len(self.jobs))
+
+        for label in list(self.jobs)[len(self._spreads) :]:  # one at a time, since the runs' own curves are large
+            most = CURVES_HELD // len(self.outcomes[label].groups)
+            ((steps, curves),) = details.curves([self.jobs[label]], most, self.workers, tell)
+            self._spreads[label] = steps, {name: middle(values) for name, values in curves.items()}
+        return self._spreads
+
+    def job_of(self, population: str | None) -> Job:
+        by_text = {job.config.population.text: job for job in self.jobs.values()}
+        job = self.job if population is None and len(self.jobs) == 1 else (by_text | self.jobs).get(str(population))
+        if job is None:
+            raise InputError(f"no population is called {population!r}.{suggestion(str(population), self.jobs)}")
+        return job
+
     def __repr__(self) -> str:
         read = what_was_read(job.config for job in self.jobs.values())
         return "\n\n".join([*read, verdict.aligned(self.table()), self.verdict()])
+
+
+def middle(values: np.ndarray) -> np.ndarray:
+    """The 5% and 95% quantiles over the first axis. pandas leaves out a group's gaps without a warning."""
+    ends = pd.DataFrame(values.reshape(len(values), -1)).quantile([0.05, 0.95])
+    return ends.to_numpy().reshape(2, *values.shape[1:])
+
+
+def file_of(result: Result, name: str, view: View | None = None) -> bytes:
+    """A table is named after the result's member that gives it. `view` is what the main figure shows."""
+    stem, _, kind = name.partition(".")
+    if kind == "csv":
+        return csv_bytes(table() if callable(table := getattr(result, stem)) else table)
+    if kind == "txt":
+        return f"{result!r}\n".encode()
+    from bandit_abm.charts.curves import curves_figure
+    from bandit_abm.charts.style import image_bytes
+
+    view = view or View()
+    view = View(EVOLVED[stem], colors=view.colors) if stem in EVOLVED else view
+    return image_bytes(curves_figure(result, view, society=True), kind)

@@ -10,12 +10,10 @@ from rich.cells import cell_len, set_cell_size
 from bandit_abm.errors import InputError, counted
 from bandit_abm.experiments.estimates import Price
 from bandit_abm.experiments.findings import Findings
-from bandit_abm.experiments.games import earnings, play_of
+from bandit_abm.experiments.groups import earnings, play_of, takeover
 from bandit_abm.experiments.numbers import estimate, rounded
 from bandit_abm.experiments.ranking import AMOUNTS, words_for
-from bandit_abm.experiments.reruns import Reruns
 from bandit_abm.experiments.statistics import known, runs_to_settle
-from bandit_abm.experiments.takeover import takeover
 from bandit_abm.measures.builtin import COLLISION_RATE, FITNESS, MEASURES, REWARD, SHARE, STOPPED_AT, STOPPING, USUAL
 from bandit_abm.population import ALL
 from bandit_abm.spec import limits
@@ -83,14 +81,14 @@ def aligned(table: pd.DataFrame, room: float = math.inf) -> str:
     return "\n\n".join(parts)
 
 
-def verdict(result: Reruns, most_runs: int = limits.RUNS) -> str:
+def verdict(result: Findings, most_runs: int = limits.RUNS) -> str:
     """`most_runs` is how many the reader can ask for where they are, as on the page."""
     takeovers = [line for label in result.ranking for line in takeover(label, result.outcomes[label])]
     first = "" if takeovers and len(result.jobs) == 1 else comparison(result, most_runs)
     return "\n\n".join(filter(None, [first, "\n".join(takeovers), *play_of(result)]))
 
 
-def comparison(result: Reruns, most_runs: int) -> str:
+def comparison(result: Findings, most_runs: int) -> str:
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
     if len(result.jobs) == 1 and result.job.config.payout.is_game:
@@ -137,7 +135,7 @@ def arms_are_equal(result: Findings) -> bool:
     return is_given and not any(result.regrets(label).any() for label in result.jobs) and np.ptp(arms["means"]) == 0
 
 
-def on_equal_arms(result: Reruns) -> str:
+def on_equal_arms(result: Findings) -> str:
     stopped = {name: own.runs["stopped"][:, 0].mean() for name, own in result.outcomes.items() if "stopped" in own.runs}
     lines = [f"  {label} stops on a false winner {share:.0%} of the time." for label, share in stopped.items()]
     more = gains(result) if len(stopped) < len(result.jobs) else []
@@ -203,7 +201,7 @@ def unsettled(result: Findings, best: str, rivals: list[Any], most_runs: int) ->
     return [why + remedy if any(rival.low > 0 for rival in close) else remedy]
 
 
-def gains(result: Reruns) -> list[str]:
+def gains(result: Findings) -> list[str]:
     plan, lines = result.job.config, []
     unit = "successes" if plan.payout.family == "bernoulli" else "reward"
     span = counted(result.job.steps, "visitor" if plan.arms_spec.cls.reads_files or plan.payout.features else "step")

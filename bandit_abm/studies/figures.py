@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bandit_abm.charts.view import PULLS, View
+from bandit_abm.charts.view import EVOLVED, PULLS, View, evolution_files
 from bandit_abm.experiments.tables import ENDS
-from bandit_abm.experiments.takeover import EVOLVED, evolution_files
 from bandit_abm.population import ALL
 from bandit_abm.studies.settings import Grid
 from bandit_abm.studies.writeup import WriteUp

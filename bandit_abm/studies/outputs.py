@@ -3,9 +3,9 @@
 import base64
 from pathlib import Path
 
+from bandit_abm.charts.view import evolution_files
 from bandit_abm.experiments.export import csv_bytes
-from bandit_abm.experiments.reading import what_was_read
-from bandit_abm.experiments.takeover import evolution_files
+from bandit_abm.experiments.repeat import what_was_read
 from bandit_abm.studies.figures import MOST_SECTIONS, pictures
 from bandit_abm.studies.settings import Grid, to_price
 from bandit_abm.studies.writeup import WriteUp

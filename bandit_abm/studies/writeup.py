@@ -6,10 +6,10 @@ from functools import cached_property
 import pandas as pd
 
 from bandit_abm.errors import counted
+from bandit_abm.experiments.groups import takeover
 from bandit_abm.experiments.numbers import estimate
 from bandit_abm.experiments.result import Result
 from bandit_abm.experiments.tables import with_derived
-from bandit_abm.experiments.takeover import takeover
 from bandit_abm.measures.builtin import SHARE, STOPPING, USUAL
 from bandit_abm.studies.file import Source
 from bandit_abm.studies.settings import Grid, Setting, grouped

@@ -67,7 +67,7 @@ def test_the_saved_command_repeats_the_job(command, tmp_path):
 )
 def test_estimates_are_saved_where_they_are_cheap_needed_or_asked_for(command, monkeypatch, words, quick, saved, said):
     monkeypatch.setattr(sys.modules["bandit_abm.cli.compare"], "QUICK_PULLS", quick)
-    monkeypatch.setattr("bandit_abm.experiments.files.image_bytes", lambda figure, kind: b"")
+    monkeypatch.setattr("bandit_abm.charts.style.image_bytes", lambda figure, kind: b"")
     status, out, _ = command("compare", *words, *SMALL, "--out", "out")
     assert status == 0 and said in out
     assert [name for name in ("arms", "estimates") if Path("out", f"{name}.csv").exists()] == saved

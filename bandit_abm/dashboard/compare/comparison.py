@@ -21,12 +21,10 @@ from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.compare import check_ranking, plan, run
 from bandit_abm.experiments.estimates import why_none
-from bandit_abm.experiments.files import file_of
 from bandit_abm.experiments.findings import priced
 from bandit_abm.experiments.ranking import measures_of
-from bandit_abm.experiments.result import Result
+from bandit_abm.experiments.result import Result, file_of
 from bandit_abm.experiments.statistics import known
-from bandit_abm.experiments.takeover import EVOLVED
 
 ONLY_WATCHED = ("population", "run", "stop_at")
 PLACES = {"best": 0, "median": 0.5, "worst": 1}
@@ -93,9 +91,7 @@ class Comparison(Task):
     def file(self, name: str) -> bytes:
         """A figure has the page's colours."""
         assert self.result is not None
-        stem, _, kind = name.partition(".")
-        view = View(EVOLVED.get(stem), colors=self.colors)
-        return file_of(self.result, name if kind == "csv" else f"figure.{kind}", view)
+        return file_of(self.result, name, View(colors=self.colors))
 
 
 def metrics_of(jobs: dict[str, Job]) -> list[str]:

@@ -5,12 +5,13 @@ from collections import Counter
 from typing import Any
 
 from bandit_abm.charts.palette import Palette, lines_of
+from bandit_abm.charts.view import evolution_files
 from bandit_abm.dashboard.panels import echarts
 from bandit_abm.dashboard.panels.curves import result_curves
 from bandit_abm.errors import counted
 from bandit_abm.experiments.estimates import why_none
+from bandit_abm.experiments.groups import takeover
 from bandit_abm.experiments.result import Result
-from bandit_abm.experiments.takeover import evolution_files, takeover
 from bandit_abm.experiments.verdict import verdict
 from bandit_abm.population import ALL, Population
 

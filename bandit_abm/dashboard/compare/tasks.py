@@ -5,8 +5,7 @@ from concurrent.futures import CancelledError
 
 from bandit_abm.dashboard import limits
 from bandit_abm.dashboard.advice import explained
-from bandit_abm.experiments.files import file_of
-from bandit_abm.experiments.result import Result
+from bandit_abm.experiments.result import Result, file_of
 
 RERUN_FILES = ("estimates.csv", "arms.csv")
 

@@ -13,7 +13,7 @@ from bandit_abm.data.cells import open_grid
 from bandit_abm.data.paths import digest, is_parquet, is_text, is_workbook
 from bandit_abm.data.reader import open_table
 from bandit_abm.errors import InputError
-from bandit_abm.experiments.reading import describe
+from bandit_abm.experiments.repeat import describe
 from bandit_abm.spec.notation import Spec
 from bandit_abm.world import LabelledArms
 

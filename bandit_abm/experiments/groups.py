@@ -1,7 +1,8 @@
-"""What the verdict says of a game: what was earned, by which group, and how near play came to equilibrium."""
+"""What the verdict says of a population's groups: how they fared in a game, and which took over in evolution."""
 
 import numpy as np
 
+from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.experiments.findings import Findings
 from bandit_abm.experiments.numbers import estimate
 from bandit_abm.experiments.statistics import UNSEEN, known, mean_interval, paired
@@ -47,3 +48,17 @@ def between_groups(result: Findings, label: str) -> list[str]:
 def share(value: float) -> str:
     """Only all reads as 100%, and only none as 0%."""
     return "over 99%" if 0.995 <= value < 1 - 1e-9 else "under 1%" if 0 < value <= 0.005 else f"{value:.0%}"
+
+
+def takeover(label: str, outcome: Outcome) -> list[str]:
+    """A group takes over a run if it has more than half of the agents at the last step."""
+    if outcome.last_shares is None or len(outcome.groups) == 1:
+        return []
+    groups, shares = outcome.groups[1:], outcome.last_shares[:, 1:]
+    won, lost, several = (shares > 0.5).mean(0), (shares == 0).mean(0), len(shares) > 1
+    winner = groups[won.argmax()] if won.max() > 0.5 else "no group"
+    lines = [f"{label}: {winner} took over{' in most runs' if several and won.max() < 1 else ''}."]
+    for i in (-shares.mean(0)).argsort(kind="stable"):
+        runs = f", the majority in {won[i]:.0%} of the runs, and absent in {lost[i]:.0%}" if several else ""
+        lines.append(f"  {groups[i]}: {shares[:, i].mean():.0%} of the agents at the last step{runs}.")
+    return lines
