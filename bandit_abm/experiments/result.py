@@ -104,9 +104,9 @@ class Result(Findings):
                 progress((len(self._spreads) + share) / len(self.jobs))
 
         for label in list(self.jobs)[len(self._spreads) :]:  # one at a time, since the runs' own curves are large
-            most = CURVES_HELD // len(self.outcomes[label].groups)
-            ((steps, curves),) = details.curves([self.jobs[label]], most, self.workers, tell)
-            self._spreads[label] = steps, {name: middle(values) for name, values in curves.items()}
+            groups = len(self.outcomes[label].groups)
+            ((steps, curves),) = details.curves([self.jobs[label]], CURVES_HELD // groups, self.workers, tell)
+            self._spreads[label] = steps, {name: middle(values, groups) for name, values in curves.items()}
         return self._spreads
 
     def job_of(self, population: str | None) -> Job:
@@ -121,10 +121,12 @@ class Result(Findings):
         return "\n\n".join([*read, verdict.aligned(self.table()), self.verdict()])
 
 
-def middle(values: np.ndarray) -> np.ndarray:
+def middle(values: np.ndarray, groups: int) -> np.ndarray:
     """The 5% and 95% quantiles over the first axis. pandas leaves out a group's gaps without a warning."""
     ends = pd.DataFrame(values.reshape(len(values), -1)).quantile([0.05, 0.95])
-    return ends.to_numpy().reshape(2, *values.shape[1:])
+    # Groups that a subclass of the model brought in come last. Their runs' curves are not kept, so they get no band.
+    newcomers = (0, groups - values.shape[2])
+    return np.pad(ends.to_numpy().reshape(2, *values.shape[1:]), [(0, 0), (0, 0), newcomers], constant_values=np.nan)
 
 
 def file_of(result: Result, name: str, view: View | None = None) -> bytes:

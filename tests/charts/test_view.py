@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from bandit_abm import InputError, compare
+from bandit_abm import GreedyAgent, InputError, TestbedModel, compare
 
 GIVEN = {"arms": "bernoulli([0.25, 0.5, 0.5])"}
 
@@ -31,6 +31,21 @@ def test_the_band_of_runs_holds_their_middle_90_percent():
         x, y = band.get_paths()[0].vertices.T
         ends = np.quantile(runs.regret, [0.05, 0.95])
         assert [y[x == 400].min(), y[x == 400].max()] == pytest.approx(ends)
+
+
+def test_the_band_of_runs_is_drawn_where_a_model_brings_in_a_group():
+    class FloodModel(TestbedModel):
+        def step(self):
+            if self.t == 3:
+                GreedyAgent(self)
+            super().step()
+
+    result = compare("ucb + random", 10, 20, model=FloodModel)
+    *bands, newcomers = result.plot("regret", band="runs").axes[0].collections
+    for band, group in zip(bands, ["all", "ucb", "random"], strict=True):
+        x, y = band.get_paths()[0].vertices.T
+        assert y[x == 20].max() == pytest.approx(result.runs.regret[result.runs.group == group].quantile(0.95))
+    assert not newcomers.get_paths()
 
 
 def test_pulls_are_stacked_and_losses_stay_on_a_log_axis():
