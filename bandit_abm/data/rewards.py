@@ -61,7 +61,8 @@ def read_arms(data: Data, sheet: str | None = None, takes_new: bool = False, **r
 
     With `takes_new`, an arm may have no data.
     """
-    given = tuple((role, v if isinstance(v, str) else tuple(v)) for role, v in roles.items() if v not in (None, ""))
+    named = {role: v if isinstance(v, str) else tuple(v) for role, v in roles.items() if v is not None}
+    given = tuple((role, names) for role, names in named.items() if names != "")
     if isinstance(data, pd.DataFrame):
         return _read_arms.__wrapped__("", data, sheet, given, takes_new)
     return _read_arms(digest(str(data)), data, sheet, given, takes_new)

@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from bandit_abm import TestbedModel
@@ -192,3 +193,8 @@ def test_a_refusal_names_its_cause(write, text, columns, message):
 def test_too_many_arms_suggest_an_id_column(write):
     with pytest.raises(InputError, match="more than 10,000 different values"):
         read_arms(write("arm,r\n" + "".join(f"u{index},1\n" for index in range(10_002))), **LOG)
+
+
+def test_a_frames_own_columns_may_name_the_arms():
+    frame = pd.DataFrame({"red": [1, 0, 1, 1], "blue": [0, 0, 1, 0]})
+    assert read_arms(frame, columns=frame.columns).means.tolist() == [0.75, 0.25]
