@@ -59,6 +59,11 @@ def split_rows(text: str, notes: list[str]) -> Rows:
 
 def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Graph]:
     """What the rows are, and their graph. A row with one name is a node without edges."""
+    filled = [row for row in rows.values() if any(row)]
+    if len(filled) == 1 and _is_bare_header(filled[0]):
+        raise InputError(
+            "there are no edges or nodes below the header. If it is an edge, put 'source,target' above it."
+        )
     used = sorted({index for row in rows.values() for index, cell in enumerate(row) if cell})
     # pandas writes 7 as 7.0 in a column that has blanks.
     clean, key = cache(partial(re.sub, r"^(\d+)\.0$", r"\1")), cache(fold)
@@ -86,6 +91,12 @@ def from_rows(rows: Rows, directed: bool, notes: list[str]) -> tuple[str, nx.Gra
                 )
         nx.add_path(graph, names)
     return "a list of edges", graph
+
+
+def _is_bare_header(row: list[str]) -> bool:
+    """Whether a file's only row is a header, as R and pandas write for a table with no rows."""
+    ends = [fold(name) for name in row if name][:2]
+    return len(ends) == 2 and (not row[0] or ends == ["x1", "x2"] or all(map(_END.fullmatch, ends)))
 
 
 def _has_row_numbers(rows: list[list[str]]) -> bool:

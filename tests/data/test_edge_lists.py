@@ -158,3 +158,11 @@ def test_r_s_row_numbers_are_no_nodes(write):
     assert read_edges(write('"","V1","V2"\n"1","Ann","Bob"\n"2","Cy","Ann"\n'))[1] == [("Ann", "Bob"), ("Cy", "Ann")]
     matrix = '"","V1","V2","V3"\n"1",0,1,0\n"2",0,0,1\n"3",0,0,0\n'
     assert read_edges(write(matrix))[1] == [("V1", "V2"), ("V2", "V3")]
+
+
+@pytest.mark.parametrize(
+    "header", ['"","V1","V2"', '"V1","V2"', '"X1";"X2"', '"","mentor","pupil","weight"', ",0,1", "node1,node2"]
+)
+def test_a_header_with_nothing_below_it_is_no_edge(write, header):
+    with pytest.raises(InputError, match="no edges or nodes below the header"):
+        read_edges(write(f"{header}\n"))
