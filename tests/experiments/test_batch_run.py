@@ -29,6 +29,11 @@ class GossipAgent(BanditAgent):
         return len(SEEN) % 3
 
 
+class StrayAgent(BanditAgent):
+    def choose(self, rng):
+        return 99
+
+
 class FloodModel(TestbedModel):
     def __init__(self, flood=3, **arguments):
         super().__init__(**arguments)
@@ -120,6 +125,12 @@ def test_what_runs_in_python(model, parameters, period):
 def test_a_class_that_compare_refuses_runs_in_python_with_a_note(capsys):
     table = batch_run(TestbedModel, {"population": "gossip"}, max_steps=6, data_collection_period=1)
     assert set(table.arm.diff().dropna() % 3) == {1} and "ran in Python" in capsys.readouterr().err
+
+
+def test_a_wrong_answer_is_not_met_again_in_python(monkeypatch):
+    monkeypatch.setattr("bandit_abm.experiments.batch.in_python", lambda *_: pytest.fail("it was played again"))
+    with pytest.raises(InputError, match="choose returned 99"):
+        batch_run(TestbedModel, {"population": "stray"}, max_steps=6)
 
 
 def test_it_is_the_model_of_that_seed_and_run(played):
