@@ -1,7 +1,5 @@
 """Errors as the page words them. The library's advice is for those who write calls, and the page has controls."""
 
-import re
-
 from bandit_abm.dashboard import limits
 from bandit_abm.errors import InputError
 from bandit_abm.spec import plugins
@@ -24,28 +22,25 @@ WORDING = {
     "groups of one label": "{problem} Give one a label of its own.",
     "empty group": "a population of {total} leaves nobody in the group “{label}”. Remove it, or raise its count.",
     "the memory of one run, in bytes,": "{problem} Use fewer agents, arms or features, or a shorter wait or window.",
+    "columns not named": f"{{problem}} {SHAPES}",
+    "columns of no shape": f"these columns do not go together. {SHAPES}",
+    "column of sums": "{problem} Type the others' names under columns.",
+    "other sheets": "{problem} The workbook has other sheets, in the list under sheet.",
+    "needless sheet": "{problem} Make sheet blank.",
+    "needless directed": "{problem} Make directed blank.",
 }
 LARGE_NETWORK = f"{{problem}} The page takes {limits.AGENTS} at most. Choose a smaller network, or use the command."
-# The reader of tables gives no causes, so its advice is known by its words.
-OF_TABLES = {
-    r"The columns are .*? With the names that you mean, write .*\) for [a-z ]+\.": SHAPES,
-    r"(?:\w+= and )*\w+= fit no shape\. .*? for a column per arm\.": f"these columns do not go together. {SHAPES}",
-    r"For another sheet, give sheet=.*": "The workbook has other sheets, in the list under sheet.",
-    r"Leave out (sheet|directed)=\w*\.": r"Make \1 blank.",
-    r"Name the arms, as in columns=.*?\]\.": "Type the others' names under columns.",
-}
 
 
 def explained(error: Exception) -> str:
     """One line on any error. A user's own class may raise anything, and the page must live on."""
     if not isinstance(error, InputError):
         return plugins.blame(error) or f"{type(error).__name__}: {error}"
-    message, first = str(error), error
-    while not first.cause and isinstance(first.__context__, InputError):  # it may since have been told where it arose
-        first = first.__context__
-    is_large = first.cause == "network of another size" and first.facts["nodes"] > limits.AGENTS
-    if wording := LARGE_NETWORK if is_large else WORDING.get(first.cause):
-        return message.replace(str(first), wording.format_map(first.facts))
-    for pattern, wording in OF_TABLES.items():
-        message = re.sub(pattern, wording, message)
+    message = str(error)
+    link: BaseException | None = error
+    while isinstance(link, InputError):  # it may have been raised again, with where it arose or with more advice
+        is_large = link.cause == "network of another size" and link.facts["nodes"] > limits.AGENTS
+        if wording := LARGE_NETWORK if is_large else WORDING.get(link.cause):
+            message = message.replace(str(link), wording.format_map(link.facts))
+        link = link.__context__
     return message

@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from bandit_abm.data.paths import digest, expanded, is_parquet, is_workbook, read_text
-from bandit_abm.errors import InputError, printable, suggestion
+from bandit_abm.errors import InputError, caused, printable, suggestion
 
 type Data = str | Path | pd.DataFrame
 # DuckDB drops all that follows a quote left open, unless it meets another quote, as in this last line.
@@ -63,7 +63,7 @@ def open_grid(data: Data, sheet: str | None = None) -> Iterator[Grid]:
             if is_workbook(name):
                 _load_text(grid, _sheet_as_text(grid, sheet), copy)
             elif sheet is not None:
-                raise InputError("only a workbook has sheets. Leave out sheet=.")
+                raise caused("needless sheet", "only a workbook has sheets.", "Leave out sheet=.")
             elif isinstance(data, pd.DataFrame):
                 _load_frame(grid, data)
             elif is_parquet(name):
@@ -73,8 +73,10 @@ def open_grid(data: Data, sheet: str | None = None) -> Iterator[Grid]:
                 _load_text(grid, read_text(name), copy)
             yield grid
         except InputError as error:
-            others = f" For another sheet, give sheet={' or '.join(map(repr, grid.other_sheets))}."
-            raise InputError(printable(f"{grid.place}: {error}{others if grid.other_sheets else ''}")) from None
+            problem, others = printable(f"{grid.place}: {error}"), " or ".join(map(repr, grid.other_sheets))
+            if others:
+                raise caused("other sheets", problem, f"For another sheet, give sheet={others}.") from None
+            raise InputError(problem) from None
         except (duckdb.DataError, duckdb.ProgrammingError, duckdb.NotSupportedError, duckdb.IOException) as error:
             cause = re.split(r"Possible (?:fixes|Solution)|The search space", str(error))[0]
             cause = " ".join(cause.replace(str(copy), name).replace(END, "").split())[:300]

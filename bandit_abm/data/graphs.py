@@ -9,7 +9,7 @@ import networkx as nx
 from bandit_abm.data.cells import open_grid, printable
 from bandit_abm.data.edges import UNWEIGHTED, from_rows, split_rows
 from bandit_abm.data.paths import digest, is_parquet, is_workbook, read_text
-from bandit_abm.errors import InputError, counted
+from bandit_abm.errors import InputError, caused, counted
 from bandit_abm.spec import limits
 
 
@@ -17,7 +17,8 @@ def read_graph(path: str, directed: bool | None = None) -> nx.Graph:
     """A graph without weights, which `describe_graph` knows. By default it is directed if the file says so."""
     kind, found, notes = _read_file(digest(path), path, bool(directed))
     if directed and not found.is_directed():
-        raise InputError(f"{path}: the file says that its edges have no direction. Leave out directed=True.")
+        problem = f"{path}: the file says that its edges have no direction."
+        raise caused("needless directed", problem, "Leave out directed=True.")
     graph = nx.DiGraph() if found.is_directed() and directed is not False else nx.Graph()
     graph.add_nodes_from(found)
     graph.add_edges_from(found.edges())

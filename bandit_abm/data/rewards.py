@@ -12,7 +12,7 @@ from bandit_abm.data.footers import summary_rows
 from bandit_abm.data.paths import digest
 from bandit_abm.data.reader import Table, open_table
 from bandit_abm.data.shapes import find_arms, find_roles, shape_of
-from bandit_abm.errors import InputError, counted
+from bandit_abm.errors import InputError, caused, counted
 from bandit_abm.spec import limits
 
 
@@ -124,7 +124,8 @@ def _from_columns(table: Table, names: list[str], is_all: bool) -> ArmData:
     limits.at_most("the number of arms", len(names), limits.ARMS)
     values = without_summaries(table, table.read(numbers=names), names).to_numpy()
     if is_all and values[:, :-1].any(axis=0).sum() > 1 and np.allclose(values[:, -1], np.nansum(values[:, :-1], 1)):
-        raise InputError(f"column {names[-1]!r} is the sum of the others. Name the arms, as in columns={names[:-1]}.")
+        problem = f"column {names[-1]!r} is the sum of the others."
+        raise caused("column of sums", problem, f"Name the arms, as in columns={names[:-1]}.")
     filled = ~np.isnan(values)
     if skipped := int((~filled.any(axis=1)).sum()):
         table.notes.append(f"Skipped {counted(skipped, 'row')} with a blank value for every arm.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from bandit_abm.data.numbers import is_figure
 from bandit_abm.data.reader import Table, abridged
-from bandit_abm.errors import InputError
+from bandit_abm.errors import InputError, caused
 
 SHAPES = {
     "a log": {"arm", "reward"},
@@ -21,9 +21,11 @@ def shape_of(roles: dict[str, Any]) -> str:
     for shape, needed in SHAPES.items():
         if needed - {"arm", "reward"} <= roles.keys() <= needed:
             return shape
-    raise InputError(
-        f"{' and '.join(f'{role}=' for role in roles)} fit no shape. Give arm= and reward= for a log, with count= if "
-        "its rows are counted; both successes= and trials= for totals; or columns= alone for a column per arm."
+    raise caused(
+        "columns of no shape",
+        f"{' and '.join(f'{role}=' for role in roles)} fit no shape.",
+        "Give arm= and reward= for a log, with count= if its rows are counted; both successes= and trials= for totals;"
+        " or columns= alone for a column per arm.",
     )
 
 
@@ -38,7 +40,7 @@ def find_roles(table: Table, given: dict[str, Any]) -> dict[str, str]:
         if not given:
             refuse_values_as_header(table, [name for name in free if table.is_numeric(name)])
         if len(fitting) != 1:
-            raise InputError(f"say which columns to read. {calls_to_paste(table, roles if given else {})}")
+            raise with_calls_to_paste("say which columns to read.", table, roles if given else {})
         roles[role] = fitting[0]
     return {role: roles[role] for role in ("arm", "reward", "count", "successes", "trials") if role in roles}
 
@@ -51,7 +53,7 @@ def find_arms(table: Table, columns: str | Sequence[str]) -> list[str]:
     names = [name for name in table.names if len(table.names) < 3 or not numbers_rows(table, name)]
     table.notes += [f"Left out {name!r}, which numbers the rows." for name in sorted({*table.names} - {*names})]
     if words := [name for name in names if not table.is_numeric(name)]:
-        raise InputError(f"column {words[0]!r} holds text, so it can't be an arm. {calls_to_paste(table, {})}")
+        raise with_calls_to_paste(f"column {words[0]!r} holds text, so it can't be an arm.", table, {})
     return names
 
 
@@ -72,8 +74,8 @@ def refuse_values_as_header(table: Table, names: list[str]) -> None:
         )
 
 
-def calls_to_paste(table: Table, roles: dict[str, str]) -> str:
-    """The columns, and a call for each shape that they could have. It is the user who chooses."""
+def with_calls_to_paste(problem: str, table: Table, roles: dict[str, str]) -> InputError:
+    """An error that gives the columns, and a call for each shape that they could have. It is the user who chooses."""
     distinct = {name: len(set(table.sample(name))) for name in table.names if name not in roles.values()}
     free = [name for name in distinct if not numbers_rows(table, name)]
     numeric = [name for name in free if table.is_numeric(name)]
@@ -95,9 +97,9 @@ def calls_to_paste(table: Table, roles: dict[str, str]) -> str:
     written = [
         f"{start}{', '.join(f'{k}={v!r}' for k, v in call.items())}) for {shape}" for shape, call in calls.items()
     ]
-    advice = (
-        f"With the names that you mean, write {'; or '.join(written)}."
-        if calls
-        else "None of them holds rewards as numbers."
+    columns = f"The columns are {abridged(list(map(repr, table.names)), 40)}."
+    if not calls:
+        return InputError(f"{problem} {columns} None of them holds rewards as numbers.")
+    return caused(
+        "columns not named", problem, f"{columns} With the names that you mean, write {'; or '.join(written)}."
     )
-    return f"The columns are {abridged(list(map(repr, table.names)), 40)}. {advice}"

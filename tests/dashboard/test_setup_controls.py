@@ -1,12 +1,14 @@
 """The set-up, as the actions that a browser sends."""
 
 import gzip
+import io
 import json
 import shlex
 import tempfile
 from pathlib import Path
 
 import networkx as nx
+import openpyxl
 import pytest
 
 from bandit_abm import Arms, InputError
@@ -232,6 +234,25 @@ def test_a_picture_is_refused_and_text_in_utf_16_is_not(tab):
 )
 def test_advice_is_about_controls(start, advice):
     assert Tab(Start(start)).problem.endswith(advice)
+
+
+def test_advice_on_a_workbook_is_about_its_columns_and_its_sheets(tab):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for sheet in (book.active, book.create_sheet("Other")):
+        for row in (["a", "b", "c"], [5, 2, 1], [3, 6, 4]):
+            sheet.append(row)
+    book.save(content)
+    tab.pick("arms", "table")
+    upload(tab, "arms", "book.xlsx", content.getvalue())
+    assert "book.xlsx, sheet 'Sheet': say which columns to read. Choose arm and reward" in tab.problem
+    assert tab.problem.endswith("under columns. The workbook has other sheets, in the list under sheet.")
+
+
+def test_advice_on_a_networks_direction_is_about_its_control(tab):
+    tab.pick("network", "edges")
+    upload(tab, "network", "path.gml", "\n".join(nx.generate_gml(nx.path_graph(30))).encode())
+    tab.edit("network", "directed", "True")
+    assert tab.problem.endswith("path.gml: the file says that its edges have no direction. Make directed blank.")
 
 
 def test_advice_on_a_networks_size_keeps_to_what_the_page_takes(tab):

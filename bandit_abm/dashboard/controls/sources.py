@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from bandit_abm.dashboard import limits
+from bandit_abm.dashboard.advice import explained
 from bandit_abm.data.cells import open_grid
 from bandit_abm.data.paths import digest, is_parquet, is_text, is_workbook
 from bandit_abm.data.reader import open_table
@@ -104,6 +105,5 @@ class Upload(Source):
             try:
                 return reader(str(path))
             except InputError as error:
-                raise InputError(
-                    str(error).replace(repr(str(path)), repr(self.name)).replace(str(path), self.name)
-                ) from None
+                message = explained(error).replace(repr(str(path)), repr(self.name))
+                raise InputError(message.replace(str(path), self.name)) from None
