@@ -12,7 +12,7 @@ from bandit_abm.charts import evolution, shares
 from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.palette import Palette, evolving, lines_of
 from bandit_abm.charts.source import Source
-from bandit_abm.charts.style import caption, legend, line_style, showable, step_axis, tidy
+from bandit_abm.charts.style import finished, legend, line_style, showable, step_axis, tidy
 from bandit_abm.charts.view import PULLS, TRAITS, View, lai_robbins
 from bandit_abm.config import Config
 from bandit_abm.errors import InputError
@@ -68,9 +68,7 @@ def curves_figure(result: Source, view: View | None = None, figure: Any = None, 
         handles = max(handles, draw_curves(ax, result, own), key=len)  # regret's may have the bound too
     legend(figure, handles, labels, 60, loc="outside lower center", ncols=columns)
     of_runs = ", and the middle 90% of them" if metric else ", with 95% bands, and for regret the middle 90% of runs"
-    caption(figure, result.job.runs, of_runs if view.band == "runs" else ", with 95% bands")
-    use_fonts_that_fit(figure)
-    return figure
+    return finished(figure, result.job.runs, of_runs if view.band == "runs" else ", with 95% bands")
 
 
 def labels_of(result: Source, view: View) -> list[str]:
@@ -87,8 +85,10 @@ def has_line(result: Source, metric: str | None, label: str, group: int) -> bool
 def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
     """Draw the view's metric on `ax`. Returns the lines, in the order of `labels_of`."""
     metric, logx = str(view.metric), view.logx
-    handles, settled, rows = [], [], drawn_rows(result.job.kept_steps, logx)
-    steps, palette = result.job.kept_steps[rows], Palette(result, view.colors)
+    handles, settled, kept = [], [], result.job.kept_steps
+    # The noise of a long curve would blot out its band.
+    rows = np.arange(len(kept)) if len(kept) <= MOST_POINTS else evenly_spread(kept, MOST_POINTS // 4, logx)
+    steps, palette = kept[rows], Palette(result, view.colors)
     for name, (label, group) in lines_of(result).items():
         if not has_line(result, metric, label, group):
             continue
@@ -125,13 +125,6 @@ def draw_curves(ax: Any, result: Source, view: View) -> list[Any]:
     if metric in ("reward", "average_reward") and result.job.config.payout.family == "bernoulli":
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     return handles
-
-
-def drawn_rows(steps: np.ndarray, logx: bool) -> np.ndarray:
-    """All of a short curve, and an even selection from a long one, whose noise would blot out its band."""
-    if len(steps) <= MOST_POINTS:
-        return np.arange(len(steps))
-    return evenly_spread(steps, MOST_POINTS // 4, logx)
 
 
 def evenly_spread(steps: np.ndarray, points: int, logx: bool = False) -> np.ndarray:

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.palette import Palette, evolving
 from bandit_abm.charts.source import Source
-from bandit_abm.charts.style import caption, legend, line_style, stack, step_axis, tidy
+from bandit_abm.charts.style import finished, legend, line_style, stack, step_axis, tidy
 from bandit_abm.charts.sweep import MOST_PANELS, panel_figure
 from bandit_abm.charts.view import View
 
@@ -66,6 +65,4 @@ def panels(result: Source, draw: Any, legend_lines: dict[str, int], view: View, 
     figure, places = panel_figure(len(shown), inches, figure)
     for name, ax in zip(shown, places, strict=True):
         draw(ax, result, name, view)
-    caption(figure, result.job.runs, shown=len(shown), panels=len(legend_lines))
-    use_fonts_that_fit(figure)
-    return figure
+    return finished(figure, result.job.runs, shown=len(shown), panels=len(legend_lines))

@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from bandit_abm.charts.fonts import use_fonts_that_fit
-from bandit_abm.charts.style import caption, wrapped
+from bandit_abm.charts.style import finished, wrapped
 from bandit_abm.charts.sweep import MOST_PANELS, Scale, Series, label_cells, panel_figure, percent
 
 Panel = tuple[str, dict[str, list[Any]], np.ndarray]  # its title, its two axes and its means
@@ -37,9 +36,7 @@ def heat_maps_figure(series: list[Series], measure: Scale) -> Figure:
     bar = figure.colorbar(image, ax=places, format=FuncFormatter(percent) if measure.is_share else None, aspect=30)
     bar.set_label(wrapped(measure.title, 40), parse_math=False)
     bar.outline.set_visible(False)
-    caption(figure, measure.runs, ". Brighter is better", len(shown), len(panels))
-    use_fonts_that_fit(figure)
-    return figure
+    return finished(figure, measure.runs, ". Brighter is better", len(shown), len(panels))
 
 
 def panels_of(series: Series) -> Iterator[Panel]:

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from bandit_abm.charts.fonts import use_fonts_that_fit
 from bandit_abm.charts.source import Source
-from bandit_abm.charts.style import COLORS, caption, legend, stack
+from bandit_abm.charts.style import COLORS, finished, legend, stack
 from bandit_abm.charts.sweep import MOST_PANELS, panel_figure
 from bandit_abm.charts.view import View
 
@@ -26,9 +25,7 @@ def shares_figure(result: Source, view: View | None = None, figure: Any = None) 
             ax.set_ylabel("")
     if alike:
         legend(figure, areas, names, 30, loc="outside lower center", ncols=min(len(names), 4))
-    caption(figure, result.job.runs, shown=len(labels), panels=len(result.outcomes))
-    use_fonts_that_fit(figure)
-    return figure
+    return finished(figure, result.job.runs, shown=len(labels), panels=len(result.outcomes))
 
 
 def draw_shares(ax: Any, result: Source, label: str, view: View, with_legend: bool = True) -> tuple[Any, Any]:

@@ -9,6 +9,8 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from bandit_abm.charts.fonts import use_fonts_that_fit
+
 # Okabe and Ito's palette, without the yellow that is lost on white.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", "--", ":", "-.")
@@ -77,10 +79,13 @@ def legend(owner: Any, handles: list[Any], labels: list[str], width: int, **plac
         line.set_linewidth(2.5)
 
 
-def caption(figure: Figure, runs: int, more: str = "", shown: int = 0, panels: int = 0) -> None:
+def finished(figure: Figure, runs: int, more: str = "", shown: int = 0, panels: int = 0) -> Figure:
+    """With its caption, and fonts for all of its text."""
     text = f"Mean of {runs:,} runs{more}" if runs > 1 else "One run"
     left_out = f". The first {shown} of {panels:,} panels" if shown < panels else ""
     figure.suptitle(text + left_out, x=0.99, ha="right", fontsize="small", color="#555555")
+    use_fonts_that_fit(figure)
+    return figure
 
 
 def image_bytes(figure: Figure, kind: str = "png") -> bytes:

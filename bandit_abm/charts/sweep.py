@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
-from bandit_abm.charts.fonts import use_fonts_that_fit
-from bandit_abm.charts.style import caption, legend, line_style, tidy, wrapped
+from bandit_abm.charts.style import finished, legend, line_style, tidy, wrapped
 
 MOST_TICKS = 12
 MOST_PANELS = 12
@@ -60,9 +59,7 @@ def sweep_figure(series: list[Series], measure: Scale) -> Figure:
     columns = max(1, min(len(labels), int(12 * figure.get_figwidth()) // (min(max(map(len, labels)), 60) + 8)))
     figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(labels) / columns))
     legend(figure, [handles[i] for i in range(len(series))], labels, 60, loc="outside lower center", ncols=columns)
-    caption(figure, measure.runs, ", with 95% intervals")
-    use_fonts_that_fit(figure)
-    return figure
+    return finished(figure, measure.runs, ", with 95% intervals")
 
 
 def draw_series(ax: Any, series: Series, style: dict[str, str], nudge: float) -> Any:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bandit_abm.data.cells import printable
 from bandit_abm.data.numbers import is_figure
 from bandit_abm.data.reader import Table, abridged
-from bandit_abm.errors import InputError, counted
+from bandit_abm.errors import InputError, counted, printable
 from bandit_abm.spec import limits
 
 MOST_FEATURES = 500  # besides the leading 1

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import networkx as nx
 
-from bandit_abm.data.cells import open_grid, printable
+from bandit_abm.data.cells import open_grid
 from bandit_abm.data.edges import UNWEIGHTED, from_rows, split_rows
 from bandit_abm.data.paths import digest, is_parquet, is_workbook, read_text
-from bandit_abm.errors import InputError, caused, counted
+from bandit_abm.errors import InputError, caused, counted, printable
 from bandit_abm.spec import limits
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_abm.data.cells import Data, printable
+from bandit_abm.data.cells import Data
 from bandit_abm.data.features import MOST_NUMBERS, Features, read_features
 from bandit_abm.data.reader import open_table
-from bandit_abm.errors import InputError, counted
+from bandit_abm.errors import InputError, counted, printable
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bandit_abm.data.cells import Data, printable
+from bandit_abm.data.cells import Data
 from bandit_abm.data.footers import summary_rows
 from bandit_abm.data.paths import digest
 from bandit_abm.data.reader import Table, open_table
 from bandit_abm.data.shapes import find_arms, find_roles, shape_of
-from bandit_abm.errors import InputError, caused, counted
+from bandit_abm.errors import InputError, caused, counted, printable
 from bandit_abm.spec import limits
 
 
@@ -26,7 +26,6 @@ class ArmData:
     sds: np.ndarray  # Of one pull, with ddof=1; 0 for a single trial
     rows: np.ndarray  # Every reward, arm after arm, in the file's order; empty when binary
     binary: bool
-    skipped: int = 0  # Rows left out for a blank value
     source: str = ""  # The file and the columns that were read
     notes: tuple[str, ...] = ()  # What was left out or merged, and why
 
@@ -114,10 +113,10 @@ def _from_rows(table: Table, roles: dict[str, str]) -> ArmData:
         table.notes.append(f"Skipped {counted(skipped, 'row')} with a blank value in {used}.")
     codes, values = arms.codes.to_numpy()[~blank], [frame[name].to_numpy()[~blank] for name in columns]
     if rewards:
-        return replace(_from_rewards(names, codes, *values), skipped=skipped)
+        return _from_rewards(names, codes, *values)
     why = f"which is more than its trials in {columns[1]!r}. Successes can't exceed trials"
     table.refuse(frame[columns[:1]].gt(frame[columns[1]], axis=0), why)
-    return replace(_from_totals(names, *(np.bincount(codes, each, len(names)) for each in values)), skipped=skipped)
+    return _from_totals(names, *(np.bincount(codes, each, len(names)) for each in values))
 
 
 def _from_columns(table: Table, names: list[str], is_all: bool) -> ArmData:
@@ -132,7 +131,7 @@ def _from_columns(table: Table, names: list[str], is_all: bool) -> ArmData:
     if blanks := int((~filled).sum()) - skipped * len(names):
         table.notes.append(f"Left out {counted(blanks, 'blank cell')}, so the arms' counts may differ.")
     codes = np.repeat(np.arange(len(names), dtype=np.int16), filled.sum(axis=0))
-    return replace(_from_rewards(names, codes, values.T[filled.T]), skipped=skipped)
+    return _from_rewards(names, codes, values.T[filled.T])
 
 
 def without_summaries(table: Table, frame: pd.DataFrame, values: list[str], arms: Any = None) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from bandit_abm.measures.builtin import COLLISION_RATE, FITNESS, MEASURES, REWAR
 from bandit_abm.population import ALL
 from bandit_abm.spec import limits
 
+ONE_POPULATION = "There is one population, so there is nothing to compare it with."
 ONCE_OR_OFTEN = (
     "The usual test looks once, at all the results of a run. A rule's own test looks again and again on the way,"
     " so how often it stops on a false winner is another rate."
@@ -81,20 +82,20 @@ def aligned(table: pd.DataFrame, room: float = math.inf) -> str:
     return "\n\n".join(parts)
 
 
-def verdict(result: Findings, most_runs: int = limits.RUNS) -> str:
+def verdict(result: Findings, most_runs: int = limits.RUNS, if_alone: str = ONE_POPULATION) -> str:
     """`most_runs` is how many the reader can ask for where they are, as on the page."""
     takeovers = [line for label in result.ranking for line in takeover(label, result.outcomes[label])]
-    first = "" if takeovers and len(result.jobs) == 1 else comparison(result, most_runs)
+    first = "" if takeovers and len(result.jobs) == 1 else comparison(result, most_runs, if_alone)
     return "\n\n".join(filter(None, [first, "\n".join(takeovers), *play_of(result)]))
 
 
-def comparison(result: Findings, most_runs: int) -> str:
+def comparison(result: Findings, most_runs: int, if_alone: str) -> str:
+    if len(result.jobs) == 1 and not result.job.config.payout.is_game:
+        return if_alone
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
-    if len(result.jobs) == 1 and result.job.config.payout.is_game:
-        return earnings(result)
     if len(result.jobs) == 1:
-        return "There is one population, so there is nothing to compare it with."
+        return earnings(result)
     if arms_are_equal(result):
         return on_equal_arms(result)
     lines, several = [], len(result.leagues) > 1

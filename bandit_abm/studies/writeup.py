@@ -6,10 +6,10 @@ from functools import cached_property
 import pandas as pd
 
 from bandit_abm.errors import counted
-from bandit_abm.experiments.groups import takeover
 from bandit_abm.experiments.numbers import estimate
 from bandit_abm.experiments.result import Result
 from bandit_abm.experiments.tables import with_derived
+from bandit_abm.experiments.verdict import verdict
 from bandit_abm.measures.builtin import SHARE, STOPPING, USUAL
 from bandit_abm.studies.file import Source
 from bandit_abm.studies.settings import Grid, Setting, grouped
@@ -56,9 +56,9 @@ class WriteUp:
         sections, best = [], grouped(self.best, "contest")
         for title, settings in self.grid.contests().items():
             # The settings that were chosen are judged only on runs that did not choose them.
-            verdict = self._verdict(best.get(title, settings))
+            said = verdict(self.comparison(best.get(title, settings)), if_alone="")
             fresh = self._ranked(best[title], self.result.best) if best else None
-            sections.append(Section(title, self._ranked(settings, self.result.summary), fresh, verdict))
+            sections.append(Section(title, self._ranked(settings, self.result.summary), fresh, said))
         return sections
 
     def comparison(self, settings: list[Setting]) -> Result:
@@ -72,12 +72,6 @@ class WriteUp:
         return Result(
             jobs, {k: with_derived(part, [design.curve], 0) for k, part in parts.items()}, None, design.metric
         )
-
-    def _verdict(self, settings: list[Setting]) -> str:
-        comparison = self.comparison(settings)
-        if len(settings) == 1 and not comparison.job.config.payout.is_game:
-            return "\n".join(takeover(*next(iter(comparison.outcomes.items()))))
-        return comparison.verdict()
 
     def _ranked(self, settings: list[Setting], summary: pd.DataFrame) -> pd.DataFrame:
         """A comparison's table, in the order of the study's metric, which comes first. summary.csv has the rest."""

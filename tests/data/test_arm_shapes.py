@@ -39,14 +39,14 @@ def test_totals_sum_an_arms_rows_and_skip_blank_ones(write):
     data = read_arms(write("arm,s,n\nA,1,100\nB,5,50\nA,,70\n,,\nA,3,300\n"), **TOTALS)
     assert data.counts.tolist() == [400, 50]
     assert data.means.tolist() == [0.01, 0.1]
-    assert (data.binary, data.skipped) == (True, 1)
+    assert data.binary and "Skipped 1 row with a blank value" in data.describe()
 
 
 def test_columns_may_differ_in_length(write):
     data = read_arms(write("red,blue\n5,2\n3,8\n4,\n8\n"), **ALL)
     assert data.names == ("red", "blue")
     assert data.rows.tolist() == [5, 3, 4, 8, 2, 8]
-    assert data.skipped == 0
+    assert "Skipped" not in data.describe()
 
 
 @pytest.mark.parametrize(("name", "cells"), [("", "0 4 7"), ("Tag", "1 2 3"), ("index", "0.0 1.0 2.0")])

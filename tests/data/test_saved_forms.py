@@ -39,7 +39,8 @@ FORMS = {
 @pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
 def test_every_form_gives_the_same_arms(write, text):
     data = read_arms(write(text))
-    assert (data.names, data.rows.tolist(), data.skipped) == (("A", "B"), [1234.5, -0.5, 2, 4], 0)
+    assert (data.names, data.rows.tolist()) == (("A", "B"), [1234.5, -0.5, 2, 4])
+    assert "Skipped" not in data.describe()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "windows-1252", "utf-16"])
@@ -58,7 +59,8 @@ def test_a_dataframe_and_parquet_keep_their_values(tmp_path, as_file):
     if as_file:
         duckdb.from_df(data).write_parquet(data := str(tmp_path / "log.parquet"))
     read = read_arms(data, arm="arm", reward="r")
-    assert (read.names, read.rows.tolist(), read.skipped) == (("7", "8"), [1.234, 2, 0.1 + 0.2, 1e-9], 2)
+    assert (read.names, read.rows.tolist()) == (("7", "8"), [1.234, 2, 0.1 + 0.2, 1e-9])
+    assert "Skipped 2 rows" in read.describe()
     assert read_arms(data, arm="arm", reward="won").means.tolist() == [1, 1]
 
 

@@ -10,7 +10,6 @@ from bandit_abm.dashboard.panels import echarts
 from bandit_abm.dashboard.panels.curves import result_curves
 from bandit_abm.errors import counted
 from bandit_abm.experiments.estimates import why_none
-from bandit_abm.experiments.groups import takeover
 from bandit_abm.experiments.result import Result
 from bandit_abm.experiments.verdict import verdict
 from bandit_abm.population import ALL, Population
@@ -32,7 +31,7 @@ def report(result: Result, palette: Palette, most_runs: int) -> Report:
         for label, group in lines_of(result).values()
     }
     sizes = {label: job.config.num_agents for label, job in result.jobs.items()}
-    said = alone(result) if len(result.jobs) == 1 else verdict(result, most_runs).splitlines()
+    said = verdict(result, most_runs, if_alone=ALONE).splitlines()
     notes = [f"note: {note}" for job in result.jobs.values() for note in job.notes]
     notes += [outcome.note for outcome in result.outcomes.values()]
     return {
@@ -71,12 +70,6 @@ def downloads(result: Result) -> list[str]:
     jobs = result.jobs.values()
     where_meant = {"gains.csv": not result.gains().empty, "estimates.csv": not why_none(jobs), "arms.csv": True}
     return [*DOWNLOADS, *filter(where_meant.get, where_meant), *evolution_files(jobs)]
-
-
-def alone(result: Result) -> list[str]:
-    ((label, outcome),) = result.outcomes.items()
-    is_game = result.job.config.payout.is_game
-    return verdict(result).splitlines() if is_game else takeover(label, outcome) or [ALONE]
 
 
 def scaled_with(own: Report, other: Report) -> Report:

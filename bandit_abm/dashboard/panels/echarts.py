@@ -136,7 +136,8 @@ def marks(spots: Sequence[tuple[float, float, str]], color: str, symbol: str, si
 
 def shape(x: Any, y: Any, **style: Any) -> Option:
     """A polygon if it has a `fill`, and otherwise a line."""
-    return {"points": points(x, y), "style": style}
+    points = np.column_stack([x, y]).astype(float)
+    return {"points": points[np.isfinite(points).all(axis=1)].tolist(), "style": style}
 
 
 def box(x: float, reach: float, low: float, high: float, **style: Any) -> Option:
@@ -151,11 +152,6 @@ def band(steps: np.ndarray, low: np.ndarray, high: np.ndarray, **style: Any) -> 
 
 def shapes(all_shapes: list[Option]) -> Option:
     return {"type": "custom", "shapes": all_shapes, "z": 1}
-
-
-def points(x: Any, y: Any) -> list[list[float]]:
-    pairs = np.column_stack([x, y]).astype(float)
-    return pairs[np.isfinite(pairs).all(axis=1)].tolist()
 
 
 def number(value: float, percent: bool = False) -> str:
