@@ -20,10 +20,16 @@ OF_THE_RUN = ("seed", "run", "stop_at")
 
 
 class Page(PageWidget, ipyvuetify.VuetifyTemplate):  # Vuetify brings the fonts and the icons
-    """The whole page, as a widget. It takes the arguments of `bandit-abm serve`, such as `population` and `arms`.
+    """The page of `bandit-abm serve` as a Jupyter widget, in which to watch and compare populations.
+
+    Make it the last value of a cell to show it. It runs in the notebook's kernel, and needs no server.
 
     Args:
-        agents: a file of your own classes, or a list of them. Those of the notebook itself are there already.
+        agents: A Python file with your own classes, or a list of such files. Classes that the notebook has defined need
+            none.
+        **arguments: The set-up to start from. They are the model's arguments, such as `population` and `arms`, and
+            three more: `seed` (or `rng`), `run`, which says which of that seed's runs to watch, and `stop_at`, the step
+            at which watching ends. A table or a network must come from a file.
     """
 
     def __init__(self, *, agents: str | Path | list[str | Path] | None = None, **arguments: Any) -> None:

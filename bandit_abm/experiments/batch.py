@@ -47,18 +47,24 @@ def batch_run(
     display_progress: bool = True,
     rng: Any = None,
 ) -> pd.DataFrame:
-    """What `pd.DataFrame(mesa.batch_run(...))` gives. `TestbedModel` is played compiled, and any other in Python.
+    """Run a parameter sweep of a Mesa model, and return what its data collector recorded.
+
+    It takes the arguments of `mesa.batch_run`. `TestbedModel` is played compiled, and any other model in Python.
 
     Args:
-        model_cls: `TestbedModel`, a subclass, or any Mesa model with a `datacollector`.
-        parameters: for each argument of the model, one value, or a list of values to sweep.
-        number_processes: above 1, how many cores to use, and None for all. With 1, `TestbedModel` still uses every
-            core, and any other model stays in this process.
-        iterations: how many times to play each setting, with fresh seeds. `rng` says the same, and can be repeated.
-        data_collection_period: 7 gives steps 1, 8, 15 and so on, and -1 the last step alone.
-        max_steps: where a run ends, unless its `horizon` comes first.
-        display_progress: whether to show a bar.
-        rng: a seed for each time that a setting is played.
+        model_cls: `TestbedModel`, a subclass of it, or any Mesa model that has a `datacollector`.
+        parameters: For each argument of the model, one value or a list of values. Every combination is played.
+        number_processes: The number of cores to use, or None for all. With 1, `TestbedModel` still uses every core, and
+            any other model stays in this process.
+        iterations: The number of replications of each combination, with fresh seeds. Give this or `rng`, not both.
+        data_collection_period: How often a step gets rows. 7 gives steps 1, 8, 15 and so on, and -1 only the last.
+        max_steps: The step at which a run ends, unless its `horizon` comes first.
+        display_progress: Whether to show a progress bar.
+        rng: A seed, or a list with a seed for each replication. Unlike `iterations`, it makes the batch reproducible.
+
+    Returns:
+        The table that `pd.DataFrame(mesa.batch_run(...))` would give. It has a row for each run and collected step and,
+        where the collector has agent reporters, for each agent.
     """
     if not (isinstance(model_cls, type) and issubclass(model_cls, mesa.Model)):
         raise InputError(f"batch_run takes the model's class first, such as TestbedModel, not {brief(model_cls)}.")

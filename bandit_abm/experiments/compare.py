@@ -38,20 +38,29 @@ def compare(
     model: type[TestbedModel] = TestbedModel,
     **model_arguments: Any,
 ) -> Result:
-    """Play each population on its own, `runs` times. In run i all of them meet the same arms.
+    """Simulate each population many times, and compare them with confidence intervals.
+
+    Each population plays on its own. In run i they all meet the same arms and the same drift. These common random
+    numbers let their differences be paired by run, which narrows the intervals.
 
     Args:
-        populations: a list of populations, or a dict from names to populations.
-        runs: run i is `TestbedModel(population=..., horizon=steps, rng=seed, run=i)`.
-        steps: in each run.
-        seed: the same seed gives the same numbers, whatever `workers` is.
-        workers: threads, or processes for what runs in Python. By default, one for each core.
-        measure_from: the first step that counts in the means of `reward` and `optimal`.
-        rank_by: the metric that the table, the verdict and `differences()` go by.
-        keep_agents: keep a row for each run and agent, in `result.agents`.
-        progress: called several times a second with the share done. If it raises, the work stops.
-        model: a subclass of `TestbedModel` to play instead. It runs in Python.
-        model_arguments: any other argument of `TestbedModel`, such as `arms`.
+        populations: One population, a list of them, or a dict from names to populations. Each is text such as
+            `"5*ucb(c=2) + 5*thompson"`, or a `Population`. By default, epsilon-greedy, UCB and Thompson sampling.
+        runs: The number of independent runs, or replications, of each population.
+        steps: The number of steps in a run. It is the rules' `horizon` too, unless you give another.
+        seed: The seed of all the runs. The same seed gives the same numbers, whatever `workers` is.
+        workers: The number of threads, or of processes for what runs in Python. By default, one for each core.
+        measure_from: The first step that counts in a run's means, such as `reward`. Use it to leave out a burn-in.
+        rank_by: The metric that ranks the populations. By default it is `"regret"`, but `"fitness"` with evolution, and
+            `"reward"` where the agents can affect the arms' means.
+        keep_agents: Whether to keep a row for each run and agent, in `Result.agents`.
+        progress: A function that is called several times a second with the share of the work that is done. If it raises
+            an exception, the work stops.
+        model: A subclass of `TestbedModel` to play instead. It runs in Python, which is far slower.
+        **model_arguments: Any other argument of the model, such as `arms`, `drift` or `network`.
+
+    Returns:
+        A `Result`, which holds the tables, draws the figures and gives the verdict.
     """
     jobs = plan(populations, runs, steps, seed, measure_from, keep_agents, model, **model_arguments)
     return run(jobs, workers, progress, rank_by)

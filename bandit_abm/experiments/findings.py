@@ -42,10 +42,7 @@ def priced(jobs: dict[str, Job]) -> dict[str, Job]:
 
 
 class Findings:
-    """Tables are made when first asked for, with the populations ranked by `rank_by`.
-
-    By default that is fitness with evolution, reward where agents can affect the means, and otherwise final regret.
-    """
+    """The part of `Result` that holds the ranking and the tables, and all else that the verdict is worked out from."""
 
     def __init__(
         self, jobs: dict[str, Job], outcomes: dict[str, Outcome], workers: int | None = None, rank_by: str | None = None
@@ -75,38 +72,54 @@ class Findings:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each population and group: means over runs, with 95% intervals as _low and _high."""
+        """A row for each population and group, with the mean of each metric over the runs.
+
+        The columns that end in `_low` and `_high` are 95% confidence intervals.
+        """
         return self._table(tables.summary)
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        """A row for each population, group and step: means over runs, with standard errors as _se."""
+        """The learning curves, with a row for each population, group and step, and means over the runs.
+
+        The columns that end in `_se` are standard errors. Runs of over 10,000 steps keep a selection of their steps.
+        """
         return self._table(tables.curves)
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row for each population, group and run."""
+        """A row for each population, group and run, with each metric of that run."""
         return self._table(tables.runs)
 
     @cached_property
     def pulls(self) -> pd.DataFrame:
-        """Each arm's share of the pulls, by population, group and step."""
+        """A row for each population, group, step and arm, with that arm's `share` of the pulls."""
         return self._table(tables.pulls)
 
     @cached_property
     def traits(self) -> pd.DataFrame:
-        """With evolution, the mean of each drawn parameter, by population, group and step."""
+        """With evolution, a row for each population, group, evolving `parameter` and step, with its `mean`."""
         return self._table(tables.traits)
 
     @cached_property
     def agents(self) -> pd.DataFrame | None:
-        """With `keep_agents=True`, a row for each run and agent, with its drawn parameters. Otherwise None."""
+        """A row for each population, run and agent, with its group, its drawn parameters and its metrics.
+
+        It is None unless `compare` was given `keep_agents=True`.
+        """
         if not self.job.keep_agents:
             return None
         return tables.stacked((label, tables.agents(self.jobs[label], self.outcomes[label])) for label in self.ranking)
 
     def differences(self) -> pd.DataFrame:
-        """The ranking's metric of a minus b, paired by run. All pairs' intervals hold together 95% of the time."""
+        """Compare each pair of populations by the metric that ranks them, paired by run.
+
+        Returns:
+            A row for each pair `a` and `b`. `difference` is the mean of a minus b, and `low` and `high` are its
+            confidence interval. By the Bonferroni correction, all the intervals hold together at least 95% of the time.
+            `p_a_wins` is the share of runs in which a does better, with ties counting half. `range_low` and
+            `range_high` hold the middle 95% of the runs' differences.
+        """
         table = self.paired(self.losses, [pair for each in self.leagues.values() for pair in combinations(each, 2)])
         if not self.metric.lower_is_better:
             ends = ["difference", "low", "high", "range_low", "range_high"]
@@ -114,7 +127,16 @@ class Findings:
         return table
 
     def gains(self) -> pd.DataFrame:
-        """The successes (or reward) that an agent earns in a run beyond `random` and `explore_then_commit`."""
+        """Find the extra successes, or reward, that an agent earns in a run over an A/B test.
+
+        The A/B tests are the populations that have only `random` or `explore_then_commit` agents.
+
+        Returns:
+            A row for each `population` and `baseline`. `gain` is the mean, and `low` and `high` are its confidence
+            interval, corrected as in `differences`. `range_low` and `range_high` hold the middle 95% of the runs'
+            gains. `ended_on_best` is the share of runs in which all of the population's last pulls were optimal. It is
+            empty without a baseline, in a game, and with evolution.
+        """
         league = {label: league_of(self.jobs[label]) for label in self.ranking}
         pairs = [(a, b) for b in ab_tests(self.jobs) for a in league if a != b and league[a] == league[b]]
         trials = self.job.config.payout.trials

@@ -29,12 +29,33 @@ CURVES_HELD = 10_000  # runs times groups, from which a population's band is tak
 
 
 class Result(Findings):
+    """What `compare` returns: tables, figures and a verdict. Printing it shows the ranked table and the verdict.
+
+    The tables are pandas DataFrames, made when first asked for, with the populations in the order of their rank. A
+    population's own rows have the group `"all"`, and one with several groups has rows for each group too. Confidence
+    intervals are taken over the runs, so a single run gives none.
+
+    Attributes:
+        ranking: The names of the populations, best first.
+    """
+
     def verdict(self) -> str:
-        """What can be concluded, in plain words."""
+        """Say which population is the best, or that the runs cannot yet tell.
+
+        Where there is an A/B test among the populations, it also gives the gain over that test, and its price in bias,
+        power and type I error. For that price it plays the runs twice more.
+
+        Returns:
+            The conclusion, in plain words.
+        """
         return verdict.verdict(self)
 
     def table(self) -> pd.DataFrame:
-        """The summary as text, with as many digits as its intervals support."""
+        """Format the main metrics of `summary` for reading.
+
+        Returns:
+            A ranked table of text. Each mean has its 95% confidence interval, and only the digits that this supports.
+        """
         return verdict.ranked_table(self)
 
     def plot(
@@ -46,30 +67,60 @@ class Result(Findings):
         band: str = "mean",
         bound: bool = False,
     ) -> "Figure":
-        """Curves with 95% bands: reward, optimal pulls and regret, or one column of `curves`.
+        """Draw the learning curves, with 95% confidence bands.
 
-        "pulls" stacks the arms' shares. With evolution, "share" stacks the groups', and "traits" shows each drawn
-        parameter. `band="runs"` shades the middle 90% of the runs, and `bound` adds Lai and Robbins's to regret.
+        Args:
+            metric: One metric of `curves`, such as `"regret"`, or `"pulls"` for each arm's share of the pulls. With
+                evolution, `"share"` shows the groups' shares and `"traits"` the evolving parameters. By default there
+                are panels for reward, optimal pulls and regret, and `logy`, `band` and `bound` concern that of regret.
+            ax: Your own matplotlib axes to draw on. They hold one panel.
+            logx: Whether to put the steps on a log axis.
+            logy: Whether to put the metric on a log axis.
+            band: `"mean"` shades the confidence interval of the mean. `"runs"` shades the middle 90% of the runs, for
+                which it plays them again.
+            bound: Whether to draw Lai and Robbins's asymptotic lower bound on regret.
+
+        Returns:
+            The matplotlib figure.
         """
         from bandit_abm.charts.curves import plot_curves
 
         return plot_curves(self, View(metric, logx, logy, band, bound), ax)
 
     def model(self, population: str | None = None, run: int = 0) -> TestbedModel:
-        """That run as a fresh model, which gives the same numbers when stepped."""
+        """Open one run as a Mesa model, to step through it or look at its agents.
+
+        Args:
+            population: The name of a population. It may be left out if there is only one.
+            run: The number of the run, from 0.
+
+        Returns:
+            A `TestbedModel` that has not yet taken a step. Stepping it gives the very numbers of that run.
+        """
         job = self.job_of(population)
         return job.make_model(limits.whole("run", run, 0, job.runs - 1))
 
     @cached_property
     def arms(self) -> pd.DataFrame:
-        """A row for each population, run and arm, with all agents' pulls pooled. A mean that moves is left empty."""
+        """A row for each population, run and arm, with all the agents' pulls pooled. It plays the runs again.
+
+        `count` is the number of pulls, and `estimate` their sample mean. `true_mean` is empty where the means move.
+        """
         self.pool(self.jobs, level=False)
         return tables.stacked(
             (label, tables.arms(self.outcomes[label], self._pooled[label, False])) for label in self.ranking
         )
 
     def trials(self, population: str | None = None, runs: Collection[int] | None = None) -> pd.DataFrame:
-        """A row for each pull of a population, in these runs or in all."""
+        """List every pull of a population, by playing its runs again.
+
+        Args:
+            population: The name of a population. It may be left out if there is only one.
+            runs: The numbers of the runs, such as `range(10)`. By default, all of them.
+
+        Returns:
+            A row for each run, step and agent, with its `group`, its `arm`, its `reward` and any context.
+        """
         from bandit_abm.engine import details
 
         job = self.job_of(population)
@@ -85,9 +136,20 @@ class Result(Findings):
         return pd.DataFrame(details.trials(job, numbers, self.workers), copy=False)
 
     def estimates(self, alpha: float = ALPHA, progress: Progress | None = None) -> pd.DataFrame:
-        """A row for each population and arm: the bias of its sample mean, and how the usual interval and test fare.
+        """Find how adaptive sampling affects the usual sample mean, confidence interval and z-test.
 
-        `alpha` is the level of that test and that interval. `_low` and `_high` are always 95% intervals over the runs.
+        It plays the runs twice more: as they were, and with equal arms. It is refused where an arm has no one true mean
+        or a pull does not pay it: in a game, with drift and with collisions.
+
+        Args:
+            alpha: The significance level of the two-sided z-test. The interval's confidence level is 1 - `alpha`.
+            progress: A function that is called with the share of the work that is done.
+
+        Returns:
+            A row for each population and arm. `bias` is that of the arm's sample mean, and `coverage` is the share of
+            runs in which the interval holds the true mean. `power` is the share in which the test tells the arm from
+            the first arm, and `false_positives` is that share with equal arms, which is the type I error rate. Each has
+            `_low` and `_high`, a 95% confidence interval whatever `alpha` is.
         """
         if not 0 < limits.number("alpha", alpha) < 1:
             raise InputError(f"alpha must be between 0 and 1, such as 0.05, not {alpha}.")

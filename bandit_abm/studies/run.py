@@ -34,16 +34,26 @@ def run_study(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> StudyResult:
-    """Run a study, or what is left of it, and save its tables, figures and report.
+    """Run a study, which is a parameter sweep with a report, and save its tables, figures and report.
+
+    Each setting is stored as soon as it finishes. Settings that are already in the folder are not run again, so a study
+    that was interrupted resumes where it stopped.
 
     Args:
-        study: the path of a TOML file, the name of a shipped study, or a dict with a file's keys.
-        out: the folder. By default, results/NAME.
-        runs, steps, seed, measure_from: in place of the study's own.
+        study: The path of a TOML file, the name of a shipped study, or a dict with the keys of such a file.
+        out: The folder to save in. By default it is `results/NAME`, after the file, or `results/study` for a dict.
+        runs: The number of runs of each setting, in place of the study's own.
+        steps: The number of steps in a run, in place of the study's own.
+        seed: The seed, in place of the study's own.
+        measure_from: The first step that counts in a run's means, in place of the study's own.
         agents: Python files with your own agents or arms. Classes that are already defined need none.
-        workers: threads. By default, one for each core, or with `executor` one for each part.
-        executor: any `concurrent.futures` executor, such as a Dask client's `get_executor()`.
-        progress: called several times a second with the share done. If it raises, the work stops.
+        workers: The number of threads. By default there is one for each core or, with `executor`, for each setting.
+        executor: A `concurrent.futures` executor to run the settings on, such as a Dask client's `get_executor()`.
+        progress: A function that is called several times a second with the share of the work that is done. If it raises
+            an exception, the work stops.
+
+    Returns:
+        A `StudyResult`, which holds the tables.
     """
     planned = Study(study, out, agents, workers, runs=runs, steps=steps, seed=seed, measure_from=measure_from)
     write_up = planned.simulate(executor, progress)

@@ -38,46 +38,66 @@ class Entry:
 
 @dataclass
 class StudyResult:
-    """Tables are made when first asked for. Each has a column for every swept name, empty where it does not apply."""
+    """The tables of a study, as `run_study` and `load_study` return them.
+
+    A setting is one population with one combination of the swept values. The tables have the columns of those of
+    `Result`, and one more for each swept name, which is empty where it does not apply.
+
+    Attributes:
+        folder: The folder that holds the study's files, such as `report.html`.
+        record: What `job.json` says of the study: its keys, its settings, the command that repeats it and the versions
+            that ran it.
+    """
 
     folder: Path
-    record: dict[str, Any]  # the set-up, the command and the versions
+    record: dict[str, Any]
     parts: Mapping[str, Outcome] = field(repr=False)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each setting and group: its rank, and means over runs with 95% intervals."""
+        """A row for each setting and group, with the mean of each metric over the runs.
+
+        `setting` is the setting's label, and `rank` its place by the study's metric. The columns that end in `_low` and
+        `_high` are 95% confidence intervals.
+        """
         return self._ranked(self._entries("settings"))
 
     @cached_property
     def best(self) -> pd.DataFrame:
-        """As `summary`, for each population's best setting, from fresh runs. Empty if there was no choice."""
+        """The rows of `summary` for each population's best setting, measured again on fresh runs.
+
+        The fresh runs remove the selection bias of picking a winner. It is empty if no population had a choice.
+        """
         entries = self._entries("best")
         return self._ranked(entries) if entries else self.summary[:0]
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        """A row for each setting, group and step."""
+        """A row for each setting, group and step, with means over the runs and their standard errors as `_se`."""
         return self._table(tables.curves, self._entries("settings"))
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row for each setting, group and run."""
+        """A row for each setting, group and run, with each metric of that run."""
         return self._table(tables.runs, self._entries("settings"))
 
     @cached_property
     def pulls(self) -> pd.DataFrame:
-        """Each arm's share of the pulls, by setting, group and step."""
+        """A row for each setting, group, step and arm, with that arm's `share` of the pulls."""
         return self._table(tables.pulls, self._entries("settings"))
 
     @cached_property
     def traits(self) -> pd.DataFrame:
-        """With evolution, the mean of each drawn parameter, by setting, group and step."""
+        """With evolution, a row for each setting, group, evolving `parameter` and step, with its `mean`."""
         return self._table(tables.traits, self._entries("settings"))
 
     @cached_property
     def estimates(self) -> pd.DataFrame:
-        """A row for each arm, in the settings whose price the verdict gives or, with `estimates = true`, in all."""
+        """A row for each setting and arm, with the bias, coverage, power and type I error of `Result.estimates`.
+
+        With `estimates = true` it has every setting. Otherwise it has only those that the verdict sets against an A/B
+        test, and those tests, so it may be empty.
+        """
         for kind in ("settings", "best"):
             if entries := [entry for entry in self._entries(kind) if entry.has_estimates]:
                 return self._table(lambda part: tables.estimates(part, part.estimates), entries)
@@ -138,7 +158,14 @@ class StudyResult:
 
 
 def load_study(folder: str | Path) -> StudyResult:
-    """The tables of a finished study, from the folder that it was saved in."""
+    """Open a finished study. No run is repeated, and neither your classes nor your data files are needed.
+
+    Args:
+        folder: The folder that the study was saved in, such as `"results/study"`.
+
+    Returns:
+        A `StudyResult`, with the tables that `run_study` returned.
+    """
     folder = Path(folder)
     record = read_record(folder)
     # Results that a later run moved aside share the parts of the folder above.
