@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bandit_abm.data.cells import Data, printable
+from bandit_abm.data.cells import Data
 from bandit_abm.data.footers import summary_rows
 from bandit_abm.data.paths import digest
 from bandit_abm.data.reader import Table, open_table
 from bandit_abm.data.shapes import find_arms, find_roles, shape_of
-from bandit_abm.errors import InputError, counted
+from bandit_abm.errors import InputError, caused, counted, printable
 from bandit_abm.spec import limits
 
 
@@ -26,7 +26,6 @@ class ArmData:
     sds: np.ndarray  # Of one pull, with ddof=1; 0 for a single trial
     rows: np.ndarray  # Every reward, arm after arm, in the file's order; empty when binary
     binary: bool
-    skipped: int = 0  # Rows left out for a blank value
     source: str = ""  # The file and the columns that were read
     notes: tuple[str, ...] = ()  # What was left out or merged, and why
 
@@ -61,7 +60,8 @@ def read_arms(data: Data, sheet: str | None = None, takes_new: bool = False, **r
 
     With `takes_new`, an arm may have no data.
     """
-    given = tuple((role, v if isinstance(v, str) else tuple(v)) for role, v in roles.items() if v not in (None, ""))
+    named = {role: v if isinstance(v, str) else tuple(v) for role, v in roles.items() if v is not None}
+    given = tuple((role, names) for role, names in named.items() if names != "")
     if isinstance(data, pd.DataFrame):
         return _read_arms.__wrapped__("", data, sheet, given, takes_new)
     return _read_arms(digest(str(data)), data, sheet, given, takes_new)
@@ -113,24 +113,25 @@ def _from_rows(table: Table, roles: dict[str, str]) -> ArmData:
         table.notes.append(f"Skipped {counted(skipped, 'row')} with a blank value in {used}.")
     codes, values = arms.codes.to_numpy()[~blank], [frame[name].to_numpy()[~blank] for name in columns]
     if rewards:
-        return replace(_from_rewards(names, codes, *values), skipped=skipped)
+        return _from_rewards(names, codes, *values)
     why = f"which is more than its trials in {columns[1]!r}. Successes can't exceed trials"
     table.refuse(frame[columns[:1]].gt(frame[columns[1]], axis=0), why)
-    return replace(_from_totals(names, *(np.bincount(codes, each, len(names)) for each in values)), skipped=skipped)
+    return _from_totals(names, *(np.bincount(codes, each, len(names)) for each in values))
 
 
 def _from_columns(table: Table, names: list[str], is_all: bool) -> ArmData:
     limits.at_most("the number of arms", len(names), limits.ARMS)
     values = without_summaries(table, table.read(numbers=names), names).to_numpy()
     if is_all and values[:, :-1].any(axis=0).sum() > 1 and np.allclose(values[:, -1], np.nansum(values[:, :-1], 1)):
-        raise InputError(f"column {names[-1]!r} is the sum of the others. Name the arms, as in columns={names[:-1]}.")
+        problem = f"column {names[-1]!r} is the sum of the others."
+        raise caused("column of sums", problem, f"Name the arms, as in columns={names[:-1]}.")
     filled = ~np.isnan(values)
     if skipped := int((~filled.any(axis=1)).sum()):
         table.notes.append(f"Skipped {counted(skipped, 'row')} with a blank value for every arm.")
     if blanks := int((~filled).sum()) - skipped * len(names):
         table.notes.append(f"Left out {counted(blanks, 'blank cell')}, so the arms' counts may differ.")
     codes = np.repeat(np.arange(len(names), dtype=np.int16), filled.sum(axis=0))
-    return replace(_from_rewards(names, codes, values.T[filled.T]), skipped=skipped)
+    return _from_rewards(names, codes, values.T[filled.T])
 
 
 def without_summaries(table: Table, frame: pd.DataFrame, values: list[str], arms: Any = None) -> pd.DataFrame:

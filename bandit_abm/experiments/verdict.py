@@ -10,16 +10,15 @@ from rich.cells import cell_len, set_cell_size
 from bandit_abm.errors import InputError, counted
 from bandit_abm.experiments.estimates import Price
 from bandit_abm.experiments.findings import Findings
-from bandit_abm.experiments.games import earnings, play_of
+from bandit_abm.experiments.groups import earnings, play_of, takeover
 from bandit_abm.experiments.numbers import estimate, rounded
 from bandit_abm.experiments.ranking import AMOUNTS, words_for
-from bandit_abm.experiments.reruns import Reruns
 from bandit_abm.experiments.statistics import known, runs_to_settle
-from bandit_abm.experiments.takeover import takeover
 from bandit_abm.measures.builtin import COLLISION_RATE, FITNESS, MEASURES, REWARD, SHARE, STOPPED_AT, STOPPING, USUAL
 from bandit_abm.population import ALL
 from bandit_abm.spec import limits
 
+ONE_POPULATION = "There is one population, so there is nothing to compare it with."
 ONCE_OR_OFTEN = (
     "The usual test looks once, at all the results of a run. A rule's own test looks again and again on the way,"
     " so how often it stops on a false winner is another rate."
@@ -83,20 +82,20 @@ def aligned(table: pd.DataFrame, room: float = math.inf) -> str:
     return "\n\n".join(parts)
 
 
-def verdict(result: Reruns, most_runs: int = limits.RUNS) -> str:
+def verdict(result: Findings, most_runs: int = limits.RUNS, if_alone: str = ONE_POPULATION) -> str:
     """`most_runs` is how many the reader can ask for where they are, as on the page."""
     takeovers = [line for label in result.ranking for line in takeover(label, result.outcomes[label])]
-    first = "" if takeovers and len(result.jobs) == 1 else comparison(result, most_runs)
+    first = "" if takeovers and len(result.jobs) == 1 else comparison(result, most_runs, if_alone)
     return "\n\n".join(filter(None, [first, "\n".join(takeovers), *play_of(result)]))
 
 
-def comparison(result: Reruns, most_runs: int) -> str:
+def comparison(result: Findings, most_runs: int, if_alone: str) -> str:
+    if len(result.jobs) == 1 and not result.job.config.payout.is_game:
+        return if_alone
     if result.job.runs == 1:
         return "One run gives no interval and no verdict. Use more runs to compare."
-    if len(result.jobs) == 1 and result.job.config.payout.is_game:
-        return earnings(result)
     if len(result.jobs) == 1:
-        return "There is one population, so there is nothing to compare it with."
+        return earnings(result)
     if arms_are_equal(result):
         return on_equal_arms(result)
     lines, several = [], len(result.leagues) > 1
@@ -137,7 +136,7 @@ def arms_are_equal(result: Findings) -> bool:
     return is_given and not any(result.regrets(label).any() for label in result.jobs) and np.ptp(arms["means"]) == 0
 
 
-def on_equal_arms(result: Reruns) -> str:
+def on_equal_arms(result: Findings) -> str:
     stopped = {name: own.runs["stopped"][:, 0].mean() for name, own in result.outcomes.items() if "stopped" in own.runs}
     lines = [f"  {label} stops on a false winner {share:.0%} of the time." for label, share in stopped.items()]
     more = gains(result) if len(stopped) < len(result.jobs) else []
@@ -203,7 +202,7 @@ def unsettled(result: Findings, best: str, rivals: list[Any], most_runs: int) ->
     return [why + remedy if any(rival.low > 0 for rival in close) else remedy]
 
 
-def gains(result: Reruns) -> list[str]:
+def gains(result: Findings) -> list[str]:
     plan, lines = result.job.config, []
     unit = "successes" if plan.payout.family == "bernoulli" else "reward"
     span = counted(result.job.steps, "visitor" if plan.arms_spec.cls.reads_files or plan.payout.features else "step")
