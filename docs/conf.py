@@ -12,6 +12,7 @@ html_show_copyright = html_copy_source = False
 myst_heading_anchors = 3
 smartquotes = False  # or --runs would get a dash
 default_role = "code"
+napoleon_use_ivar = True
 add_module_names = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"

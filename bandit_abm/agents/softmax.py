@@ -89,7 +89,8 @@ class KalmanAgent(BanditAgent):
     """Keeps a Normal belief in each mean, and may favour the arms that it is unsure of.
 
     Rule: as `softmax`, on Q + `bonus` sqrt(V). A reward moves Q by V / (V + noise^2) of its error, and takes that
-    share off V. Q starts at `prior_mean` and V at `prior_sd`^2, and every V gains `diffusion`^2 after each step.
+    share off V. Q starts at `prior_mean` and V at `prior_sd` squared. Every V gains `diffusion` squared after
+    each step.
     """
 
     temperature: Positive = 1

@@ -32,8 +32,9 @@ def allocate(rule: Any, data: Data, *, floor: float = 0, **columns: Any) -> pd.S
     """Each arm's share of the next pulls: the rule's `choice_probabilities()` after the history.
 
     Args:
-        data: a file or a DataFrame, of any shape that `table` reads. Only a log suits a rule that depends on order.
-        floor: the least share of any arm. The others are scaled down to make room.
+        rule: One rule, such as `"thompson"`.
+        data: A file or a DataFrame, of any shape that `table` reads. Only a log suits a rule that depends on order.
+        floor: The least share of any arm. The others are scaled down to make room.
         columns: `arm`, `reward`, `successes`, `trials`, `count`, `columns` and `sheet`, as `table` takes them. `arms`
             may list all the arms' names. One with no data, like a row with no trials, is a new arm.
     """

@@ -39,16 +39,23 @@ def evaluate(
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> "Evaluation":
-    """Estimate each rule's mean reward from a log, by rejection sampling, with a 95% confidence interval.
+    """Off-policy evaluation: estimate each rule's mean reward from a log, with a 95% confidence interval.
+
+    A rule that learns is replayed with rejection sampling. Any other is judged by inverse propensity scoring.
 
     Args:
-        rules: a rule, a list of rules, or a dict from names to rules.
-        data: a file or a DataFrame with a row for each pull, in the order in which they were made.
-        propensity: the column with the chance that the logged arm had. By default, the arm's share of the log.
-        context: the columns that were known before the arm was chosen, for rules that read `context`.
-        arms: all the arms' names, in the order that the rule numbers them. By default, those in the log.
-        replays: of the log to each rule that learns. More of them leave less of its luck in the interval.
-        progress: called several times a second with the share done. If it raises, the work stops.
+        rules: A rule, a list of rules, or a dict from names to rules.
+        data: A file or a DataFrame with a row for each pull, in the order of time.
+        arm: The column of the arm that was chosen.
+        reward: The column of its reward.
+        propensity: The column of the chance that the logged arm had. By default, the arm's share of the log serves.
+        context: The columns that were known before the arm was chosen, for rules that read `context`.
+        arms: All the arms' names, in the order that the rule numbers them. By default, those in the log.
+        sheet: A workbook's sheet.
+        replays: How often the log is replayed to each rule that learns. More narrow the interval, up to a point.
+        seed: The same seed gives the same estimates.
+        workers: The cores to use. By default, all.
+        progress: A function that is called with the share that is done. If it raises, the work stops.
     """
     specs, workers = rules_of(rules), workers_of(workers)
     replays = limits.whole("replays", replays, 1, limits.RUNS)
@@ -115,8 +122,16 @@ def simulation(rules: dict[str, Spec], found: dict[str, Estimate], log: Log, dat
 
 @dataclass(repr=False, eq=False)
 class Evaluation:
-    summary: pd.DataFrame  # rule, reward, low, high, matched, effective
-    logged: float  # the log's own mean reward
+    """What `evaluate` found. Print it for a report.
+
+    Attributes:
+        summary: A row for each `rule`: its mean `reward`, with `low` and `high`, the results that it `matched` in a
+            replay, and the `effective` sample size.
+        logged: The log's own mean reward.
+    """
+
+    summary: pd.DataFrame
+    logged: float
     read: str
     pairs: pd.DataFrame
     notes: list[str]
@@ -139,7 +154,7 @@ class Evaluation:
         return f"{leader} is the best{among}, ahead of {lead.b} by {estimate(lead.difference, lead.low, lead.high)}."
 
     def plot(self) -> "Figure":
-        """Each rule's reward with its interval, beside the log's own."""
+        """Each rule's reward with its confidence interval, beside what the log itself earned."""
         from bandit_abm.charts.logs import evaluation_figure
 
         return evaluation_figure(self.summary, self.logged)
