@@ -8,11 +8,12 @@ from bandit_abm.spec.catalog import describe
 project, version, release = "bandit_abm", __version__, __version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme, html_title = "furo", f"bandit_abm {__version__}"
+html_static_path, html_css_files = ["style"], ["wide.css"]
 html_show_copyright = html_copy_source = False
 myst_heading_anchors = 3
 smartquotes = False  # or --runs would get a dash
 default_role = "code"
-napoleon_use_ivar = True
+napoleon_use_ivar, napoleon_attr_annotations = True, False
 add_module_names = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"

@@ -111,7 +111,7 @@ def read_trials(
     if unpaid := int((has_choice & rewards.isna()).sum()):
         table.notes.append(f"Nothing is learnt from {counted(unpaid, 'choice')} with no {paid[0]!r}.")
     if len(paid) > 1:
-        table.notes.append(f"The reward is {' + '.join(map(repr, paid))}, so a loss must be negative.")
+        table.notes.append(f"The reward is {' + '.join(map(repr, paid))}. A loss must be negative, and a blank is 0.")
     return frame, rewards.to_numpy()
 
 
@@ -132,9 +132,7 @@ def arms_on_offer(
     if len(roles["offered"]) < 2:
         raise InputError("offered needs two or more columns, each of which names one of the arms on offer.")
     cells = frame[roles["arm"][0]]
-    written = (
-        name for column in roles["offered"] for name in frame[column].cat.remove_unused_categories().cat.categories
-    )
+    written = pd.Series(frame[roles["offered"]].to_numpy(object).ravel()).dropna().unique()
     names = listed or list({key_of(name): as_name(name) for name in written}.values())
     if not listed and all(isinstance(name, int) for name in names):
         names.sort()

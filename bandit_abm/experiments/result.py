@@ -202,5 +202,5 @@ def file_of(result: Result, name: str, view: View | None = None) -> bytes:
     from bandit_abm.charts.style import image_bytes
 
     view = view or View()
-    view = View(EVOLVED[stem], colors=view.colors) if stem in EVOLVED else view
+    view = View(EVOLVED[stem], view.logx, colors=view.colors) if stem in EVOLVED else view
     return image_bytes(curves_figure(result, view, society=True), kind)
