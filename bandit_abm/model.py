@@ -3,8 +3,6 @@
 from typing import Any
 
 import mesa
-import networkx as nx
-from mesa.discrete_space import Network
 
 from bandit_abm import collector
 from bandit_abm.agents import BanditAgent
@@ -19,6 +17,7 @@ from bandit_abm.spec.checks import check_model
 from bandit_abm.spec.parts import Commons
 from bandit_abm.spec.registry import watched
 from bandit_abm.world import Arms, Drift
+from bandit_abm.world.networks.space import Space
 from bandit_abm.world.networks.wiring import Wiring
 from bandit_abm.world.open_world import OpenWorld
 from bandit_abm.world.streams import RunStreams, seed_of
@@ -178,7 +177,7 @@ class TestbedModel(mesa.Model):
         collector.empty(self.datacollector)
 
     def _place(self, players: list[BanditAgent], wiring: Wiring) -> None:
-        self.grid = Network(wiring.sight(self.seed, self.run), random=self.random, layout=nx.circular_layout)
+        self.grid = Space(wiring.sight(self.seed, self.run), self.random)
         cells = list(self.grid)
         for agent, node in zip(players, wiring.places(self.seed, range(self.run, self.run + 1))[0], strict=True):
             agent.cell = cells[node]

@@ -12,7 +12,7 @@ INTRODUCTIONS = {
         "Every rule also takes `watches=False`, with which it learns nothing from its neighbours' results,\n"
         "and `until=`."
     ),
-    "tests": "What `until=` takes, as in `random(until=peek(every=100))`. See [sequential tests](experiments.md#stopping).",
+    "tests": "What `until=` takes, as in `random(until=peek(every=100))`. See [stopping](experiments.md#stopping).",
     "arms": (
         "`means` is a list, or a dict from names to means. `sd` is a number or a list, and defaults to `std_dev`.\n"
         "[Games](games.md) covers `noise` and `among`."

@@ -188,3 +188,16 @@ def test_a_docstrings_sections_stay_out_of_the_catalog():
 
     entry = describe(CalmAgent)
     assert (entry.summary, entry.rule, entry.source) == ("Stays calm.", "as `ucb`.", "folklore.")
+
+
+def test_a_value_may_be_a_fraction():
+    model = TestbedModel(population="epsilon_greedy(epsilon=1/128)", arms="gaussian([-1/4, 2])")
+    assert (model.agents.get("epsilon"), list(model.arms.means)) == ([0.0078125], [-0.25, 2])
+    for text in ("1/0", "'a'/2", "2**9"):
+        with pytest.raises(InputError, match="not a plain value"):
+            TestbedModel(population=f"ucb(c={text})")
+
+
+def test_an_unknown_name_that_is_like_no_other_may_be_in_a_file_that_was_left_out():
+    with pytest.raises(InputError, match="with --agents"):
+        TestbedModel(arms="auction")

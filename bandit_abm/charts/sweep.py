@@ -13,6 +13,7 @@ from bandit_abm.charts.style import finished, legend, line_style, tidy, wrapped
 
 MOST_TICKS = 12
 MOST_PANELS = 12
+MARKERS = "os^Dvx+"  # hollow, so that a curve which lies under another still shows
 
 
 @dataclass
@@ -46,7 +47,7 @@ def sweep_figure(series: list[Series], measure: Scale) -> Figure:
         swept = [i for i in here if series[i].axes]
         nudges = dict(zip(swept, np.linspace(-0.2, 0.2, len(swept) + 2)[1:-1], strict=True))
         for i in here:
-            handles[i] = draw_series(ax, series[i], line_style(i), nudges.get(i, 0))
+            handles[i] = draw_series(ax, series[i], line_style(i), nudges.get(i, 0), MARKERS[i % len(MARKERS)])
         label_axis(ax, [value for name in names for value in axes[name]], all(suits_log(axes[n]) for n in names))
         ax.set_xlabel(wrapped(", ".join(names), 80), parse_math=False)
         if ax.get_subplotspec().is_first_col():
@@ -62,7 +63,7 @@ def sweep_figure(series: list[Series], measure: Scale) -> Figure:
     return finished(figure, measure.runs, ", with 95% intervals")
 
 
-def draw_series(ax: Any, series: Series, style: dict[str, str], nudge: float) -> Any:
+def draw_series(ax: Any, series: Series, style: dict[str, str], nudge: float, marker: str) -> Any:
     band = {"color": style["color"], "alpha": 0.2, "linewidth": 0}
     if not series.axes:
         if np.isfinite(series.low):
@@ -75,8 +76,8 @@ def draw_series(ax: Any, series: Series, style: dict[str, str], nudge: float) ->
     x = np.array(values, float)
     order = x.argsort()
     ax.fill_between(x[order], series.low[order], series.high[order], **band)
-    marker = "o" if len(values) <= 40 else None
-    return ax.plot(x[order], series.mean[order], linewidth=1.4, marker=marker, markersize=4, **style)[0]
+    marks = {"marker": marker, "markersize": 6, "fillstyle": "none"} if len(values) <= 40 else {}
+    return ax.plot(x[order], series.mean[order], linewidth=1.4, **marks, **style)[0]
 
 
 def label_axis(ax: Any, values: list[Any], log: bool) -> None:

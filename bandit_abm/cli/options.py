@@ -31,7 +31,7 @@ SAVING = {
     "figure": (StrEnum("Image", ["png", "pdf", "svg"]), "The figure's format. Default png."),
 }
 Workers = Annotated[int | None, Option(help="Threads. Default: one for each core.")]
-Agents = Annotated[list[Path] | None, Option(help="A Python file with your own agents or arms.")]
+Agents = Annotated[list[Path] | None, Option(help="A Python file with your own rules, arms, games or drifts.")]
 
 
 class Command(TyperCommand):

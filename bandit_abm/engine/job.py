@@ -52,7 +52,7 @@ class Job:
         if self.config.last_step and self.steps > self.config.last_step:
             raise past_horizon(self.steps, self.config.last_step)
         if self.measure_from > self.steps:
-            raise InputError(f"measure_from is {self.measure_from}, after the last step, {self.steps}.")
+            raise InputError(f"measure_from is {self.measure_from}, after the last step, {self.steps}. Lower it too.")
 
     def make_model(self, run: int, **more: Any) -> TestbedModel:
         NOTED.update(self.notes)  # whoever plays the job gives them

@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import mesa
+import networkx as nx
 import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
@@ -103,7 +104,7 @@ def seeds_of(iterations: int | None, rng: Any) -> list[Any]:
 def values_of(name: str, given: Any) -> list[Any]:
     if isinstance(given, range):
         limits.at_most(f"the number of values of {name}", len(given), limits.RUNS)
-    if not (values := [given] if isinstance(given, str) or not np.iterable(given) else list(given)):
+    if not (values := [given] if isinstance(given, str | nx.Graph) or not np.iterable(given) else list(given)):
         raise InputError(f"{name} has no values.")
     return values
 

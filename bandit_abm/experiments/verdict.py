@@ -183,23 +183,24 @@ def from_data(result: Findings, best: str, rivals: list[Any], doubts: list[str])
 
 
 def unsettled(result: Findings, best: str, rivals: list[Any], most_runs: int) -> list[str]:
-    """Why the runs do not yet show that `best` is, and how many would. Nothing, if they do or it has no lead."""
+    """Why the runs do not yet show that `best` is, and how many would. Nothing, if they do."""
     runs, margin = result.job.runs, result.margin(best)
     close = [rival for rival in rivals if rival.low <= margin]
-    if not close or min(rival.difference for rival in close) <= 0:
-        return []
-    needed = max(runs_to_settle(rival.difference, rival.low, margin, runs) for rival in close)
     metric = result.metric
     harm = ("add {} to its " if metric.lower_is_better else "take {} from its ") + AMOUNTS.get(metric, metric.heading)
     why = (
-        f"Bad runs too rare to show in {runs:,} could {harm.format(rounded(margin, 0, margin, metric.is_percent)[0])}. "
+        f"Bad runs too rare to show in {runs:,} could {harm.format(rounded(margin, 0, margin, metric.is_percent)[0])}."
     )
+    doubts = [why] if any(rival.low > 0 for rival in close) else []
+    if not close or min(rival.difference for rival in close) <= 0:
+        return doubts
+    needed = max(runs_to_settle(rival.difference, rival.low, margin, runs) for rival in close)
     remedy = f"About {needed:,} runs would settle it, if the lead holds."
     if needed > limits.RUNS:
         remedy = "The lead is too small for more runs to settle."
     elif needed > most_runs:
         remedy += f" Only {most_runs:,} fit here, so use the command for that."
-    return [why + remedy if any(rival.low > 0 for rival in close) else remedy]
+    return [" ".join([*doubts, remedy])]
 
 
 def gains(result: Findings) -> list[str]:
@@ -237,4 +238,5 @@ def price(own: Price, baseline: Price) -> str:
 
 
 def listed(names: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    mark = "; " if any("," in name for name in names) else ", "
+    return " or ".join(filter(None, [mark.join(names[:-1]), names[-1]]))

@@ -130,6 +130,8 @@ def read_call(family: type[Named], node: ast.expr, text: str) -> Spec:
     name = call.func.id
     if name not in family.registry:
         hint = suggestion(name, family.registry)
+        if "Did you mean" not in hint and family.notation_family in ("agent", "arms", "drift"):
+            hint += " If it is a class of yours, import it first, or give its file to the command with --agents."
         raise InputError(f"unknown {family.notation_family} {name!r} in {brief(text)}.{hint}")
     order = list(own_parameters(family.registry[name]))
     if len(call.args) > len(order):
@@ -155,8 +157,8 @@ def read_value(node: ast.expr, text: str) -> Any:
             return Each(read_value(values, text))
     written = brief(ast.get_source_segment(text, node))
     try:
-        value = ast.literal_eval(WithoutNumPy().visit(node))
-    except (ValueError, TypeError, RecursionError):
+        value = ast.literal_eval(AsLiterals().visit(node))
+    except (ValueError, TypeError, ArithmeticError, RecursionError):
         raise InputError(
             f"{written} is not a plain value. Write a finite number, True, False, None, 'quoted text',"
             " a list, uniform(low, high) or each([a, b])."
@@ -166,10 +168,14 @@ def read_value(node: ast.expr, text: str) -> Any:
     return value
 
 
-class WithoutNumPy(ast.NodeTransformer):
-    """An f-string writes a list of NumPy's numbers as [np.float64(0.1), ...], which stands for [0.1, ...]."""
+class AsLiterals(ast.NodeTransformer):
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        """A fraction, such as 1/128."""
+        is_fraction = isinstance(node.op, ast.Div)
+        return ast.Constant(ast.literal_eval(node.left) / ast.literal_eval(node.right)) if is_fraction else node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
+        """An f-string writes a list of NumPy's numbers as [np.float64(0.1), ...], which stands for [0.1, ...]."""
         is_scalar = re.fullmatch(r"np\.((float|u?int)\d+|str_)", ast.unparse(node.func))
         return node.args[0] if is_scalar and len(node.args) == 1 and not node.keywords else node
 

@@ -61,7 +61,13 @@ def draw_sweep(as_heat_maps: bool, write_up: WriteUp) -> Any:
         shape = [len(values) for values in axes.values()]
         series.append(Series(name, axes, *(rows[metric + end].to_numpy().reshape(shape) for end in ENDS)))
     title, declared = write_up.metric_title, grid.measures[metric]
-    measure = Scale(title[0].upper() + title[1:], declared.is_percent, declared.lower_is_better, grid.design.runs)
+    is_own_name = declared.is_users and title == declared.name
+    measure = Scale(
+        title if is_own_name else title[0].upper() + title[1:],
+        declared.is_percent,
+        declared.lower_is_better,
+        grid.design.runs,
+    )
     if as_heat_maps:
         return heat_maps_figure([each for each in series if len(each.axes) > 1], measure)
     return sweep_figure([each for each in series if len(each.axes) <= 1], measure)

@@ -173,3 +173,8 @@ def test_other_processes_give_the_rows_in_order(python, tmp_path):
 def test_bad_input_is_refused_before_any_work(parameters, options, message):
     with pytest.raises(InputError, match=message):
         batch_run(TestbedModel, parameters, **options)
+
+
+def test_a_graph_is_one_value():
+    table = batch_run(TestbedModel, {"network": nx.path_graph(4)}, rng=[1], max_steps=2, display_progress=False)
+    assert list(table.AgentID) == [1, 2, 3, 4]

@@ -153,3 +153,9 @@ def test_labelled_rows_are_described_and_count_as_visitors(tmp_path):
         compare(["lin_ucb", "random"], 3, 20, arms=f"labelled({str(tmp_path / 'rows.csv')!r}, label='kind')")
     )
     assert printed.startswith("Read 10 rows.") and "in 20 visitors" in printed and "The price" in printed
+
+
+def test_a_tie_for_the_lead_still_says_why_an_interval_above_zero_settles_nothing():
+    rules = {"a": "fixed([1, 0])", "b, its twin": "fixed([1, 0])", "c": "fixed([0.9, 0.1])", "d": "fixed([0.91, 0.09])"}
+    verdict = compare(rules, 10, 200, arms="bernoulli([0.6, 0.4])").verdict()
+    assert "from b, its twin; d or c.\nBad runs too rare to show in 10 could add 12.0 to its regret.\n" in verdict

@@ -120,6 +120,13 @@ def test_a_cost_decides_between_equals_and_a_group_may_die_out():
     assert result.curves.query("group == 'dear'").fitness.isna().tolist() == [False, True, True, True]
 
 
+def test_the_command_s_log_axis_reaches_the_figure_of_shares(tmp_path):
+    words = ["compare", "3*greedy + 3*ucb", "--runs", "2", "--steps", "30", "--evolution", "turnover", "--out"]
+    app([*words, str(tmp_path / "plain")], standalone_mode=False)
+    app([*words, str(tmp_path / "log"), "--logx"], standalone_mode=False)
+    assert (tmp_path / "plain/groups.png").read_bytes() != (tmp_path / "log/groups.png").read_bytes()
+
+
 def test_the_command_saves_what_evolved(tmp_path):
     words = ["compare", "3*epsilon_greedy(epsilon=uniform(0, 1)) + 3*ucb(cost=99)", "--runs", "2", "--steps", "30"]
     app(

@@ -1,3 +1,5 @@
+import pickle
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -119,3 +121,14 @@ def test_a_function_that_makes_no_fitting_graph_is_refused(function, message):
 
 def test_a_line_is_a_path():
     assert sorted(TestbedModel(population="4*ucb", network="line").grid.G.edges) == [(0, 1), (1, 2), (2, 3)]
+
+
+def test_the_grid_s_graph_follows_its_connections_and_cannot_be_changed_alone():
+    model = pickle.loads(pickle.dumps(TestbedModel(population="4*ucb", network="cycle", rng=0)))
+    grid, graph = model.grid, model.grid.G
+    for change in (graph.clear_edges, lambda: graph.add_edge(0, 2), lambda: setattr(grid, "G", nx.Graph())):
+        with pytest.raises(InputError, match="add_connection"):
+            change()
+    grid.add_connection(grid[0], grid[2])
+    grid.remove_connection(grid[0], grid[1])
+    assert sorted(graph[0]) == sorted(cell.coordinate for cell in grid[0].neighborhood) == [2, 3]
