@@ -1,6 +1,8 @@
 """Operations on single numbers. Wherever Python's own numbers would raise or outgrow 64 bits, these fail."""
 
+import platform
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,17 @@ from numba.core import cgutils, typing
 
 from bandit_abm.engine.compiled import scratch
 from bandit_abm.engine.compiled.layout import Uncompilable
-from bandit_abm.engine.compiler.codegen.emit import BYTES, DOUBLE, WORD, call_named, fail_if, read, scratch_word, write
+from bandit_abm.engine.compiler.codegen.emit import (
+    BIT,
+    BYTES,
+    DOUBLE,
+    WORD,
+    call_named,
+    fail_if,
+    read,
+    scratch_word,
+    write,
+)
 from bandit_abm.engine.compiler.codegen.loops import call_loop
 from bandit_abm.engine.compiler.codegen.operations import (
     BOOL,
@@ -24,6 +36,7 @@ from bandit_abm.engine.compiler.functions import Function, Value
 
 OVERFLOWING = {np.add: "sadd", np.subtract: "ssub", np.multiply: "smul"}
 TOO_LARGE = "has an integer past 64 bits"
+IS_GLIBC = platform.libc_ver()[0] == "glibc"  # whose pow is never out by more than 0.54 of the last place
 
 
 def of_numbers(context: Any, builder: Any, operation: Operation, operands: Sequence[Value], is_numpys: bool) -> Value:
@@ -88,13 +101,27 @@ def as_python(context: Any, builder: Any, operation: Operation, kind: Any, value
 
 
 def float_power(context: Any, builder: Any, values: list[Any], may_raise: bool) -> Any:
-    result = call_named(builder, "c.pow", DOUBLE, *values)
-    if may_raise:
-        a, b, c = (size_is("<")(builder, value) for value in (*values, result))
-        fail_if(
-            context, builder, builder.and_(builder.and_(a, b), builder.not_(c)), "has a power that is no finite float"
-        )
-    return result
+    square, is_answer = as_square(builder, *values)
+    result = cgutils.alloca_once_value(builder, square)
+    with builder.if_then(builder.not_(is_answer)):
+        builder.store(power := call_named(builder, "c.pow", DOUBLE, *values), result)
+        if may_raise:
+            a, b, c = (size_is("<")(builder, value) for value in (*values, power))
+            is_lost = builder.and_(builder.and_(a, b), builder.not_(c))
+            fail_if(context, builder, is_lost, "has a power that is no finite float")
+    return builder.load(result)
+
+
+def as_square(builder: Any, x: Any, exponent: Any) -> tuple[Any, Any]:
+    """x * x, and whether C's `pow` is sure to give the same. It may not, where the exact square is near a tie."""
+    square = builder.fmul(x, x)
+    error = call_named(builder, "llvm.fma.f64", DOUBLE, x, x, builder.fneg(square))
+    conditions = (
+        builder.fcmp_ordered("==", exponent, DOUBLE(2)),
+        builder.fcmp_ordered("==", builder.fadd(square, builder.fmul(error, DOUBLE(1.1))), square),
+        builder.fcmp_ordered(">", square, DOUBLE(1e-280)),  # or the error may have underflowed
+    )
+    return square, reduce(builder.and_, conditions, BIT(IS_GLIBC))
 
 
 def whole_power(base: int, exponent: int) -> int:

@@ -86,9 +86,8 @@ class Loops:
         """The operation as a step of a larger loop if it can be one, and otherwise its result."""
         *wanted, result = operation.loop_types([each.type for each in operands])
         ufunc, kind = operation.ufunc, types.Array(result, max(dimensions(each.type) for each in operands), "C")
-        is_power = ufunc is np.power and result == FLOAT
-        is_operator = is_power and operation.python and item_of(operands[0].type) == FLOAT
-        if is_power and exponent in POWERS and (is_operator or exponent == 2):
+        is_operator = ufunc is np.power and operation.python and item_of(operands[0].type) == FLOAT
+        if ufunc is np.power and exponent in POWERS and (is_operator or exponent == 2):
             ufunc, wanted, operands = POWERS[exponent], wanted[:1], operands[:1]
         elif is_operator and IS_OLD_NUMPY and not dimensions(operands[1].type):
             self.refuse_shortcuts(self.done(self.as_type(operands[1], FLOAT)))

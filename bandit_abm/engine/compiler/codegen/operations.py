@@ -179,6 +179,7 @@ IN_LINE: dict[Any, dict[Any, Callable[..., Any]]] = {
         np.add: instruction("add"),
         np.subtract: instruction("sub"),
         np.multiply: instruction("mul"),
+        np.square: lambda builder, x: builder.mul(x, x),
         np.negative: lambda builder, x: builder.sub(filled(x, 0), x),
         np.absolute: lambda builder, x: extreme(INT, ">")(builder, x, builder.sub(filled(x, 0), x)),
     },
