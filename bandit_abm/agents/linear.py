@@ -37,19 +37,20 @@ class LinearAgent(BanditAgent, abstract=True):
         return (self.weights * x).sum(-1)
 
     def widths(self, context: np.ndarray) -> np.ndarray:
-        """sqrt(x' A⁻¹ x). Unlike `@`, these sums keep equal arms tied. Rounding can take the square below 0."""
+        """sqrt(x' A⁻¹ x). Unlike `@`, these sums keep equal arms tied."""
         x = self._standardised(context)
-        return np.sqrt(np.abs(((self.inverses * x[:, None]).sum(1) * x).sum(-1)))
+        variances = ((self.inverses * x[:, None]).sum(1) * x).sum(-1)
+        return np.sqrt(abs(variances))  # only rounding can take one below 0
 
     def learn(self, arm: int, reward: float) -> None:
         """By Sherman and Morrison's formula."""
         super().learn(arm, reward)
         x = self._standardised(self.context)
         gain = (self.inverses[arm] * x[:, None]).sum(0)
-        doubt = 1 + abs((gain * x).sum())
+        doubt = 1 + abs((gain * x).sum())  # x' A⁻¹ x, which only rounding can take below 0
         surprise = (reward - self.centre) / self.unit - (self.weights[arm] * x).sum()
         self.weights[arm] += surprise / doubt * gain
-        self.inverses[arm] -= 1 / doubt * (gain[:, None] * gain)
+        self.inverses[arm] -= 1 / doubt * np.outer(gain, gain)
 
     def as_rewards(self, scores: np.ndarray) -> np.ndarray:
         return self.centre + self.unit * scores

@@ -20,6 +20,7 @@ x // y + x % y + n // 2 + n % 3 + (n << 2) + (n & 1) - abs(n - 2)
 (x > 0) * y + (x > 0) * (y > 0.5) + ((x > 0) + (y > 0.5))
 np.clip(x, -0.5, y) + np.clip(a, 0, 0.3) + x.clip(0) + np.clip(t, 1, 2) + np.round(y, 2) + y.round()
 x[::-1] * y + x[1:2] + np.append(x[::2] * 2, x[1::2] + 1)
+np.outer(m[:2, :2], n) + np.outer([1, a, 2, 3], x[::-1]) * 2 + np.outer(y[:1], b=x) + np.outer(x[:0], y).sum(0)
 m * x + y[:, None] * m[0] + m.T + np.outer(x, y) + np.eye(len(x)) + np.exp(m)
 t**2 + t**-1 + a**t + y[0] ** 2 + t // 2 + -t % 2 + a % 0.3 + t / 7 + (t << 3) + (t >> 1) + abs(-t) + pow(a, 3)
 1 / n[0] + x[0] / (n[1] * 0.0) if n[0] else 0.0
@@ -51,6 +52,7 @@ z = n.copy(); z[0] = 2.7; z[1:] = x[1:]; z += 1 -> z + x.astype(int) + n.astype(
 z = np.zeros_like(m); z[0] = x; z[:, 1] = y; z[1, 0] = a; z += np.outer(x, y); z[-1] /= 3 -> z + m.T.copy()
 z = np.stack([x, y]); z[z > 0.5] = 2 -> np.append(z, m[m > 0]) + np.median(x) + np.median(n) + np.nanargmax(n / n + y)
 z = y * 2; w = x + y; np.add(x, 1, out=x); rng.shuffle(y) -> z + w + np.divide(x, n, out=np.ones(len(x)), where=n > 0)
+z = np.outer(x, y); x[0] = 5; y *= 2 -> z + x
 z = m * 2; np.fill_diagonal(m, 0) -> z + m
 z = x + 1; x[:] = 0; w = y * 2; y[0] = 9 -> z + w + x + y
 np.concatenate((np.arange(t), np.arange(0.1, 1, 0.3), np.linspace(0, a, 7), np.full(2, t), np.ones(2, dtype=bool)))
@@ -97,6 +99,12 @@ def test_it_compiles_and_agrees(both_ways, lines):
 @pytest.mark.parametrize("exponent", [0.5, -1.0, 2.0])
 def test_a_power_that_is_one_of_numpys_shortcuts_agrees_or_gives_up(both_ways, exponent):
     both_ways("x**a").assert_same_or_refused(np.linspace(0.1, 9, 200).tolist(), exponent)
+
+
+def test_a_numbers_square_is_pythons_even_where_that_is_not_the_product(both_ways):
+    sample = both_ways("[v**2 for v in np.append(x, rng.normal(size=t) * a)]")
+    for scale in (1e-160, 1e-154, 1e-139, 1.0, 1e153):
+        sample.assert_same([0.0, 1e200, -np.inf, np.nan], scale, 100_000)
 
 
 @pytest.mark.parametrize(

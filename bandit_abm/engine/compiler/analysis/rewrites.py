@@ -174,36 +174,38 @@ class Inliner(InlineClosureCallPass):
 def simplify_calls(function: Any) -> None:
     """Put some common calls in the forms that numba and our operations know."""
     for block in function.blocks.values():
-        for statement in list(block.find_insts(ir.Assign)):
-            if getattr(call := statement.value, "op", "") != "call":
-                continue
-            callee, named, before = constant(function, call.func), dict(call.kws), []
-            if callee is zip and named.keys() == {"strict"}:
-                for other in call.args[1:]:
-                    before += calling(
-                        Function(builtins.same_length),
-                        [call.args[0], other, named["strict"]],
-                        block.scope.make_temp(call.loc),
-                        block,
-                    )
-                call.kws = ()
-            elif callee is enumerate and named.keys() == {"start"}:
-                call.args, call.kws = [*call.args, named["start"]], ()
-            elif callee is np.diff and (n := call.args[1] if call.args[1:] else named.get("n")):
-                before = calling(Function(arrays.require_differences), [n], block.scope.make_temp(call.loc), block)
-            elif callee is np.nan_to_num and (copy := call.args[1] if call.args[1:] else named.get("copy")):
-                if constant(function, copy) is not True:
-                    raise refuse("uses np.nan_to_num in place: write x[:] = np.nan_to_num(x)", statement)
-            elif isinstance(callee, Operation) and named.keys() in ({"out"}, {"out", "where"}):
-                before = calling(callee, call.args, values := block.scope.make_temp(call.loc), block)
-                *more, last = calling(Function(arrays.out), [values], statement.target, block, call.loc)
-                before, statement.value, last.value.kws = before + more, last.value, call.kws
-            elif getattr(callee, "ufunc", None) is np.where and len(call.args) == 1:
-                *before, last = calling(Function(indexing.nonzero), call.args, statement.target, block, call.loc)
-                statement.value = last.value
-            at = block.body.index(statement) if before else 0
-            block.body[at:at] = before
+        statements, block.body = block.body, []
+        for statement in statements:
+            if isinstance(statement, ir.Assign) and getattr(statement.value, "op", "") == "call":
+                simplify_call(function, block, statement)
+            block.body.append(statement)
     reindex(function)
+
+
+def simplify_call(function: Any, block: Any, statement: Any) -> None:
+    call = statement.value
+    callee, named, loc = constant(function, call.func), dict(call.kws), call.loc
+    if callee is zip and named.keys() == {"strict"}:
+        for other in call.args[1:]:
+            add_call(block, Function(builtins.same_length), [call.args[0], other, named["strict"]], loc)
+        call.kws = ()
+    elif callee is enumerate and named.keys() == {"start"}:
+        call.args, call.kws = [*call.args, named["start"]], ()
+    elif callee is np.diff and (n := call.args[1] if call.args[1:] else named.get("n")):
+        add_call(block, Function(arrays.require_differences), [n], loc)
+    elif callee is np.nan_to_num and (copy := call.args[1] if call.args[1:] else named.get("copy")):
+        if constant(function, copy) is not True:
+            raise refuse("uses np.nan_to_num in place: write x[:] = np.nan_to_num(x)", statement)
+    elif isinstance(callee, Operation) and named.keys() in ({"out"}, {"out", "where"}):
+        call.args = [add_call(block, callee, call.args, loc)]
+        call.func = add_callee(block, Function(arrays.out), loc)
+    elif getattr(callee, "ufunc", None) is np.where and len(call.args) == 1:
+        call.func = add_callee(block, Function(indexing.nonzero), loc)
+    elif getattr(callee, "python", None) is algebra.outer and len(call.args) == 2:
+        # As a product, it joins the loop of the expression around it.
+        column = add_call(block, Function(algebra.as_column), call.args[:1], loc)
+        call.args = [column, add_call(block, Function(arrays.flat), call.args[1:], loc)]
+        call.func = add_callee(block, Operation(np.multiply), loc)
 
 
 def check_constructs(function: Any) -> None:
@@ -228,53 +230,48 @@ def check_before_reading(function: Any) -> None:
     for name in names:
         flag = first.scope.redefine(f"{name} is set", first.loc)
         for block in function.blocks.values():
-            body = []
-            for statement in block.body:
+            statements, block.body = block.body, []
+            for statement in statements:
                 target, loc = statement.target if isinstance(statement, ir.Assign) else None, statement.loc
                 read = statement.list_vars()
                 if target is not None:
                     read = statement.value.list_vars() if isinstance(statement.value, ir.Expr) else [statement.value]
                 if any(isinstance(each, ir.Var) and each.name == name for each in read):
-                    body += calling(Function(builtins.require_set), [flag], block.scope.make_temp(loc), block)
-                body.append(statement)
+                    add_call(block, Function(builtins.require_set), [flag], loc)
+                block.body.append(statement)
                 if target is not None and target.name == name:
-                    body.append(ir.Assign(ir.Const(True, loc), flag, loc))
-            block.body = body
+                    block.body.append(ir.Assign(ir.Const(True, loc), flag, loc))
         first.body.insert(0, ir.Assign(ir.Const(False, first.loc), flag, first.loc))
     reindex(function)
 
 
 def replace_operators(function: Any) -> None:
     for block in function.blocks.values():
-        body = []
-        for statement in block.body:
-            value: Any = statement.value if isinstance(statement, ir.Assign) else None
-            op = getattr(value, "op", "")
-            python = value.immutable_fn if op == "inplace_binop" else value.fn if op in ("binop", "unary") else None
-            if python in OPERATORS or (python in AS_FUNCTIONS and op == "binop"):
-                in_place = value.fn if op == "inplace_binop" else None
-                callee = (
-                    Operation(OPERATORS[python], python, in_place)
-                    if python in OPERATORS
-                    else Function(AS_FUNCTIONS[python])
-                )
-                body += calling(
-                    callee,
-                    [value.value] if op == "unary" else [value.lhs, value.rhs],
-                    statement.target,
-                    block,
-                    statement.loc,
-                )
-            else:
-                body.append(statement)
-        block.body = body
+        statements, block.body = block.body, []
+        for statement in statements:
+            if isinstance(statement, ir.Assign) and (callee := callee_of_operator(value := statement.value)):
+                operands = [value.value] if value.op == "unary" else [value.lhs, value.rhs]
+                statement.value = ir.Expr.call(add_callee(block, callee, statement.loc), operands, (), statement.loc)
+            block.body.append(statement)
     reindex(function)
 
 
-def calling(callee: Any, arguments: list[Any], target: Any, block: Any, loc: Any = None) -> list[Any]:
-    loc = loc or target.loc
-    variable = block.scope.make_temp(loc)
-    return [
-        ir.Assign(ir.Global("callee", callee, loc), variable, loc),
-        ir.Assign(ir.Expr.call(variable, arguments, (), loc), target, loc),
-    ]
+def callee_of_operator(value: Any) -> Any:
+    op = getattr(value, "op", "")
+    if op == "inplace_binop" and value.immutable_fn in OPERATORS:
+        return Operation(OPERATORS[value.immutable_fn], value.immutable_fn, value.fn)
+    if op in ("binop", "unary") and value.fn in OPERATORS:
+        return Operation(OPERATORS[value.fn], value.fn)
+    return Function(AS_FUNCTIONS[value.fn]) if op == "binop" and value.fn in AS_FUNCTIONS else None
+
+
+def add_callee(block: Any, callee: Any, loc: Any) -> Any:
+    """Add a statement to the end of a block, and return the variable that it sets."""
+    block.body.append(ir.Assign(ir.Global("callee", callee, loc), variable := block.scope.make_temp(loc), loc))
+    return variable
+
+
+def add_call(block: Any, callee: Any, arguments: list[Any], loc: Any) -> Any:
+    call = ir.Expr.call(add_callee(block, callee, loc), arguments, (), loc)
+    block.body.append(ir.Assign(call, result := block.scope.make_temp(loc), loc))
+    return result

@@ -11,7 +11,7 @@ from numpy.linalg import _umath_linalg as lapack
 from bandit_abm.engine.compiler.codegen.keeping import address_of
 from bandit_abm.engine.compiler.codegen.loops import call_loop
 from bandit_abm.engine.compiler.codegen.operations import FLOAT, INT, IS_OLD_NUMPY, Operation, dimensions, item_of
-from bandit_abm.engine.compiler.forms.arrays import asarray, flat, floats, new, zeros
+from bandit_abm.engine.compiler.forms.arrays import asarray, flat, floats, new, view, zeros
 from bandit_abm.engine.compiler.functions import by_types, rare
 
 SUMMED_AT_ONCE = 8192 if IS_OLD_NUMPY else 2**62
@@ -96,8 +96,13 @@ def dot(a: Any, b: Any) -> Any:
     return (lambda a, b: matmul(a, b)) if dimensions(a) <= 2 and dimensions(b) <= 2 else None
 
 
+def as_column(a: Any) -> Any:
+    items = flat(a)
+    return view(items, (len(items), 1))
+
+
 def outer(a: Any, b: Any) -> Any:
-    return flat(a).reshape(-1, 1) * flat(b)
+    return as_column(a) * flat(b)
 
 
 def norm(x: Any) -> float:
