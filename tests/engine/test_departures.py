@@ -49,6 +49,14 @@ TIED = [0.1, 0.0, 0.1, 0.0, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.0] * 2
         ("np.linalg.inv(np.eye(2) * (4 - t))", 4, "singular"),
         ("assert t < 4, f'{t:.1f}'\nt", 4, "AssertionError"),
         ("if t > 3: self.y = x\nt", 4, "two fields one array"),
+        ("x[np.array([i for i in range(4 - t)])]", 4, "an empty list"),
+        ("z = np.append(range(4 - t), 1)\nz[0] = a\nz", 4, "an empty list"),
+        ("n // max(0, 3.5 - t)", 4, "may be integers"),
+        ("np.remainder(3, max(0, 3.5 - t))", 4, "may be integers"),
+        ("max(3, 6.5 - t) ** 40 % 7", 4, "may be integers"),
+        ("np.full(2, max(3, 6.5 - t)) ** -1", 4, "may be integers"),
+        ("np.full(50, max(3, 6.5 - t)).prod()", 4, "may be integers"),
+        ("np.cumprod(np.full(50, max(3, 6.5 - t)))", 4, "may be integers"),
     ],
 )
 def test_it_agrees_until_it_gives_up(both_ways, lines, t, reason):
@@ -74,6 +82,11 @@ def test_it_agrees_until_it_gives_up(both_ways, lines, t, reason):
         ("b = None if t < 4 else t - 4.0\n[b or 7, not b]", 5),
         ("x[1:] = x[:-1]\nx[:] = x[::-1]\nx", 3),
         ("sum([0.1 * i for i in range(t)])", 30),
+        ("b = [i for i in range(t)]\nnp.append(x[np.array(b, dtype=int)], x[b].sum() + len(sorted(b)))", 0),
+        ("r = reversed(x)\n[any(r), len(list(r))]", 3),
+        ("r = reversed(x)\n[all(r), len(list(r))]", 3),
+        ("self.t = t + 1\nx[self.t] + x[int(max(t > 3, 0))]", 3),
+        ("v = max(2, a)\nv**-1 + v * t + max(v, 1e300) * 2 + min(v, -np.inf) * 2", 3),
     ],
 )
 def test_it_agrees(both_ways, lines, t):
@@ -104,6 +117,11 @@ def test_it_agrees(both_ways, lines, t):
         ("try:\n    b = 1 / t\nexcept Exception:\n    b = 0\nb", "uses try"),
         ("with np.errstate(all='raise'):\n    b = 1 / x\nb", "more than 'ignore'"),
         ("any(rng.random() < v for v in y)", "may not be used up"),
+        ("r = zip(x, y)\nany(u < v for u, v in r) + len(list(r))", "keeps an iterator"),
+        ("r = reversed(x), 1\nall(u > 0 for u in r[0]) + len(list(r[0]))", "keeps an iterator"),
+        ("x[max(t > 3, 0)] = 5\nx", "index that may be True or False"),
+        ("x[[t > 3 or 0 for _ in x]]", "index that may be True or False"),
+        ("self.t = t > 3\nt", "True or False in self.t"),
         ("len(f'{t}')", "uses str"),
         ("(b := t + 1) + b", "uses :="),
         ("x.flat[0]", "an array's flat"),

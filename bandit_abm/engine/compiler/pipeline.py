@@ -16,10 +16,11 @@ from numba.core.ir_utils import fixup_var_define_in_scope
 from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler import records, vocabulary
 from bandit_abm.engine.compiler.analysis import bytecode, rewrites
+from bandit_abm.engine.compiler.analysis.doubts import parts_of
 from bandit_abm.engine.compiler.analysis.inference import Attribute
 from bandit_abm.engine.compiler.analysis.origins import part
 from bandit_abm.engine.compiler.codegen.lowering import Lower
-from bandit_abm.engine.compiler.codegen.operations import NUMBERS, item_of
+from bandit_abm.engine.compiler.codegen.operations import NUMBERS, item_of, plain
 from bandit_abm.engine.compiler.functions import MARKS, Function, is_form, refusal
 from bandit_abm.engine.compiler.target import CONTEXT, TYPING
 
@@ -155,7 +156,7 @@ def simplify(state: Any) -> None:
     function, is_engines = state.func_ir, state.func_id.func.source.is_engines
     rewrites.drop_error_states(function)
     rewrites.simplify_raises(function, is_engines)
-    rewrites.check_generators(function)
+    state.metadata["may_stop"] = rewrites.check_generators(function)
     rewrites.replace_globals(function, is_engines)
     rewrites.replace_nones(function, state.args)
     if not is_engines:
@@ -186,6 +187,8 @@ def audit(state: Any) -> None:
     """Refuse what has a type, but would not mean the same."""
     if state.func_id.func.source.is_engines:
         return
+    code = state.func_id.code
+    names = (*code.co_varnames, *code.co_cellvars) if state.metadata["may_stop"] else ()
     for statement in (each for block in state.func_ir.blocks.values() for each in block.body):
         try:
             if isinstance(statement, ir.SetAttr):
@@ -198,8 +201,14 @@ def audit(state: Any) -> None:
                     raise Uncompilable(f"uses numbers of type {item}")
                 if isinstance(kind, types.Array) and kind.ndim == 0:
                     raise Uncompilable("uses an array with no axes")
+                if statement.target.unversioned_name in names and holds_iterator(kind):
+                    raise Uncompilable("keeps an iterator that any or all may leave unfinished: make it a list")
         except Uncompilable as error:
             raise rewrites.refuse(str(error), statement) from None
+
+
+def holds_iterator(kind: Any) -> bool:
+    return isinstance(kind := plain(kind), types.IteratorType) or any(map(holds_iterator, parts_of(kind)))
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

@@ -90,7 +90,8 @@ def may_be_narrower(record: Layout, name: str) -> bool:
         return False
     field = fields_of(record.cls)[name]
     starts_narrower = field.is_state and type(field.default).__name__ in {"bool", "int"} - {field.kind}
-    return starts_narrower or name in assigned_by(record)
+    # A truth value is never assigned to a field for integers: see `Doubts.check_truths`.
+    return starts_narrower or (field.kind == "float" and name in assigned_by(record))
 
 
 @lru_cache(maxsize=8)

@@ -15,16 +15,22 @@ import numpy as np
 from numba import types
 from numba.core import ir
 
+from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler import records, vocabulary
-from bandit_abm.engine.compiler.analysis.origins import part
-from bandit_abm.engine.compiler.codegen.operations import BOOL, FLOAT, INT, NUMBERS, Operation, plain
-from bandit_abm.engine.compiler.forms import arrays, builtins, generator
+from bandit_abm.engine.compiler.analysis.origins import index_of, part
+from bandit_abm.engine.compiler.codegen.operations import BOOL, FLOAT, INT, NUMBERS, Operation, item_of, plain
+from bandit_abm.engine.compiler.forms import algebra, arrays, builtins, generator, reductions
 from bandit_abm.engine.compiler.functions import Function, Method, is_form
 
 SURE = FLOAT
 IDLE = {(arrays.full, "shape"), (arrays.full_like, "fill_value"), (generator.choice, "p")}  # no say in the type
 # The argument whose type a form relies on, and the one that it converts to that type.
 WRITING = {arrays.fill: ("a", "value"), arrays.full_like: ("a", "fill_value"), arrays.out: ("out", "")}
+# From the same whole numbers, these can give one value for integers and another for floats.
+GROWING = {
+    *(np.add, np.subtract, np.multiply, np.square, np.power, np.floor_divide, np.remainder, np.fmod, np.cumprod),
+    *(reductions.sum_, reductions.prod, reductions.cumsum, algebra.dot, algebra.matmul, algebra.outer),
+}
 
 
 def narrowest(kinds: Iterable[Any]) -> Any:
@@ -45,13 +51,13 @@ def parts_of(kind: Any) -> list[Any]:
         return [kind.first_type]
     if isinstance(kind, Method | types.BoundFunction):
         return [kind.this]
+    if isinstance(kind, types.UnicodeType):  # which holds texts without end
+        return []
     return [kind.iterator_type.yield_type] if isinstance(kind, types.IterableType) else []
 
 
 def numbers_in(kind: Any) -> set[Any]:
     kind = plain(kind)
-    if isinstance(kind, types.UnicodeType):  # which holds texts without end
-        return set()
     return {kind} if kind in NUMBERS else set().union(*map(numbers_in, parts_of(kind)))
 
 
@@ -221,6 +227,29 @@ class Doubts:
         if isinstance(result, types.Array):
             return narrowest(map(self.as_array, given))
         return narrowest(map(self.__getitem__, given))
+
+    def check_truths(self, statement: Any) -> None:
+        """NumPy takes True for a mask, not for the index 1. A field for integers may become an index later."""
+        access = statement.value if isinstance(statement, ir.Assign) else statement
+        if (index := index_of(access)) is not None:
+            array = access.value if isinstance(access, ir.Expr) else access.target
+            if self.is_array(array) and self[index] == BOOL:
+                raise Uncompilable("has an index that may be True or False: write int(...) around it")
+        elif isinstance(access, ir.SetAttr):
+            slot = self.kind(access.target).layout.slots[access.attr]
+            if slot.dtype == "int64" and not slot.ndim and self.held_as(access.value, INT) == BOOL:
+                raise Uncompilable(f"may put True or False in self.{access.attr}, an int: write int(...) around it")
+
+    def may_be_exact(self, statement: Any) -> list[Any]:
+        """The operands of arithmetic that is compiled for floats, if Python may do it with integers."""
+        if not isinstance(statement, ir.Assign) or getattr(statement.value, "op", "") != "call":
+            return []
+        if self[statement.target] == SURE or item_of(self.kind(statement.target)) != FLOAT:
+            return []
+        callee, given = self.callee_and_arguments(statement.value)
+        if isinstance(callee, Operation):
+            return given if callee.ufunc in GROWING and callee.is_ours(list(map(self.kind, given))) else []
+        return given if (getattr(callee, "python", None) or getattr(callee, "typing_key", None)) in GROWING else []
 
     def risk_in(self, statement: Any) -> tuple[Any, Any] | None:
         """The array in doubt whose very type matters to a statement, and what is written to it, if that is known."""

@@ -22,6 +22,12 @@ def part(node: Any, name: str) -> Any:
     return node._kws.get(name) if isinstance(node, ir.Expr) else None
 
 
+def index_of(access: Any) -> Any:
+    """The variable that holds the index of a read or a write, or None."""
+    parts = access._kws if isinstance(access, ir.Expr) else vars(access)
+    return parts["index"] if isinstance(parts.get("index"), ir.Var) else parts.get("index_var")
+
+
 class Origins:
     """A list, a tuple or an iterator has the origins of all that it holds."""
 

@@ -79,8 +79,12 @@ def simplify_raises(function: Any, is_engines: bool) -> None:
     reindex(function)
 
 
-def check_generators(function: Any) -> None:
-    """A generator expression has become a list, which is the same only where all of it is used at once."""
+def check_generators(function: Any) -> bool:
+    """A generator expression has become a list, which is the same only where all of it is used at once.
+
+    Returns whether one goes to `any` or `all`, which in Python may stop before its end.
+    """
+    may_stop = False
     made = {
         statement.target.name: statement
         for statement in assignments(function)
@@ -96,8 +100,10 @@ def check_generators(function: Any) -> None:
             )
             if taker in TAKE_EVERY_ITEM or (taker in (any, all) and not calls):
                 del made[call.args[0].name]
+                may_stop |= taker in (any, all)
     for statement in made.values():
         raise refuse("has a generator expression that may not be used up: write it as a list", statement)
+    return may_stop
 
 
 def replace_globals(function: Any, is_engines: bool) -> None:

@@ -12,7 +12,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler import records
 from bandit_abm.engine.compiler.analysis.doubts import Doubts
-from bandit_abm.engine.compiler.analysis.origins import NUMPY, PYTHON, Origins, part
+from bandit_abm.engine.compiler.analysis.origins import NUMPY, PYTHON, Origins, index_of, part
 from bandit_abm.engine.compiler.analysis.rewrites import definition
 from bandit_abm.engine.compiler.codegen import arithmetic
 from bandit_abm.engine.compiler.codegen.emit import WORD, fail_if, fail_if_interrupted, touching, unroll_only_in_full
@@ -73,20 +73,10 @@ class Lower(lowering.Lower):
         if any(statement is head.terminator for head in self.long_loops):
             fail_if_interrupted(self.context, self.builder)
         try:
-            if self.doubts and (risk := self.doubts.risk_in(statement)):
-                self.check_type(self.doubts[risk[0]], *risk)
-            if isinstance(statement, ir.Assign) and isinstance(operation := self.callee_of(statement.value), Operation):
-                self.lower_operation(operation, statement.value, statement.target.name)
-            elif isinstance(statement, ir.Assign) and self.is_sum_of_step(statement):
-                self.put_off[statement.target.name] = self.put_off.pop(statement.value.value.name)
-            elif isinstance(statement, ir.SetItem | ir.StaticSetItem) and self.is_array(statement.target):
-                self.lower_array_write(statement)
+            if self.doubts:
+                self.lower_in_doubt(statement, self.doubts)
             else:
-                if not isinstance(statement, ir.Assign):
-                    self.catch_up()
-                if isinstance(statement, ir.SetAttr) and self.is_array(statement.value):
-                    self.builder.has_written = True
-                super().lower_inst(statement)
+                self.lower_statement(statement)
         except Uncompilable as error:
             error.line = error.line or getattr(self.builder, "users_line", "")
             raise
@@ -95,10 +85,40 @@ class Lower(lowering.Lower):
                 raise
             raise Uncompilable("has a line that cannot be compiled", self.builder.users_line) from error
 
+    def lower_statement(self, statement: Any) -> None:
+        if isinstance(statement, ir.Assign) and isinstance(operation := self.callee_of(statement.value), Operation):
+            self.lower_operation(operation, statement.value, statement.target.name)
+        elif isinstance(statement, ir.Assign) and self.is_sum_of_step(statement):
+            self.put_off[statement.target.name] = self.put_off.pop(statement.value.value.name)
+        elif isinstance(statement, ir.SetItem | ir.StaticSetItem) and self.is_array(statement.target):
+            self.lower_array_write(statement)
+        else:
+            if not isinstance(statement, ir.Assign):
+                self.catch_up()
+            if isinstance(statement, ir.SetAttr) and self.is_array(statement.value):
+                self.builder.has_written = True
+            super().lower_inst(statement)
+
+    def lower_in_doubt(self, statement: Any, doubts: Doubts) -> None:
+        """With checks that a narrower type in Python would make no difference."""
+        doubts.check_truths(statement)
+        if risk := doubts.risk_in(statement):
+            self.check_type(doubts[risk[0]], *risk)
+        operands = list(map(self.subject, doubts.may_be_exact(statement)))
+        self.lower_statement(statement)
+        if operands:
+            self.call(arrays.require_exact, self.without_none(statement.target), *operands[:2])
+
+    def subject(self, variable: Any) -> Value:
+        """A method stands for its owner."""
+        kind = self.typeof(variable.name)
+        return (
+            Value(kind.this, self.loadvar(variable.name)) if isinstance(kind, Method) else self.without_none(variable)
+        )
+
     def check_type(self, doubt: Any, array: Any, written: Any) -> None:
         """Only an array's items can show that it is of its compiled type in Python too."""
-        this = self.typeof(array.name)
-        given = [Value(this.this, self.loadvar(array.name)) if isinstance(this, Method) else self.without_none(array)]
+        given = [self.subject(array)]
         given += [] if written is None else [self.without_none(written)]
         for kind in NUMBERS[NUMBERS.index(doubt) : NUMBERS.index(item_of(given[0].type))]:
             test = Function(arrays.is_whole if kind == INT else arrays.is_truth)
@@ -314,11 +334,6 @@ class Lower(lowering.Lower):
 
     def call(self, function: Any, *arguments: Value) -> Value:
         return Function(function).call(self.context, self.builder, *arguments)
-
-
-def index_of(access: Any) -> Any:
-    """The variable that holds the index of a read or a write."""
-    return access.index if isinstance(access.index, ir.Var) else access.index_var
 
 
 def ir_constant(function: Any, variable: Any) -> Any:

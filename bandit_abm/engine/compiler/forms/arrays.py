@@ -119,9 +119,11 @@ def asarray(a: Any, dtype: Any = None) -> Any:
         )
     if not isinstance(a, types.List | types.UniTuple):
         raise refusal(f"makes an array of {'one number' if plain(a) in NUMBERS else 'something other than numbers'}")
-    zero = zero_of(dtype, a)
+    zero, needs_items = zero_of(dtype, a), dtype == types.none and item_of(a) != FLOAT
 
     def of_numbers(a: Any, dtype: Any) -> Any:
+        if needs_items and len(a) == 0:
+            raise Uncompilable("gives NumPy an empty list, which it takes for floats: write np.array(..., dtype=int)")
         array = new(len(a), zero)
         for i in range(len(a)):
             array[i] = a[i]
@@ -169,7 +171,7 @@ def dense(a: Any) -> Any:
 
 @by_types
 def floats(a: Any) -> Any:
-    return (lambda a: dense(a)) if item_of(a) == FLOAT else lambda a: asarray(a) * 1.0
+    return (lambda a: dense(a)) if item_of(a) == FLOAT else lambda a: asarray(a, float)
 
 
 def flat(a: Any) -> Any:
@@ -399,6 +401,28 @@ def require_wider(test: Any, array: Any, written: Any = None) -> None:
             "relies on the type of an array that Python may have made of integers or truth values:"
             " where it is made, write 0.0 for 0, or dtype=float (or dtype=int)"
         )
+
+
+def is_small(number: Any) -> bool:
+    return abs(number * 1.0) < 2.0**53
+
+
+def is_exact(number: Any) -> bool:
+    return is_small(number) and is_whole(number)
+
+
+@by_types
+def require_exact(result: Any, first: Any, second: Any = None) -> Any:
+    """Give up if the operands may be integers in Python, and the result is not one that floats hold exactly."""
+    fits = is_exact if dimensions(result) else is_small  # Python's own 2 ** -1 is a float too
+
+    def form(result: Any, first: Any, second: Any) -> None:
+        if not all_are(fits, result) and all_are(is_exact, first) and all_are(is_exact, second):
+            raise Uncompilable(
+                "has a huge result, or divides by zero, with numbers that may be integers in Python: write 0.0 for 0"
+            )
+
+    return (lambda result, first, second: require_exact(result, first, first)) if second == types.none else form
 
 
 def require_differences(n: int) -> None:

@@ -117,6 +117,8 @@ def sorted_(items: Any, reverse: bool = False) -> Any:
 
 
 def in_order_of(values: Any, keys: Any, reverse: bool) -> Any:
+    if len(values) == 0:
+        return [value for value in values]  # noqa: C416
     numbers = np.asarray(keys)
     if np.isnan(numbers * 1.0).any():
         raise Uncompilable("sorts a NaN, whose place Python leaves open")
@@ -177,11 +179,17 @@ def sum_(items: Any) -> Any:
 
 
 def any_(items: Any) -> bool:
-    return len([1 for item in items if item]) > 0
+    for item in items:  # noqa: SIM110
+        if item:
+            return True
+    return False
 
 
 def all_(items: Any) -> bool:
-    return len([1 for item in items if not item]) == 0
+    for item in items:  # noqa: SIM110
+        if not item:
+            return False
+    return True
 
 
 @by_types

@@ -140,7 +140,7 @@ def choice(rng: Any, a: Any, size: Any = None, *, p: Any = None) -> Any:
         return lambda rng, a, size, p: whole(rng, 0, a, size)
     if size == types.none:
         return lambda rng, a, size, p: weighted(rng, a, p)
-    return lambda rng, a, size, p: asarray([weighted(rng, a, p) for _ in range(size)])
+    return lambda rng, a, size, p: asarray([weighted(rng, a, p) for _ in range(size)], int)
 
 
 @by_types
