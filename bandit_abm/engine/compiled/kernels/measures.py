@@ -20,18 +20,10 @@ from bandit_abm.engine.compiled.kernels.state import (
 from bandit_abm.engine.compiled.kernels.step import each
 from bandit_abm.engine.compiled.layout import Layout
 from bandit_abm.engine.compiler.codegen.keeping import first_free, may_rebind, tidy
-from bandit_abm.engine.compiler.forms.vectors import (
-    divided,
-    filled,
-    load,
-    minus,
-    plus,
-    store,
-    times,
-    unless_nan,
-    with_item,
-)
+from bandit_abm.engine.compiler.forms.vectors import filled, load, store, unless_nan, with_item
 from bandit_abm.measures.builtin import CONSENSUS, MEASURES
+
+HOLDERS = {"agent": lambda seat: seat.agent, "arms": lambda world: world.arms, "drift": lambda world: world.drift}
 
 # Each of these makes a phase for an accumulator, from the names of its measures. An empty name is one that a class
 # lacks. In place of a count, such a phase is told its group: 1 for all the agents, and then 2, 3 and so on.
@@ -54,14 +46,14 @@ def add_group(layout: Layout, names: tuple[str, ...], evolves: bool) -> Any:
         seats, sums, counts = page.stage.members(max(group - 1, 0), lane), filled(0.0), filled(0.0)
         for seat in seats:
             values = read(seat)
-            sums = unless_nan(values, plus(sums, values), sums) if has_gaps else plus(sums, values)
-            counts = unless_nan(values, plus(counts, filled(1.0)), counts) if has_gaps else counts
+            sums = unless_nan(values, sums + values, sums) if has_gaps else sums + values
+            counts = unless_nan(values, counts + filled(1.0), counts) if has_gaps else counts
         counts = counts if has_gaps else filled(1.0 * len(seats))
         if group > 0:
             add_to(page.everyone[lane], TOTAL, sums)
             add_to(page.everyone[lane], WEIGHT, counts)
         share = len(seats) / len(page.stage.worlds[0].seats) if evolves else 1.0
-        return of_group(page, group, lane, divided(sums, counts), share), share
+        return of_group(page, group, lane, sums / counts, share), share
 
     return adding(values_of, names, evolves)
 
@@ -71,7 +63,7 @@ def add_everyone(layout: Layout, names: tuple[str, ...]) -> Any:
 
     def values_of(page: Any, group: int, lane: int) -> Any:
         sums = page.everyone[lane]
-        means = divided(load(sums, TOTAL), load(sums, WEIGHT))
+        means = load(sums, TOTAL) / load(sums, WEIGHT)
         store(sums, TOTAL, filled(0.0))
         store(sums, WEIGHT, filled(0.0))
         return of_group(page, 0, lane, means, 1.0), 1.0
@@ -119,9 +111,7 @@ def may_be_nan(names: tuple[str, ...]) -> bool:
 
 def method_of(layout: Layout, holder: str, name: str) -> Any:
     method = getattr(layout.part(holder).cls, name)
-    get = {"agent": lambda seat: seat.agent, "arms": lambda world: world.arms, "drift": lambda world: world.drift}[
-        holder
-    ]
+    get = HOLDERS[holder]
 
     def read(record: Any) -> float:
         value = float(method(get(record)))
@@ -153,9 +143,8 @@ def adding(values_of: Any, names: tuple[str, ...], evolves: bool, counts_pulls: 
         moments = page.moments[stage.row, group]
         origin, runs = load(moments, ORIGIN), load(moments, RUNS)
         total, squares = load(moments, SUM), load(moments, SQUARES)
-        pulls = page.counter.pulls[
-            page.counter.pull_rows[stage.row] if stage.is_kept else len(page.counter.pulls) - 1, 0
-        ]
+        row = page.counter.pull_rows[stage.row] if stage.is_kept else len(page.counter.pulls) - 1
+        pulls = page.counter.pulls[row, 0]
         for lane in range(stage.lanes):
             if counts_pulls:
                 pulls[stage.roster[lane].arm] += 1
@@ -163,23 +152,23 @@ def adding(values_of: Any, names: tuple[str, ...], evolves: bool, counts_pulls: 
             if has_gaps:
                 add_to_series(series, values, unless_nan(load(page.flags, PER_PULL), filled(share), filled(1.0)))
                 scale = scale_of(page.flags, load(series, WEIGHT)) if evolves else per_step
-                values = unless_nan(plus(values, runs_on), times(load(series, TOTAL), scale), values)
-                origin, runs = unless_nan(origin, origin, values), unless_nan(values, plus(runs, filled(1.0)), runs)
-                gap = unless_nan(values, minus(values, origin), filled(0.0))
+                values = unless_nan(values + runs_on, load(series, TOTAL) * scale, values)
+                origin, runs = unless_nan(origin, origin, values), unless_nan(values, runs + filled(1.0), runs)
+                gap = unless_nan(values, values - origin, filled(0.0))
             else:
                 add_to(series, TOTAL, values)
-                values = unless_nan(runs_on, times(load(series, TOTAL), per_step), values)
+                values = unless_nan(runs_on, load(series, TOTAL) * per_step, values)
                 if stage.first_run + lane == 0:
                     origin = values
-                gap = minus(values, origin)
-            total, squares = plus(total, gap), plus(squares, times(gap, gap))
+                gap = values - origin
+            total, squares = total + gap, squares + gap * gap
             if is_last:
                 store(series, LAST, values)
                 add_to(series, WEIGHT, filled(0.0 if has_gaps else 1.0 + stage.last_step - stage.first_step))
             tidy(free, may_rebind())
         if stage.is_kept:
             store(moments, ORIGIN, origin)
-            store(moments, RUNS, runs if has_gaps else plus(runs, filled(stage.lanes)))
+            store(moments, RUNS, runs if has_gaps else runs + filled(stage.lanes))
             store(moments, SUM, total)
             store(moments, SQUARES, squares)
 
@@ -192,17 +181,17 @@ def of_group(page: Any, group: int, lane: int, means: Any, share: float) -> Any:
 
 
 def add_to(array: Any, at: int, values: Any) -> None:
-    store(array, at, plus(load(array, at), values))
+    store(array, at, load(array, at) + values)
 
 
 def add_to_series(series: Any, values: Any, weights: Any) -> None:
-    add_to(series, TOTAL, unless_nan(values, times(values, weights), filled(0.0)))
+    add_to(series, TOTAL, unless_nan(values, values * weights, filled(0.0)))
     add_to(series, WEIGHT, unless_nan(values, weights, filled(0.0)))
 
 
 def scale_of(flags: Any, weights: Any) -> Any:
     """What a total is multiplied by, in the curve of a measure that runs on."""
-    return unless_nan(load(flags, IS_MEAN), divided(filled(1.0), weights), filled(1.0))
+    return unless_nan(load(flags, IS_MEAN), filled(1.0) / weights, filled(1.0))
 
 
 def count_pulls(layout: Layout, evolves: bool) -> Any:

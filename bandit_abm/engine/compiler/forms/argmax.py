@@ -13,6 +13,7 @@ from bandit_abm.engine.compiler.forms.arrays import floats
 from bandit_abm.engine.compiler.forms.vectors import (
     count_bits,
     cut,
+    filled,
     first_of,
     larger,
     largest,
@@ -20,7 +21,6 @@ from bandit_abm.engine.compiler.forms.vectors import (
     lowest_bit,
     nans,
     not_below,
-    scaled,
     vectors_in,
 )
 from bandit_abm.engine.compiler.functions import by_types, refusal
@@ -60,9 +60,9 @@ def highest(row: np.ndarray, sign: float) -> Any:
     n = len(row)
     if n == 0:
         raise ValueError("there are no items")
-    top = cut(scaled(load(row, 0), sign), n, -np.inf)
+    top = cut(load(row, 0) * filled(sign), n, -np.inf)
     for i in range(1, vectors_in(row)):
-        top = larger(top, cut(scaled(load(row, i * WIDTH), sign), n - i * WIDTH, -np.inf))
+        top = larger(top, cut(load(row, i * WIDTH) * filled(sign), n - i * WIDTH, -np.inf))
     return largest(top)
 
 
@@ -70,7 +70,7 @@ def leaders(row: np.ndarray, top: Any, sign: float) -> tuple[int, int]:
     """How many items reach `top`, and the first. Among several items, a NaN always makes a tie."""
     n, count, bits, start = len(row), 0, 0, 0
     for i in range(vectors_in(row)):
-        found = not_below(scaled(load(row, i * WIDTH), sign), top, n - i * WIDTH)
+        found = not_below(load(row, i * WIDTH) * filled(sign), top, n - i * WIDTH)
         if n <= 2 * WIDTH:
             bits |= found << i * WIDTH
             count = count_bits(bits)

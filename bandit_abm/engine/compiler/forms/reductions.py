@@ -76,7 +76,7 @@ def with_one(shape: Any, axis: int) -> Any:
 
 @rare
 def sum_into(items: Any, axis: int, sums: Any) -> None:
-    """For the cases that `compiler/sums.py` leaves out."""
+    """For the cases that `codegen/sums.py` leaves out."""
     block, totals = around(items, axis), flat(sums)
     for i in range(len(totals)):
         column = block[i // block.shape[2], :, i % block.shape[2]]
@@ -99,7 +99,7 @@ def in_strands(row: np.ndarray) -> float:
     if n >= WIDTH:
         strands, start = vectors.load(row, 0), WIDTH
         while start + WIDTH <= n:
-            strands, start = vectors.plus(strands, vectors.load(row, start)), start + WIDTH
+            strands, start = strands + vectors.load(row, start), start + WIDTH
         total = vectors.first_of(vectors.total(strands))
     while start < n:
         total, start = total + row[start], start + 1

@@ -1,11 +1,12 @@
 """Eight floats at a time. LLVM does not vectorise a maximum or a sum in NumPy's order by itself."""
 
+import operator
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.engine.compiler.codegen import emit
@@ -20,6 +21,18 @@ class Vector(types.Type):
 
 vector = Vector("Vector")
 register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+
+
+def define(python: Any, instruction: str) -> None:
+    """Let an operator work on two vectors, item by item."""
+    type_callable(python)(lambda context: lambda a, b: vector if a == b == vector else None)
+    lower_builtin(python, Vector, Vector)(lambda context, builder, _, values: getattr(builder, instruction)(*values))
+
+
+define(operator.add, "fadd")
+define(operator.sub, "fsub")
+define(operator.mul, "fmul")
+define(operator.truediv, "fdiv")
 
 
 def vectors_in(row: Any) -> int:
@@ -59,9 +72,8 @@ def truths(typing: Any, array: Any, start: Any) -> Any:
     def work(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         items = builder.load(place(context, builder, array, *values), align=1)
         length = context.make_array(array)(context, builder, values[0]).nitems
-        return as_bits(
-            builder, builder.and_(builder.trunc(items, emit.like(items, BIT)), emit.inside(builder, values[1], length))
-        )
+        is_true = builder.trunc(items, emit.like(items, BIT))
+        return as_bits(builder, builder.and_(is_true, emit.inside(builder, values[1], length)))
 
     return types.int64(array, types.int64), work
 
@@ -69,38 +81,11 @@ def truths(typing: Any, array: Any, start: Any) -> Any:
 @intrinsic
 def cut(typing: Any, items: Any, count: Any, other: Any) -> Any:
     """The first `count` items, and then `other`."""
-    return of_values(
-        vector,
-        items,
-        types.int64,
-        types.float64,
-        work=lambda b, x, n, y: b.select(emit.inside(b, WORD(0), n), x, emit.splat(b, y)),
-    )
 
+    def work(builder: Any, x: Any, n: Any, y: Any) -> Any:
+        return builder.select(emit.inside(builder, WORD(0), n), x, emit.splat(builder, y))
 
-@intrinsic
-def plus(typing: Any, a: Any, b: Any) -> Any:
-    return of_values(vector, a, b, work=lambda builder, x, y: builder.fadd(x, y))
-
-
-@intrinsic
-def minus(typing: Any, a: Any, b: Any) -> Any:
-    return of_values(vector, a, b, work=lambda builder, x, y: builder.fsub(x, y))
-
-
-@intrinsic
-def times(typing: Any, a: Any, b: Any) -> Any:
-    return of_values(vector, a, b, work=lambda builder, x, y: builder.fmul(x, y))
-
-
-@intrinsic
-def scaled(typing: Any, items: Any, factor: Any) -> Any:
-    return of_values(vector, items, types.float64, work=lambda builder, x, y: builder.fmul(x, emit.splat(builder, y)))
-
-
-@intrinsic
-def divided(typing: Any, a: Any, b: Any) -> Any:
-    return of_values(vector, a, b, work=lambda builder, x, y: builder.fdiv(x, y))
+    return of_values(vector, items, types.int64, types.float64, work=work)
 
 
 @intrinsic
@@ -146,10 +131,7 @@ def not_below(typing: Any, items: Any, top: Any, count: Any) -> Any:
     """A bit for each of the first `count` items that is at least `top`, or is NaN."""
 
     def work(builder: Any, x: Any, y: Any, n: Any) -> Any:
-        return as_bits(
-            builder,
-            builder.and_(builder.fcmp_unordered(">=", x, y), emit.inside(builder, WORD(0), n)),
-        )
+        return as_bits(builder, builder.and_(builder.fcmp_unordered(">=", x, y), emit.inside(builder, WORD(0), n)))
 
     return of_values(types.int64, items, top, types.int64, work=work)
 
