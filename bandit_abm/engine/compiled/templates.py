@@ -1,5 +1,6 @@
 """The rows that a job's runs start from, and the views of them that units are compiled for."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,17 @@ from bandit_abm.engine.compiled.memory import Template
 from bandit_abm.engine.job import Job
 from bandit_abm.engine.verify.users_code import names_read_by
 from bandit_abm.spec.parts import Part, shared
+from bandit_abm.spec.registry import is_builtin
 from bandit_abm.world.neighbors import Neighbors
 
 CACHE_BYTES = 16_384  # the part of the fastest cache that the agents of the runs under way may take
 ENTRIES = {"neighbor_arms", "neighbor_rewards", "neighbor_signals"}
+names_read_by_ours = cache(names_read_by)
+
+
+def names_read(cls: type) -> set[str]:
+    """A user's functions may have changed since the last job."""
+    return names_read_by_ours(cls) if is_builtin(cls) else names_read_by(cls)
 
 
 class Templates:
@@ -22,7 +30,7 @@ class Templates:
     def __init__(self, job: Job, findings: Findings) -> None:
         self.job, self.findings, config = job, findings, job.config
         # A rule that reads more than this finds cannot compile, since the rest is hidden from it.
-        self.names_read = [names_read_by(part.cls) for part in config.agents]
+        self.names_read = [names_read(part.cls) for part in config.agents]
         self.shows = bool(config.wiring) and any(names & ENTRIES for names in self.names_read)
         self.shows_signals = self.shows and any("neighbor_signals" in names for names in self.names_read)
         self.agents = list(map(self.template, config.agents))
