@@ -17,13 +17,8 @@ from bandit_abm.engine.scheduling.scheduler import Pile, Progress
 
 def tables(jobs: Sequence[Job], workers: int | None, progress: Progress | None) -> list[pd.DataFrame]:
     """For each job, its runs' rows in order. `RunId` counts that job's runs."""
-    found = []
-    for job, pile in zip(jobs, play([Batch(job) for job in jobs], Pile, workers, progress), strict=True):
-        pieces = pile.results
-        found.append(
-            pd.concat(pieces, ignore_index=True) if isinstance(pieces[0], pd.DataFrame) else table(job, pieces)
-        )
-    return found
+    piles = play([Batch(job) for job in jobs], Pile, workers, progress)
+    return [table(job, pile.results) for job, pile in zip(jobs, piles, strict=True)]
 
 
 class Batch(Runs):
@@ -41,6 +36,8 @@ class Batch(Runs):
 
 
 def table(job: Job, blocks: list[Any]) -> pd.DataFrame:
+    if isinstance(blocks[0], pd.DataFrame):  # from the Mesa model
+        return pd.concat(blocks, ignore_index=True)
     model, agents = (
         {name: values.ravel() for name, values in joined(list(parts), 0).items()} for parts in zip(*blocks, strict=True)
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -57,10 +56,6 @@ def curves(
 
 
 def replayed(jobs: Sequence[Job], workers: int | None, progress: Progress | None) -> list[Arrays]:
-    def keep_quiet(note: Any) -> None:
-        """The comparison has said which classes run in Python."""
-
-    return [
-        joined(pile.results, 0)
-        for pile in scheduler.run([*map(Runs, jobs)], scheduler.Pile, workers, progress, keep_quiet)
-    ]
+    """It prints no notes, since the comparison has said which classes run in Python."""
+    piles = scheduler.run([*map(Runs, jobs)], scheduler.Pile, workers, progress, lambda note: None)
+    return [joined(pile.results, 0) for pile in piles]

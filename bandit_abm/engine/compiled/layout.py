@@ -19,18 +19,8 @@ DATA, HOME, ROOM, SHAPE = range(4)  # an array's words: where it is now, where i
 GENERATOR_WORDS = 5  # SFC64's four, and the unused half of a 64-bit draw
 WORDS = {"optional": 2, "generator": GENERATOR_WORDS}  # where a field does not take one
 DTYPES = {np.dtype(name): name for name in ("bool", "int64", "float64")}
-LINKS = (
-    "agent",
-    "seats",
-    "seen",
-    "world",
-    "worlds",
-    "roster",
-    "stage",
-    "counter",
-    "turnovers",
-    "world_seat",
-)  # our fields that point to records in other rows
+# Our fields that point to records in other rows.
+LINKS = ("agent", "seats", "seen", "world", "worlds", "roster", "stage", "counter", "turnovers", "world_seat")
 Arrays = dict[type, dict[str, tuple[str, int]]]
 NUMBERS = {"bool": "bool", "int": "int64", "float": "float64"}
 
@@ -145,6 +135,10 @@ def slot_of(field: Field, value: Any, offset: int, form: tuple[str, int] | None)
     return Slot(offset, "array", *form, starts_as_none=True) if form else None
 
 
+def is_plain_array(value: Any) -> bool:
+    return type(value) is np.ndarray and value.ndim > 0 and value.dtype in DTYPES
+
+
 def form_of(array: np.ndarray) -> tuple[str, int]:
     return DTYPES[array.dtype], array.ndim
 
@@ -152,5 +146,5 @@ def form_of(array: np.ndarray) -> tuple[str, int]:
 def arrays_of(instance: Any) -> Iterator[tuple[str, tuple[str, int]]]:
     """The type and axes of each array that an object of the Mesa model holds."""
     for name, value in vars(instance).items():
-        if type(value) is np.ndarray and value.ndim and value.dtype in DTYPES:
+        if is_plain_array(value):
             yield name, form_of(value)

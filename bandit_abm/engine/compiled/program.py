@@ -147,10 +147,8 @@ class Program(Templates):
     def of_evolution(self) -> list[Any]:
         assert self.job.config.evolution
         self.turnover = self.template(self.job.config.evolution)
-        breeder, stage = (
-            self.helper(breeder_of(self.job, self.agents)),
-            self.stage_view(self.seat_view("neighbors", "lineage")),
-        )
+        breeder = self.helper(breeder_of(self.job, self.agents))
+        stage = self.stage_view(self.seat_view("neighbors", "lineage"))
         functions = "evolution.found", "evolution.add_traits", "evolution.turn_over"
         return self.on(breeder, *functions, stage=stage, turnovers=self.turnover.layout)
 

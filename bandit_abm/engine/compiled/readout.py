@@ -5,13 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bandit_abm.engine.compiled.block import Block
-from bandit_abm.engine.compiled.kernels.state import (
-    GROUP,
-    Accumulator,
-    Breeder,
-    PullCounter,
-    Tracer,
-)
+from bandit_abm.engine.compiled.kernels.state import GROUP, Accumulator, Breeder, PullCounter, Tracer
 from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.engine.job import Report
 from bandit_abm.engine.results.tallies import Arrays, Tallies, agent_columns, as_trials, over_run, run_columns

@@ -92,14 +92,13 @@ class Function(Callee):
             bound = signature.bind(*given, **named).arguments
         except TypeError as error:
             raise refusal(f"calls {self.python.__name__} in a way that is not compiled ({error})") from None
-        return tuple(
-            several(bound.get(name, ()))
-            if each.kind == each.VAR_POSITIONAL
-            else bound[name]
-            if name in bound
-            else default(each.default)
-            for name, each in signature.parameters.items()
-        )
+        arguments = []
+        for name, each in signature.parameters.items():
+            if each.kind == each.VAR_POSITIONAL:
+                arguments.append(several(bound.get(name, ())))
+            else:
+                arguments.append(bound[name] if name in bound else default(each.default))
+        return tuple(arguments)
 
     def call(self, context: Any, builder: Any, *given: Value, **named: Value) -> Value:
         def default(constant: Any) -> Value:

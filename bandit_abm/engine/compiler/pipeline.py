@@ -18,7 +18,7 @@ from bandit_abm.engine.compiler import records, vocabulary
 from bandit_abm.engine.compiler.analysis import bytecode, rewrites
 from bandit_abm.engine.compiler.analysis.doubts import parts_of
 from bandit_abm.engine.compiler.analysis.inference import Attribute
-from bandit_abm.engine.compiler.analysis.origins import part
+from bandit_abm.engine.compiler.analysis.origins import part, statements_of
 from bandit_abm.engine.compiler.codegen.lowering import Lower
 from bandit_abm.engine.compiler.codegen.operations import NUMBERS, item_of, plain
 from bandit_abm.engine.compiler.functions import MARKS, Function, is_form, refusal
@@ -57,7 +57,6 @@ class Source:
 
 
 def compile_function(python: Any, kinds: tuple[Any, ...], doubts: tuple[Any, ...] = ()) -> Any:
-    source = Source.of(python, doubts)
     if is_form(python):
         kinds = tuple(kind.type if isinstance(kind, types.Optional) else kind for kind in kinds)
     if "by_types" not in vars(python):
@@ -66,11 +65,10 @@ def compile_function(python: Any, kinds: tuple[Any, ...], doubts: tuple[Any, ...
     if (key := (python, kinds, doubts)) not in known:
         known[key] = None
         try:
-            known[key] = (
-                compile_function(chosen(python, kinds), kinds)
-                if "by_types" in vars(python)
-                else translate(python, kinds, source)
-            )
+            if "by_types" in vars(python):
+                known[key] = compile_function(chosen(python, kinds), kinds)
+            else:
+                known[key] = translate(python, kinds, Source.of(python, doubts))
         except BaseException:
             del known[key]
             raise
@@ -116,10 +114,10 @@ def explained(error: Exception, python: Any) -> Uncompilable:
         reason = ours[1]
     elif clash := re.search(r"(?:Cannot unify|Can't unify return type from the following types:) ?(.*)", text):
         reason = f"gives one variable or list values of different types ({clash[1].partition(', defined')[0]})"
+    elif oddity := bytecode.first_oddity(code):
+        return oddity
     else:
-        return bytecode.first_oddity(code) or Uncompilable(
-            "has a line that cannot be compiled", f"{code.co_filename}:{line}"
-        )
+        reason = "has a line that cannot be compiled"
     return Uncompilable(reason, f"{code.co_filename}:{line}")
 
 
@@ -189,7 +187,7 @@ def audit(state: Any) -> None:
         return
     code = state.func_id.code
     names = (*code.co_varnames, *code.co_cellvars) if state.metadata["may_stop"] else ()
-    for statement in (each for block in state.func_ir.blocks.values() for each in block.body):
+    for statement in statements_of(state.func_ir):
         try:
             if isinstance(statement, ir.SetAttr):
                 records.check_assignment(

@@ -21,8 +21,9 @@ from bandit_abm.engine.compiler.codegen.operations import BOOL, INT, NUMBERS, pl
 from bandit_abm.engine.compiler.forms import argmax
 from bandit_abm.engine.compiler.forms.bits import rng_type
 from bandit_abm.engine.compiler.functions import Callee, Function, Method, Value, refusal
+from bandit_abm.engine.verify.users_code import functions_reached
 from bandit_abm.spec.fields import Field, derived, fields_of
-from bandit_abm.spec.registry import ORIGINALS, users_members
+from bandit_abm.spec.registry import ORIGINALS, is_builtin, users_members
 
 FORMS = {ORIGINALS[BanditAgent]["best"]: argmax.best}
 
@@ -97,7 +98,8 @@ def may_be_narrower(record: Layout, name: str) -> bool:
 @lru_cache(maxsize=8)
 def assigned_by(record: Layout) -> set[str]:
     """The attributes that a user's code for this class sets, in its methods or in the functions that they reach."""
-    return bytecode.attributes_set_by(users_members(record.cls)[0].values())
+    functions = [each for each in functions_reached(users_members(record.cls)[0].values()) if not is_builtin(each)]
+    return {name for function in functions for name in bytecode.attributes_set_in(function.__code__)}
 
 
 @infer_getattr
@@ -108,11 +110,11 @@ class Attributes(AttributeTemplate):
         if name in ref.layout.slots:
             return type_of(ref.layout.slots[name])
         member = inspect.getattr_static(ref.layout.cls, name, None)
-        if name in fields_of(ref.layout.cls) or (
-            name in MESAS and member is inspect.getattr_static(BanditAgent, name, None)
-        ):
+        if name in MESAS and member is inspect.getattr_static(BanditAgent, name, None):
+            raise refusal(f"uses self.{name}, which only the Mesa model has")
+        if name in fields_of(ref.layout.cls):  # and has no slot
             member = None
-        if getter := getter_of(ref, name) if member is not None else None:
+        elif getter := getter_of(ref, name):
             return Function(getter).compiled([ref], {}).signature.return_type
         if inspect.isfunction(member):
             return Method(function_of(member), ref)
@@ -120,8 +122,6 @@ class Attributes(AttributeTemplate):
             return function_of(member.__func__)
         if is_constant(member):
             return constant_type(member)
-        if name in MESAS:
-            raise refusal(f"uses self.{name}, which only the Mesa model has")
         raise refusal(f"uses self.{name}, which is not declared as a number, as PerArm or as np.ndarray")
 
 
@@ -132,12 +132,7 @@ def is_constant(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(map(is_constant, value))
     if isinstance(value, np.ndarray):
-        return (
-            type(value) is np.ndarray
-            and value.dtype in layout.DTYPES
-            and value.ndim > 0
-            and (value.ndim == 1 or value.flags.c_contiguous)
-        )
+        return layout.is_plain_array(value) and (value.ndim == 1 or value.flags.c_contiguous)
     return isinstance(value, str | float | bool | np.int64 | np.bool) or (isinstance(value, int) and abs(value) < 2**63)
 
 
@@ -153,11 +148,9 @@ def word_at(builder: Any, record: Any, offset: int, kind: Any = WORD) -> Any:
 def get_field(context: Any, builder: Any, ref: Ref, record: Any, name: str) -> Any:
     if name not in ref.layout.slots:
         member = getattr(ref.layout.cls, name)
-        return (
-            context.get_constant_generic(builder, constant_type(member), member)
-            if is_constant(member)
-            else context.get_dummy_value()
-        )
+        if is_constant(member):
+            return context.get_constant_generic(builder, constant_type(member), member)
+        return context.get_dummy_value()
     slot = ref.layout.slots[name]
     kind, offset, region = type_of(slot), slot.offset, f"field {slot.offset}"
     if slot.kind in ("generator", "none"):

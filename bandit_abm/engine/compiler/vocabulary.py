@@ -35,9 +35,7 @@ EITHER_WAY = (
     | forms_in(indexing, "nonzero argsort")
     | forms_in(algebra, "dot")
 )
-ARRAY_METHODS = (
-    EITHER_WAY | forms_in(arrays, "astype flatten fill tolist") | {"copy": lambda a: arrays.full(a.shape, a)}
-)
+ARRAY_METHODS = EITHER_WAY | forms_in(arrays, "astype copy flatten fill tolist")
 NUMPY_FORMS = (
     {getattr(np, name): form for name, form in (
         EITHER_WAY
@@ -115,11 +113,9 @@ def is_namespace(value: Any) -> bool:
     """Whether a value's attributes are looked up now, as those of a module, a class or a user's settings are."""
     if isinstance(value, Callee):
         return False
-    if isinstance(value, ModuleType | type | SimpleNamespace):
+    if isinstance(value, ModuleType | type | SimpleNamespace) or is_from(type(value), "scipy.stats"):
         return True
-    return (
-        hasattr(value, "__dict__") and not callable(value) and not isinstance(value, types.Type | np.ndarray)
-    ) or is_from(type(value), "scipy.stats")
+    return hasattr(value, "__dict__") and not callable(value) and not isinstance(value, types.Type | np.ndarray)
 
 
 def is_from(thing: Any, package: str) -> bool:
@@ -146,9 +142,8 @@ def stand_in(name: str, value: Any, is_engines: bool) -> Any:
     check_known_trouble(name, value)
     if is_engines and (is_from(value, "numba") or is_from(type(value), "numba")):
         return value
-    if inspect.isfunction(python := getattr(value, "py_func", value)) and not any(
-        is_from(python, each) for each in ("numpy", "scipy")
-    ):
+    python = getattr(value, "py_func", value)
+    if inspect.isfunction(python) and not (is_from(python, "numpy") or is_from(python, "scipy")):
         return records.function_of(python)
     if is_namespace(value) and not (isinstance(value, type) and is_from(value, "builtins")):
         return Namespace(name)
@@ -159,19 +154,11 @@ def check_known_trouble(name: str, value: Any) -> None:
     owner = getattr(value, "__self__", None)
     if isinstance(owner, random.Random | np.random.RandomState | np.random.Generator) or value is np.random.default_rng:
         raise Uncompilable(f"uses {name}, a global random generator, which ignores the seed: use rng")
-    if (
-        callable(value)
-        and not is_namespace(value)
-        and (is_from(type(owner), "scipy.stats") or is_from(value, "scipy.stats"))
-    ):
+    is_stats = is_from(type(owner), "scipy.stats") or is_from(value, "scipy.stats")
+    if is_stats and callable(value) and not is_namespace(value):
         known = SPECIAL.get(getattr(owner, "name", ""), {}).get(value.__name__)
-        remedy = (
-            "rng's own method"
-            if value.__name__ == "rvs"
-            else f"scipy.special.{known}"
-            if known
-            else "its formula, with scipy.special"
-        )
+        remedy = f"scipy.special.{known}" if known else "its formula, with scipy.special"
+        remedy = "rng's own method" if value.__name__ == "rvs" else remedy
         raise Uncompilable(f"uses {name} from scipy.stats: use {remedy}")
     if value is np.einsum:
         raise Uncompilable(f"uses {name}, whose order of addition NumPy leaves open: write (a * x).sum(-1), or use @")

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
@@ -52,9 +52,8 @@ def mismatch(arms: Any, arm: int, samples: int, clear: float, rng: np.random.Gen
     ).T
     if not np.isfinite(paid).all():
         return None  # the world refuses it in its own words
-    unseen = (
-        (30 if samples == SAMPLES[-1] else 1e-6) / samples * max(np.ptp(paid - before), abs(before[0]), 1)
-    )  # a rare reward may not have come
+    # A rare reward may not have come.
+    unseen = (30 if samples == SAMPLES[-1] else 1e-6) / samples * max(np.ptp(paid - before), abs(before[0]), 1)
     for means in (before, after):
         gaps = (paid - means).reshape(BATCHES, -1).mean(1)
         if abs(gaps.mean()) <= clear * gaps.std(ddof=1) / np.sqrt(BATCHES) + unseen:
@@ -85,11 +84,8 @@ def lasting_state(job: Job) -> dict[tuple[type, str], str]:
         members, _ = users_members(cls)
         things = dict(members)
         for function in filter(inspect.isfunction, map(inspect.unwrap, members.values())):
-            things |= {
-                name: function.__globals__.get(name)
-                for name in names_in(function.__code__)
-                if name in function.__globals__
-            }
+            scope = function.__globals__
+            things |= {name: scope[name] for name in names_in(function.__code__) if name in scope}
             things |= inspect.getclosurevars(function).nonlocals
         state |= {
             (cls, name): fingerprint(v) for name, v in things.items() if not (callable(v) or isinstance(v, ModuleType))
@@ -101,12 +97,19 @@ def lasting_state(job: Job) -> dict[tuple[type, str], str]:
 def names_read_by(cls: type) -> set[str]:
     """Those in a rule's own code, and in that of any function which it names."""
     owners = [c for c in cls.__mro__ if c not in BanditAgent.__mro__ and c.__module__ not in FRAMEWORKS]
-    waiting, known = [member for owner in owners for member in vars(owner).values()], {}
+    members = [member for owner in owners for member in vars(owner).values()]
+    return {name for function in functions_reached(members) for name in names_in(function.__code__)}
+
+
+def functions_reached(members: Iterable[Any]) -> set[Any]:
+    """The functions behind a class's members, and all that those name or hold."""
+    waiting, known = list(members), set()
     while waiting:
         member = waiting.pop()
         function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-        if inspect.isfunction(function) and (function := inspect.unwrap(function)) not in known:
-            names = known[function] = set(names_in(function.__code__))
-            named = [function.__globals__.get(name) for name in names]
-            waiting += named + [vars(each).get(name) for each in named if inspect.ismodule(each) for name in names]
-    return set().union(*known.values())
+        if inspect.isfunction(function) and function not in known:
+            known.add(function)
+            names, closure = set(names_in(function.__code__)), inspect.getclosurevars(function).nonlocals
+            named = [inspect.unwrap(function), *map(function.__globals__.get, names), *closure.values()]
+            waiting += named + [vars(each).get(name) for each in named if hasattr(each, "__dict__") for name in names]
+    return known

@@ -68,9 +68,8 @@ class WatchedNeighbors(Neighbors):
 
     has_looked: State[bool]
     own_signal: State[np.ndarray]  # as one row of the entries
-    has_shape: State[np.ndarray] = outside(
-        int, 1
-    )  # whether Python would know the signals' shape by now. A run's seats share it
+    # Whether Python would know the signals' shape by now. A run's seats share it.
+    has_shape: State[np.ndarray] = outside(int, 1)
     arm_entries: State[np.ndarray] = outside(int, 1)
     reward_entries: State[np.ndarray] = outside(float, 1)
     signal_entries: State[np.ndarray]
@@ -133,8 +132,6 @@ class Accumulator:
 
 
 GROUP, AGENT, PULL = range(3)  # a row of the trials
-
-
 ARM_PULLED, OWN_REGRET, READINGS = range(PULL, PULL + 3)  # after the same two, a row of a recorder's
 
 

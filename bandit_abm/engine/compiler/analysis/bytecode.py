@@ -5,14 +5,11 @@ They edit bytecode because a class typed at a prompt has no source, and a file m
 
 import dis
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from types import CodeType
-from typing import Any
 
 from bandit_abm.engine.compiled.layout import Uncompilable
-from bandit_abm.spec.fingerprint import names_in
-from bandit_abm.spec.registry import is_builtin
 
 ODDITIES = {
     "IMPORT_NAME": "an import inside a function",
@@ -135,17 +132,3 @@ def attributes_set_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from attributes_set_in(constant)
-
-
-def attributes_set_by(members: Iterable[Any]) -> set[str]:
-    """Those of a class's members, and of the user's functions that they name."""
-    waiting, known = list(members), set()
-    while waiting:
-        member = waiting.pop()
-        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-        if inspect.isfunction(function) and function not in known and not is_builtin(function):
-            known.add(function)
-            names, closure = set(names_in(function.__code__)), inspect.getclosurevars(function).nonlocals
-            named = [*map(function.__globals__.get, names), *closure.values()]
-            waiting += named + [vars(each).get(name) for each in named if hasattr(each, "__dict__") for name in names]
-    return {name for function in known for name in attributes_set_in(function.__code__)}

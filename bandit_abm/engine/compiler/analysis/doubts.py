@@ -17,7 +17,7 @@ from numba.core import ir
 
 from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler import records, vocabulary
-from bandit_abm.engine.compiler.analysis.origins import index_of, part
+from bandit_abm.engine.compiler.analysis.origins import index_of, part, settle, statements_of
 from bandit_abm.engine.compiler.codegen.operations import BOOL, FLOAT, INT, NUMBERS, Operation, item_of, plain
 from bandit_abm.engine.compiler.forms import algebra, arrays, builtins, generator, reductions
 from bandit_abm.engine.compiler.functions import Function, Method, is_form
@@ -77,12 +77,8 @@ class Doubts:
         self.function, self.typemap, self.calltypes = function, description.typemap, description.calltypes
         self.given = given  # for each argument, or none if all are sure
         self.found: dict[Any, Any] = defaultdict(lambda: SURE)
-        statements = [statement for block in function.blocks.values() for statement in block.body]
-        before = None
-        while before != (before := dict(self.found)):
-            for statement in statements:
-                self.follow(statement)
-        returns = [statement.value for statement in statements if isinstance(statement, ir.Return)]
+        settle(function, self.follow, self.found)
+        returns = [statement.value for statement in statements_of(function) if isinstance(statement, ir.Return)]
         self.returned = narrowest(self.held_as(each, description.restype) for each in returns)
 
     def __getitem__(self, variable: Any) -> Any:

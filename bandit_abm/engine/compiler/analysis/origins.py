@@ -22,6 +22,18 @@ def part(node: Any, name: str) -> Any:
     return node._kws.get(name) if isinstance(node, ir.Expr) else None
 
 
+def statements_of(function: Any) -> list[Any]:
+    return [statement for block in function.blocks.values() for statement in block.body]
+
+
+def settle(function: Any, follow: Any, found: dict[Any, Any]) -> None:
+    """Follow every statement, again and again, until that adds nothing to what has been found."""
+    before = None
+    while before != (before := dict(found)):
+        for statement in statements_of(function):
+            follow(statement)
+
+
 def index_of(access: Any) -> Any:
     """The variable that holds the index of a read or a write, or None."""
     parts = access._kws if isinstance(access, ir.Expr) else vars(access)
@@ -32,13 +44,9 @@ class Origins:
     """A list, a tuple or an iterator has the origins of all that it holds."""
 
     def __init__(self, function: Any, typemap: dict[str, Any]) -> None:
-        self.function, self.typemap = function, typemap
+        self.typemap = typemap
         self.found: dict[str, Origin] = defaultdict(frozenset)
-        statements = [statement for block in function.blocks.values() for statement in block.body]
-        before = None
-        while before != (before := dict(self.found)):
-            for statement in statements:
-                self.follow(statement)
+        settle(function, self.follow, self.found)
 
     def __getitem__(self, variable: Any) -> Origin:
         return NUMPY if isinstance(plain(self.typemap[variable.name]), types.Array) else self.found[variable.name]

@@ -14,10 +14,11 @@ from numba.core.inline_closurecall import InlineClosureCallPass, inline_closure_
 from bandit_abm.engine.compiled.layout import Layout, Uncompilable
 from bandit_abm.engine.compiler import vocabulary
 from bandit_abm.engine.compiler.analysis import bytecode
-from bandit_abm.engine.compiler.analysis.origins import part
+from bandit_abm.engine.compiler.analysis.origins import part, statements_of
 from bandit_abm.engine.compiler.codegen.operations import OPERATORS, Operation
 from bandit_abm.engine.compiler.forms import algebra, arrays, builtins, indexing
 from bandit_abm.engine.compiler.functions import Function
+from bandit_abm.engine.compiler.records import Ref
 
 UNKNOWN = object()
 CONSTRUCTS = {"build_map": "a dict", "build_set": "a set", "make_function": "a lambda or a nested function as a value"}
@@ -123,39 +124,39 @@ def replace_globals(function: Any, is_engines: bool) -> None:
     reindex(function)
 
 
+def layout_read_by(function: Any, value: Any, kinds: tuple[Any, ...]) -> Layout | None:
+    """That of `self`, if the value is `self.name`, or likewise of any other argument that is a record."""
+    owner = definition(function, value.value) if part(value, "attr") else None
+    return kinds[owner.index].layout if isinstance(owner, ir.Arg) and isinstance(kinds[owner.index], Ref) else None
+
+
 def replace_nones(function: Any, kinds: tuple[Any, ...]) -> None:
     """Put None in place of the fields that always hold it, so that the branches which need them can be dropped."""
     for statement in assignments(function):
-        if (name := part(statement.value, "attr")) and isinstance(
-            owner := definition(function, statement.value.value), ir.Arg
-        ):
-            slots = getattr(getattr(kinds[owner.index], "layout", None), "slots", {})
-            if name in slots and slots[name].kind == "none":
+        if layout := layout_read_by(function, statement.value, kinds):
+            slot = layout.slots.get(statement.value.attr)
+            if slot and slot.kind == "none":
                 statement.value = ir.Const(None, statement.loc)
     reindex(function)
 
 
 def check_shared_arrays(function: Any, kinds: tuple[Any, ...]) -> None:
     """Refuse `self.pool[arm] = ...` and `self.pool += ...` by name, where the array is on the class."""
-    for statement in (each for block in function.blocks.values() for each in block.body):
+    for statement in statements_of(function):
         if isinstance(statement, ir.SetItem):
             array = definition(function, statement.target)
         elif isinstance(statement, ir.Assign) and part(statement.value, "immutable_fn"):
             array = definition(function, statement.value.lhs)
         else:
             continue
-        if (name := part(array, "attr")) and isinstance(owner := definition(function, array.value), ir.Arg):
-            layout = getattr(kinds[owner.index], "layout", None)
-            if isinstance(layout, Layout) and name not in layout.slots and is_array_on(layout.cls, name):
-                raise refuse(
-                    f"changes self.{name}, an array on the class that a run's agents share, which only Python can do:"
-                    f" to give each its own, write {name}: State[np.ndarray] = ...",
-                    statement,
-                )
-
-
-def is_array_on(cls: type, name: str) -> bool:
-    return isinstance(inspect.getattr_static(cls, name, None), np.ndarray)
+        layout, name = layout_read_by(function, array, kinds), part(array, "attr")
+        on_class = inspect.getattr_static(layout.cls, name, None) if layout and name not in layout.slots else None
+        if isinstance(on_class, np.ndarray):
+            raise refuse(
+                f"changes self.{name}, an array on the class that a run's agents share, which only Python can do:"
+                f" to give each its own, write {name}: State[np.ndarray] = ...",
+                statement,
+            )
 
 
 def written_name(function: Any, value: Any) -> str:
@@ -215,8 +216,7 @@ def simplify_call(function: Any, block: Any, statement: Any) -> None:
 
 
 def check_constructs(function: Any) -> None:
-    statements = [statement for block in function.blocks.values() for statement in block.body]
-    mentions = Counter(variable.name for statement in statements for variable in statement.list_vars())
+    mentions = Counter(variable.name for statement in statements_of(function) for variable in statement.list_vars())
     for statement in assignments(function):
         value = statement.value
         op = getattr(value, "op", "")

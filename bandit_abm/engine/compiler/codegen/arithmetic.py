@@ -10,18 +10,8 @@ from numba.core import cgutils, typing
 
 from bandit_abm.engine.compiled import scratch
 from bandit_abm.engine.compiled.layout import Uncompilable
-from bandit_abm.engine.compiler.codegen.emit import (
-    BIT,
-    BYTES,
-    DOUBLE,
-    WORD,
-    call_named,
-    fail_if,
-    read,
-    scratch_word,
-    write,
-)
-from bandit_abm.engine.compiler.codegen.loops import call_loop
+from bandit_abm.engine.compiler.codegen.emit import BIT, DOUBLE, WORD, call_named, fail_if, read, scratch_word, write
+from bandit_abm.engine.compiler.codegen.loops import as_data, call_loop
 from bandit_abm.engine.compiler.codegen.operations import (
     BOOL,
     FLOAT,
@@ -59,20 +49,9 @@ def of_numbers(context: Any, builder: Any, operation: Operation, operands: Seque
         return Value(result, IN_LINE[kind][ufunc](builder, *values))
 
     def by_numpy() -> Any:
-        places = [
-            cgutils.alloca_once_value(builder, context.get_value_as_data(builder, *each))
-            for each in zip(wanted, values, strict=True)
-        ]
+        places = [cgutils.alloca_once_value(builder, as_data(builder, value)) for value in values]
         places.append(cgutils.alloca_once(builder, context.get_data_type(result)))
-        call_loop(
-            context,
-            builder,
-            ufunc,
-            wanted,
-            [builder.bitcast(p, BYTES) for p in places],
-            [WORD(1)],
-            [WORD(0)] * len(places),
-        )
+        call_loop(context, builder, ufunc, wanted, places, [WORD(1)], [WORD(0)] * len(places))
         return context.unpack_value(builder, result, places[-1])
 
     return Value(result, remembered(builder, 0, values[0], by_numpy) if ufunc is np.log else by_numpy())

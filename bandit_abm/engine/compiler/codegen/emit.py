@@ -15,6 +15,11 @@ WORD, DOUBLE, BIT, BYTE = ir.IntType(64), ir.DoubleType(), ir.IntType(1), ir.Int
 BYTES = BYTE.as_pointer()
 
 
+def of_values(result: Any, *kinds: Any, work: Any) -> Any:
+    """What an intrinsic returns, where its `work` needs only the builder and the arguments' values."""
+    return result(*kinds), lambda context, builder, signature, values: work(builder, *values)
+
+
 def scratch_word(builder: Any, index: int) -> Any:
     return builder.gep(builder.function.args[1], [WORD(index)])
 

@@ -8,7 +8,7 @@ from numba.extending import intrinsic
 
 from bandit_abm.engine.compiled.layout import DATA, HOME, ROOM, Uncompilable
 from bandit_abm.engine.compiled.scratch import BASE, END, LINE_BYTES, MOST_REBOUND, NUM_REBOUND, REBOUND, TOP
-from bandit_abm.engine.compiler.codegen.emit import BIT, BYTES, WORD, num_arms, scratch_word
+from bandit_abm.engine.compiler.codegen.emit import BIT, BYTES, WORD, num_arms, of_values, scratch_word
 from bandit_abm.engine.compiler.functions import rare
 
 WORDS = types.CPointer(types.int64)
@@ -17,23 +17,20 @@ FIELD, SIZE = range(2)  # of an entry for a field that has been rebound
 
 @intrinsic
 def scratch(typing: Any) -> Any:
-    return WORDS(), lambda context, builder, signature, arguments: scratch_word(builder, 0)
+    return of_values(WORDS, work=lambda builder: scratch_word(builder, 0))
 
 
 @intrinsic
 def words_at(typing: Any, address: Any) -> Any:
-    return WORDS(types.int64), lambda context, builder, signature, arguments: builder.inttoptr(
-        arguments[0], WORD.as_pointer()
-    )
+    return of_values(WORDS, types.int64, work=lambda builder, word: builder.inttoptr(word, WORD.as_pointer()))
 
 
 @intrinsic
 def address_of(typing: Any, thing: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         is_array = isinstance(thing, types.Array)
-        return builder.ptrtoint(
-            context.make_array(thing)(context, builder, arguments[0]).data if is_array else arguments[0], WORD
-        )
+        pointer = context.make_array(thing)(context, builder, arguments[0]).data if is_array else arguments[0]
+        return builder.ptrtoint(pointer, WORD)
 
     return types.int64(thing), emit
 
@@ -63,14 +60,12 @@ def call_unit(typing: Any, function: Any, records: Any, count: Any) -> Any:
 
 @intrinsic
 def arms_of(typing: Any, record: Any) -> Any:
-    return types.int64(record), lambda context, builder, signature, arguments: num_arms(builder, arguments[0])
+    return of_values(types.int64, record, work=num_arms)
 
 
 @intrinsic
 def assume(typing: Any, truth: Any) -> Any:
-    return types.none(
-        types.boolean
-    ), lambda context, builder, signature, arguments: builder.assume(arguments[0]) and None
+    return of_values(types.none, types.boolean, work=lambda builder, bit: builder.assume(bit) and None)
 
 
 def entry(number: int) -> Any:

@@ -109,13 +109,17 @@ class Loops:
         if isinstance(step, Value):
             return step
         arrays = self.arrays_in(step)
-        result = self.new(step.type, self.joint_shape(list(arrays.values())))
+        return self.new_with(step, arrays, self.joint_shape(list(arrays.values())))
+
+    def new_with(self, step: Step, arrays: dict[int, Rows], shape: list[Any]) -> Value:
+        result = self.new(step.type, shape)
         for items, place, _ in self.each_vector(step, arrays, self.rows(result)):
             emit.write(self.builder, items, place, "items", 1)
         return result
 
-    def arrays_in(self, step: Step) -> dict[int, Rows]:
-        return {id(leaf): self.rows(self.dense(leaf)) for leaf in step.leaves() if dimensions(leaf.type)}
+    def arrays_in(self, step: Step, target: Rows | None = None) -> dict[int, Rows]:
+        arrays = [leaf for leaf in step.leaves() if dimensions(leaf.type)]
+        return {id(each): self.rows(self.apart_from(target, each) if target else self.dense(each)) for each in arrays}
 
     def as_written(self, arrays: dict[int, Rows], length: Any) -> tuple[dict[int, Any], Any]:
         """Whether each array's rows fit, if only columns are stretched, and whether that is so."""
@@ -140,12 +144,10 @@ class Loops:
     def loop(self, step: Step | Value, arrays: dict[int, Rows], out: Rows, fits: dict[int, Any]) -> Iterator[Any]:
         builder, shape = self.builder, out.shape
         with cgutils.loop_nest(builder, shape[:-1], WORD) as indexes:
-            rows, row = (
-                {key: (each.at(indexes, shape), fits[key]) for key, each in arrays.items()},
-                out.at(indexes, shape),
-            )
+            rows = {key: (each.at(indexes, shape), fits[key]) for key, each in arrays.items()}
+            row = out.at(indexes, shape)
             with emit.each_vector(builder, shape[-1]) as start:
-                yield self.as_data(self.vector(step, rows, start)), emit.vector_place(builder, row, start), start
+                yield as_data(builder, self.vector(step, rows, start)), emit.vector_place(builder, row, start), start
 
     def vector(self, step: Step | Value, rows: dict[int, Any], start: Any) -> Any:
         builder = self.builder
@@ -172,10 +174,10 @@ class Loops:
             places, strides = [], []
             for each in (*operands, result):
                 rows = arrays.get(id(each))
-                place = (
-                    rows.at(indexes, shape) if rows else cgutils.alloca_once_value(builder, self.as_data(each.value))
-                )
-                places.append(builder.bitcast(place, BYTES))
+                if rows:
+                    places.append(rows.at(indexes, shape))
+                else:
+                    places.append(cgutils.alloca_once_value(builder, as_data(builder, each.value)))
                 strides.append(rows.stride(-1, shape) if rows else WORD(0))
             call_loop(context, builder, ufunc, [item_of(each.type) for each in operands], places, shape[-1:], strides)
         return result
@@ -201,19 +203,12 @@ class Loops:
             self.copy_items(self.rows(whole), into)
             return
         is_matrix = target.type.ndim > 1
-        arrays = (
-            self.arrays_in(step)
-            if is_matrix
-            else {id(leaf): self.rows(self.apart_from(into, leaf)) for leaf in step.leaves() if dimensions(leaf.type)}
-        )
+        arrays = self.arrays_in(step, None if is_matrix else into)
         joint = self.joint_shape([into, *arrays.values()])
         for given, wanted in zip_longest(joint[::-1], into.shape[::-1], fillvalue=WORD(1)):
             self.fail_if(builder.icmp_signed("!=", given, wanted), "assigns an array that does not fit")
         if is_matrix:  # a row's last vector reaches into the next, whose load would then wait for that store
-            whole = self.new(step.type, into.shape)
-            for items, place, _ in self.each_vector(step, arrays, self.rows(whole)):
-                emit.write(builder, items, place, "items", 1)
-            target, step = self.flat(target), self.flat(whole)
+            step, target = self.flat(self.new_with(step, arrays, into.shape)), self.flat(target)
             into, arrays = self.rows(target), {id(step): self.rows(step)}
         for items, place, start in self.each_vector(step, arrays, into):
             kept = emit.read(builder, place, "items", 1)
@@ -267,9 +262,6 @@ class Loops:
                 self.fail_if(builder.and_(*differs), "combines arrays whose shapes do not fit")
         return shape
 
-    def as_data(self, value: Any) -> Any:
-        return self.builder.zext(value, emit.like(value, BYTE)) if value.type == emit.like(value, BIT) else value
-
     def new(self, kind: Any, shape: list[Any]) -> Value:
         return Value(kind, allocation.new_array(self.context, self.builder, kind, shape))
 
@@ -280,13 +272,18 @@ class Loops:
         emit.fail_if(self.context, self.builder, condition, reason)
 
 
+def as_data(builder: Any, value: Any) -> Any:
+    """In memory, a truth value takes a byte."""
+    return builder.zext(value, emit.like(value, BYTE)) if value.type == emit.like(value, BIT) else value
+
+
 def call_loop(context: Any, builder: Any, ufunc: Any, items: list[Any], *arrays: list[Any]) -> None:
     """Call NumPy's own loop for a ufunc, with the addresses of its operands, their lengths and their strides."""
     name = symbols.name_of_loop(ufunc, "".join(as_dtype(item).char for item in items))
     info = builder.module.globals.get(name) or ir.GlobalVariable(builder.module, ir.ArrayType(BYTES, 3), name)
     loop, method, data = (builder.load(cgutils.gep_inbounds(builder, info, 0, i)) for i in range(3))
-    places = [
-        builder.bitcast(cgutils.alloca_once_value(builder, cgutils.pack_array(builder, each)), BYTES) for each in arrays
-    ]
+    addresses = [each if each.type == WORD else builder.bitcast(each, BYTES) for each in arrays[0]]
+    tables = [cgutils.pack_array(builder, each) for each in (addresses, *arrays[1:])]
+    places = [builder.bitcast(cgutils.alloca_once_value(builder, each), BYTES) for each in tables]
     status = builder.call(builder.bitcast(loop, LOOP.as_pointer()), [method, *places, data])
     emit.fail_if(context, builder, builder.icmp_signed("!=", status, STATUS(0)), f"met an error in {ufunc.__name__}")

@@ -128,12 +128,8 @@ def of_matrices(loop: Operation) -> Any:
     def form(a: Any) -> Any:
         given = as_floats(a)
         (count, n, strides), out = square_stack(given), new(given.shape, 0.0)
-        run(
-            loop,
-            (address_of(given), address_of(out)),
-            (count, n),
-            (strides[0], 8 * n * n, strides[1], strides[2], 8 * n, 8),
-        )
+        addresses = address_of(given), address_of(out)
+        run(loop, addresses, (count, n), (strides[0], 8 * n * n, strides[1], strides[2], 8 * n, 8))
         return checked(out)
 
     return form

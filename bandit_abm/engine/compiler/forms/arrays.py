@@ -36,13 +36,8 @@ def new(typing: Any, shape: Any, like: Any) -> Any:
     def work(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         axes = lengths(builder, shape, values[0])
         for length in axes:
-            longest = WORD(LONGEST if len(axes) > 2 else LONGEST << 10)
-            fail_if(
-                context,
-                builder,
-                builder.icmp_unsigned(">=", length, longest),
-                "makes an array of a negative or huge size",
-            )
+            is_too_long = builder.icmp_unsigned(">=", length, WORD(LONGEST if len(axes) > 2 else LONGEST << 10))
+            fail_if(context, builder, is_too_long, "makes an array of a negative or huge size")
         return allocation.new_array(context, builder, kind, axes)
 
     return kind(shape, like), work
@@ -111,12 +106,10 @@ def asarray(a: Any, dtype: Any = None) -> Any:
     if isinstance(a, types.Array):
         same = type(zero_of(dtype, a)) is type(zero_of(types.none, a))
         return (lambda a, dtype: a) if same else lambda a, dtype: astype(a, dtype)
-    if isinstance(a, types.RangeType) or (isinstance(a, types.Tuple) and all(plain(each) in NUMBERS for each in a)):
-        return (
-            (lambda a, dtype: asarray(list(a), dtype))
-            if isinstance(a, types.RangeType)
-            else lambda a, dtype: asarray(from_tuple(a), dtype)
-        )
+    if isinstance(a, types.RangeType):
+        return lambda a, dtype: asarray(list(a), dtype)
+    if isinstance(a, types.Tuple) and all(plain(each) in NUMBERS for each in a):
+        return lambda a, dtype: asarray(from_tuple(a), dtype)
     if not isinstance(a, types.List | types.UniTuple):
         raise refusal(f"makes an array of {'one number' if plain(a) in NUMBERS else 'something other than numbers'}")
     zero, needs_items = zero_of(dtype, a), dtype == types.none and item_of(a) != FLOAT
@@ -149,16 +142,15 @@ def from_tuple(typing: Any, numbers: Any) -> Any:
 
 @by_types
 def array(a: Any, dtype: Any = None) -> Any:
-    return (
-        (lambda a, dtype: np.copy(asarray(a, dtype)))
-        if isinstance(a, types.Array)
-        else lambda a, dtype: asarray(a, dtype)
-    )
+    return (lambda a, dtype: np.copy(asarray(a, dtype))) if isinstance(a, types.Array) else asarray
 
 
-@by_types
 def astype(a: Any, dtype: Any) -> Any:
-    return lambda a, dtype: full(a.shape, a, dtype)
+    return full(a.shape, a, dtype)
+
+
+def copy(a: Any) -> Any:
+    return full(a.shape, a)
 
 
 @by_types
@@ -166,7 +158,7 @@ def dense(a: Any) -> Any:
     """An array, or a list, with its items side by side in order."""
     if not isinstance(a, types.Array):
         return lambda a: asarray(a)
-    return (lambda a: a) if a.layout == "C" else lambda a: full(a.shape, a)
+    return (lambda a: a) if a.layout == "C" else copy
 
 
 @by_types
@@ -348,10 +340,8 @@ def diagonal(typing: Any, matrix: Any, length: Any) -> Any:
     kind = types.Array(matrix.dtype, 1, "A", readonly=True)
 
     def work(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        given, made = (
-            context.make_array(matrix)(context, builder, values[0]),
-            context.make_array(kind)(context, builder),
-        )
+        given = context.make_array(matrix)(context, builder, values[0])
+        made = context.make_array(kind)(context, builder)
         stride = builder.add(*cgutils.unpack_tuple(builder, given.strides))
         return populate_array(made, given.data, [values[1]], [stride], given.itemsize, None)._getvalue()
 

@@ -13,7 +13,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from numba.np.random import generator_core
 
 from bandit_abm.engine.compiled.layout import GENERATOR_WORDS
-from bandit_abm.engine.compiler.codegen.emit import BYTES, DOUBLE, WORD, read, write
+from bandit_abm.engine.compiler.codegen.emit import BYTES, DOUBLE, WORD, of_values, read, write
 
 
 class Rng(types.Type):
@@ -48,7 +48,7 @@ def step(builder: Any, rng: Any) -> Any:
 
 @intrinsic
 def next_word(typing: Any, rng: Any) -> Any:
-    return types.int64(rng), lambda context, builder, signature, values: step(builder, values[0])
+    return of_values(types.int64, rng, work=step)
 
 
 @intrinsic
@@ -61,7 +61,7 @@ def uniform(typing: Any, rng: Any) -> Any:
 
 @intrinsic
 def words_of(typing: Any, rng: Any) -> Any:
-    return types.CPointer(types.int64)(rng), lambda context, builder, signature, values: places(builder, values[0])[0]
+    return of_values(types.CPointer(types.int64), rng, work=lambda builder, state: places(builder, state)[0])
 
 
 @intrinsic
@@ -78,7 +78,7 @@ def on_stack(typing: Any, rng: Any) -> Any:
 
 @intrinsic
 def put_back(typing: Any, copy: Any, rng: Any) -> Any:
-    return types.none(copy, rng), lambda context, builder, signature, values: copy_words(builder, *values)
+    return of_values(types.none, copy, rng, work=copy_words)
 
 
 def copy_words(builder: Any, source: Any, target: Any) -> None:

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler.codegen.arithmetic import remembered
-from bandit_abm.engine.compiler.codegen.emit import DOUBLE, WORD, call_named
+from bandit_abm.engine.compiler.codegen.emit import DOUBLE, WORD, call_named, of_values
 from bandit_abm.engine.compiler.codegen.operations import FLOAT, INT, NUMBERS, dimensions, plain
 from bandit_abm.engine.compiler.forms.backward import backward
 from bandit_abm.engine.compiler.forms.indexing import stable_order
@@ -20,7 +20,7 @@ IN_C = "exp expm1 log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh asi
 
 @intrinsic
 def toward_zero(typing: Any, x: Any) -> Any:
-    return INT(FLOAT), lambda context, builder, signature, values: builder.fptosi(values[0], WORD)
+    return of_values(INT, FLOAT, work=lambda builder, x: builder.fptosi(x, WORD))
 
 
 @by_types
@@ -73,11 +73,9 @@ def require_set(is_set: bool) -> None:
 def listed(items: Any) -> Any:
     if isinstance(items, types.Tuple):
         return lambda items: np.array(items)
-    return (
-        (lambda items: items)
-        if isinstance(items, types.Array | types.List | types.UniTuple)
-        else lambda items: list(items)
-    )
+    if isinstance(items, types.Array | types.List | types.UniTuple):
+        return lambda items: items
+    return lambda items: list(items)
 
 
 def extreme(beats: Any) -> tuple[Any, Any]:
@@ -99,11 +97,9 @@ def extreme(beats: Any) -> tuple[Any, Any]:
     def form(first: Any, second: Any = None, third: Any = None, fourth: Any = None) -> Any:
         if third != types.none:
             return lambda first, second, third, fourth: form(form(first, second), third, fourth)
-        return (
-            of_items
-            if second == types.none
-            else lambda first, second, third, fourth: second if beats(second, first) else first
-        )
+        if second != types.none:
+            return lambda first, second, third, fourth: second if beats(second, first) else first
+        return of_items
 
     return form, position
 

@@ -159,9 +159,8 @@ def argsort(a: Any, kind: Any = None, stable: Any = None) -> Any:
                 raise Uncompilable("uses argsort on equal values, whose order NumPy leaves open: add kind='stable'")
         return order
 
-    is_stable = getattr(kind, "literal_value", None) in ("stable", "mergesort") or getattr(
-        stable, "literal_value", False
-    )
-    return (
-        None if dimensions(a) != 1 else (lambda a, kind, stable: stable_order(dense(a))) if is_stable else without_ties
-    )
+    if dimensions(a) != 1:
+        return None
+    if getattr(kind, "literal_value", None) in ("stable", "mergesort") or getattr(stable, "literal_value", False):
+        return lambda a, kind, stable: stable_order(dense(a))
+    return without_ties

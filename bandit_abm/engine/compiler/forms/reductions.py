@@ -34,6 +34,9 @@ def reduction(of_row: Any, of_column: Any = None) -> Any:
                 results[i, j] = of_row(flat(block[i])) if inner == 1 else of_column(dense(block[i, :, j]))
         return view(results, without(items.shape, axis))
 
+    def along_keeping(a: Any, axis: int, keepdims: bool) -> Any:
+        return view(along(a, axis), with_one(asarray(a).shape, axis))
+
     @by_types
     def reduce(a: Any, axis: Any = None, keepdims: Any = False) -> Any:
         ndim = dimensions(a)
@@ -41,14 +44,10 @@ def reduction(of_row: Any, of_column: Any = None) -> Any:
             raise refusal("sums a slice or a transpose of a matrix, which NumPy does in another order: copy it first")
         if ndim == 0 or not isinstance(keepdims, types.BooleanLiteral):
             return None
+        if keepdims.literal_value and ndim == 1:
+            return lambda a, axis, keepdims: asarray((reduce(a, axis),))
         if keepdims.literal_value:
-            return (
-                (lambda a, axis, keepdims: asarray((reduce(a, axis),)))
-                if ndim == 1
-                else None
-                if axis == types.none
-                else lambda a, axis, keepdims: view(along(a, axis), with_one(asarray(a).shape, axis))
-            )
+            return None if axis == types.none else along_keeping
         if axis == types.none or (ndim == 1 and getattr(axis, "literal_value", None) in (0, -1)):
             return lambda a, axis, keepdims: of_row(flat(a))
         return (lambda a, axis, keepdims: along(a, axis)) if ndim > 1 else None
@@ -164,11 +163,9 @@ any_, all_ = reduction(lambda row: count_true(row) > 0), reduction(lambda row: c
 
 @by_types
 def count_along(a: Any, axis: Any) -> Any:
-    return (
-        (lambda a, axis: asarray(a).size)
-        if axis == types.none
-        else lambda a, axis: asarray(a).shape[axis % asarray(a).ndim]
-    )
+    if axis == types.none:
+        return lambda a, axis: asarray(a).size
+    return lambda a, axis: asarray(a).shape[axis % asarray(a).ndim]
 
 
 @by_types

@@ -10,7 +10,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.engine.compiler.codegen import emit
-from bandit_abm.engine.compiler.codegen.emit import BIT, DOUBLE, WORD
+from bandit_abm.engine.compiler.codegen.emit import BIT, DOUBLE, WORD, of_values
 
 VECTOR = ir.VectorType(DOUBLE, WIDTH)
 
@@ -41,10 +41,6 @@ def vectors_in(row: Any) -> int:
 
 def place(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
     return emit.vector_place(builder, context.make_array(kind)(context, builder, array).data, start)
-
-
-def of_values(result: Any, *kinds: Any, work: Any) -> Any:
-    return result(*kinds), lambda context, builder, signature, values: work(builder, *values)
 
 
 @intrinsic
