@@ -16,10 +16,11 @@ from numba.core.ir_utils import fixup_var_define_in_scope
 from bandit_abm.engine.compiled.layout import Uncompilable
 from bandit_abm.engine.compiler import records, vocabulary
 from bandit_abm.engine.compiler.analysis import bytecode, rewrites
+from bandit_abm.engine.compiler.analysis.doubts import parts_of
 from bandit_abm.engine.compiler.analysis.inference import Attribute
-from bandit_abm.engine.compiler.analysis.origins import part
+from bandit_abm.engine.compiler.analysis.origins import part, statements_of
 from bandit_abm.engine.compiler.codegen.lowering import Lower
-from bandit_abm.engine.compiler.codegen.operations import NUMBERS, item_of
+from bandit_abm.engine.compiler.codegen.operations import NUMBERS, item_of, plain
 from bandit_abm.engine.compiler.functions import MARKS, Function, is_form, refusal
 from bandit_abm.engine.compiler.target import CONTEXT, TYPING
 
@@ -56,7 +57,6 @@ class Source:
 
 
 def compile_function(python: Any, kinds: tuple[Any, ...], doubts: tuple[Any, ...] = ()) -> Any:
-    source = Source.of(python, doubts)
     if is_form(python):
         kinds = tuple(kind.type if isinstance(kind, types.Optional) else kind for kind in kinds)
     if "by_types" not in vars(python):
@@ -65,11 +65,10 @@ def compile_function(python: Any, kinds: tuple[Any, ...], doubts: tuple[Any, ...
     if (key := (python, kinds, doubts)) not in known:
         known[key] = None
         try:
-            known[key] = (
-                compile_function(chosen(python, kinds), kinds)
-                if "by_types" in vars(python)
-                else translate(python, kinds, source)
-            )
+            if "by_types" in vars(python):
+                known[key] = compile_function(chosen(python, kinds), kinds)
+            else:
+                known[key] = translate(python, kinds, Source.of(python, doubts))
         except BaseException:
             del known[key]
             raise
@@ -115,10 +114,10 @@ def explained(error: Exception, python: Any) -> Uncompilable:
         reason = ours[1]
     elif clash := re.search(r"(?:Cannot unify|Can't unify return type from the following types:) ?(.*)", text):
         reason = f"gives one variable or list values of different types ({clash[1].partition(', defined')[0]})"
+    elif oddity := bytecode.first_oddity(code):
+        return oddity
     else:
-        return bytecode.first_oddity(code) or Uncompilable(
-            "has a line that cannot be compiled", f"{code.co_filename}:{line}"
-        )
+        reason = "has a line that cannot be compiled"
     return Uncompilable(reason, f"{code.co_filename}:{line}")
 
 
@@ -155,7 +154,7 @@ def simplify(state: Any) -> None:
     function, is_engines = state.func_ir, state.func_id.func.source.is_engines
     rewrites.drop_error_states(function)
     rewrites.simplify_raises(function, is_engines)
-    rewrites.check_generators(function)
+    state.metadata["may_stop"] = rewrites.check_generators(function)
     rewrites.replace_globals(function, is_engines)
     rewrites.replace_nones(function, state.args)
     if not is_engines:
@@ -186,7 +185,9 @@ def audit(state: Any) -> None:
     """Refuse what has a type, but would not mean the same."""
     if state.func_id.func.source.is_engines:
         return
-    for statement in (each for block in state.func_ir.blocks.values() for each in block.body):
+    code = state.func_id.code
+    names = (*code.co_varnames, *code.co_cellvars) if state.metadata["may_stop"] else ()
+    for statement in statements_of(state.func_ir):
         try:
             if isinstance(statement, ir.SetAttr):
                 records.check_assignment(
@@ -198,8 +199,14 @@ def audit(state: Any) -> None:
                     raise Uncompilable(f"uses numbers of type {item}")
                 if isinstance(kind, types.Array) and kind.ndim == 0:
                     raise Uncompilable("uses an array with no axes")
+                if statement.target.unversioned_name in names and holds_iterator(kind):
+                    raise Uncompilable("keeps an iterator that any or all may leave unfinished: make it a list")
         except Uncompilable as error:
             raise rewrites.refuse(str(error), statement) from None
+
+
+def holds_iterator(kind: Any) -> bool:
+    return isinstance(kind := plain(kind), types.IteratorType) or any(map(holds_iterator, parts_of(kind)))
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

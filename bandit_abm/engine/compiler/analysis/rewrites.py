@@ -14,10 +14,11 @@ from numba.core.inline_closurecall import InlineClosureCallPass, inline_closure_
 from bandit_abm.engine.compiled.layout import Layout, Uncompilable
 from bandit_abm.engine.compiler import vocabulary
 from bandit_abm.engine.compiler.analysis import bytecode
-from bandit_abm.engine.compiler.analysis.origins import part
+from bandit_abm.engine.compiler.analysis.origins import part, statements_of
 from bandit_abm.engine.compiler.codegen.operations import OPERATORS, Operation
 from bandit_abm.engine.compiler.forms import algebra, arrays, builtins, indexing
 from bandit_abm.engine.compiler.functions import Function
+from bandit_abm.engine.compiler.records import Ref
 
 UNKNOWN = object()
 CONSTRUCTS = {"build_map": "a dict", "build_set": "a set", "make_function": "a lambda or a nested function as a value"}
@@ -79,8 +80,12 @@ def simplify_raises(function: Any, is_engines: bool) -> None:
     reindex(function)
 
 
-def check_generators(function: Any) -> None:
-    """A generator expression has become a list, which is the same only where all of it is used at once."""
+def check_generators(function: Any) -> bool:
+    """A generator expression has become a list, which is the same only where all of it is used at once.
+
+    Returns whether one goes to `any` or `all`, which in Python may stop before its end.
+    """
+    may_stop = False
     made = {
         statement.target.name: statement
         for statement in assignments(function)
@@ -96,8 +101,10 @@ def check_generators(function: Any) -> None:
             )
             if taker in TAKE_EVERY_ITEM or (taker in (any, all) and not calls):
                 del made[call.args[0].name]
+                may_stop |= taker in (any, all)
     for statement in made.values():
         raise refuse("has a generator expression that may not be used up: write it as a list", statement)
+    return may_stop
 
 
 def replace_globals(function: Any, is_engines: bool) -> None:
@@ -117,39 +124,39 @@ def replace_globals(function: Any, is_engines: bool) -> None:
     reindex(function)
 
 
+def layout_read_by(function: Any, value: Any, kinds: tuple[Any, ...]) -> Layout | None:
+    """That of `self`, if the value is `self.name`, or likewise of any other argument that is a record."""
+    owner = definition(function, value.value) if part(value, "attr") else None
+    return kinds[owner.index].layout if isinstance(owner, ir.Arg) and isinstance(kinds[owner.index], Ref) else None
+
+
 def replace_nones(function: Any, kinds: tuple[Any, ...]) -> None:
     """Put None in place of the fields that always hold it, so that the branches which need them can be dropped."""
     for statement in assignments(function):
-        if (name := part(statement.value, "attr")) and isinstance(
-            owner := definition(function, statement.value.value), ir.Arg
-        ):
-            slots = getattr(getattr(kinds[owner.index], "layout", None), "slots", {})
-            if name in slots and slots[name].kind == "none":
+        if layout := layout_read_by(function, statement.value, kinds):
+            slot = layout.slots.get(statement.value.attr)
+            if slot and slot.kind == "none":
                 statement.value = ir.Const(None, statement.loc)
     reindex(function)
 
 
 def check_shared_arrays(function: Any, kinds: tuple[Any, ...]) -> None:
     """Refuse `self.pool[arm] = ...` and `self.pool += ...` by name, where the array is on the class."""
-    for statement in (each for block in function.blocks.values() for each in block.body):
+    for statement in statements_of(function):
         if isinstance(statement, ir.SetItem):
             array = definition(function, statement.target)
         elif isinstance(statement, ir.Assign) and part(statement.value, "immutable_fn"):
             array = definition(function, statement.value.lhs)
         else:
             continue
-        if (name := part(array, "attr")) and isinstance(owner := definition(function, array.value), ir.Arg):
-            layout = getattr(kinds[owner.index], "layout", None)
-            if isinstance(layout, Layout) and name not in layout.slots and is_array_on(layout.cls, name):
-                raise refuse(
-                    f"changes self.{name}, an array on the class that a run's agents share, which only Python can do:"
-                    f" to give each its own, write {name}: State[np.ndarray] = ...",
-                    statement,
-                )
-
-
-def is_array_on(cls: type, name: str) -> bool:
-    return isinstance(inspect.getattr_static(cls, name, None), np.ndarray)
+        layout, name = layout_read_by(function, array, kinds), part(array, "attr")
+        on_class = inspect.getattr_static(layout.cls, name, None) if layout and name not in layout.slots else None
+        if isinstance(on_class, np.ndarray):
+            raise refuse(
+                f"changes self.{name}, an array on the class that a run's agents share, which only Python can do:"
+                f" to give each its own, write {name}: State[np.ndarray] = ...",
+                statement,
+            )
 
 
 def written_name(function: Any, value: Any) -> str:
@@ -174,41 +181,42 @@ class Inliner(InlineClosureCallPass):
 def simplify_calls(function: Any) -> None:
     """Put some common calls in the forms that numba and our operations know."""
     for block in function.blocks.values():
-        for statement in list(block.find_insts(ir.Assign)):
-            if getattr(call := statement.value, "op", "") != "call":
-                continue
-            callee, named, before = constant(function, call.func), dict(call.kws), []
-            if callee is zip and named.keys() == {"strict"}:
-                for other in call.args[1:]:
-                    before += calling(
-                        Function(builtins.same_length),
-                        [call.args[0], other, named["strict"]],
-                        block.scope.make_temp(call.loc),
-                        block,
-                    )
-                call.kws = ()
-            elif callee is enumerate and named.keys() == {"start"}:
-                call.args, call.kws = [*call.args, named["start"]], ()
-            elif callee is np.diff and (n := call.args[1] if call.args[1:] else named.get("n")):
-                before = calling(Function(arrays.require_differences), [n], block.scope.make_temp(call.loc), block)
-            elif callee is np.nan_to_num and (copy := call.args[1] if call.args[1:] else named.get("copy")):
-                if constant(function, copy) is not True:
-                    raise refuse("uses np.nan_to_num in place: write x[:] = np.nan_to_num(x)", statement)
-            elif isinstance(callee, Operation) and named.keys() in ({"out"}, {"out", "where"}):
-                before = calling(callee, call.args, values := block.scope.make_temp(call.loc), block)
-                *more, last = calling(Function(arrays.out), [values], statement.target, block, call.loc)
-                before, statement.value, last.value.kws = before + more, last.value, call.kws
-            elif getattr(callee, "ufunc", None) is np.where and len(call.args) == 1:
-                *before, last = calling(Function(indexing.nonzero), call.args, statement.target, block, call.loc)
-                statement.value = last.value
-            at = block.body.index(statement) if before else 0
-            block.body[at:at] = before
+        statements, block.body = block.body, []
+        for statement in statements:
+            if isinstance(statement, ir.Assign) and getattr(statement.value, "op", "") == "call":
+                simplify_call(function, block, statement)
+            block.body.append(statement)
     reindex(function)
 
 
+def simplify_call(function: Any, block: Any, statement: Any) -> None:
+    call = statement.value
+    callee, named, loc = constant(function, call.func), dict(call.kws), call.loc
+    if callee is zip and named.keys() == {"strict"}:
+        for other in call.args[1:]:
+            add_call(block, Function(builtins.same_length), [call.args[0], other, named["strict"]], loc)
+        call.kws = ()
+    elif callee is enumerate and named.keys() == {"start"}:
+        call.args, call.kws = [*call.args, named["start"]], ()
+    elif callee is np.diff and (n := call.args[1] if call.args[1:] else named.get("n")):
+        add_call(block, Function(arrays.require_differences), [n], loc)
+    elif callee is np.nan_to_num and (copy := call.args[1] if call.args[1:] else named.get("copy")):
+        if constant(function, copy) is not True:
+            raise refuse("uses np.nan_to_num in place: write x[:] = np.nan_to_num(x)", statement)
+    elif isinstance(callee, Operation) and named.keys() in ({"out"}, {"out", "where"}):
+        call.args = [add_call(block, callee, call.args, loc)]
+        call.func = add_callee(block, Function(arrays.out), loc)
+    elif getattr(callee, "ufunc", None) is np.where and len(call.args) == 1:
+        call.func = add_callee(block, Function(indexing.nonzero), loc)
+    elif getattr(callee, "python", None) is algebra.outer and len(call.args) == 2:
+        # As a product, it joins the loop of the expression around it.
+        column = add_call(block, Function(algebra.as_column), call.args[:1], loc)
+        call.args = [column, add_call(block, Function(arrays.flat), call.args[1:], loc)]
+        call.func = add_callee(block, Operation(np.multiply), loc)
+
+
 def check_constructs(function: Any) -> None:
-    statements = [statement for block in function.blocks.values() for statement in block.body]
-    mentions = Counter(variable.name for statement in statements for variable in statement.list_vars())
+    mentions = Counter(variable.name for statement in statements_of(function) for variable in statement.list_vars())
     for statement in assignments(function):
         value = statement.value
         op = getattr(value, "op", "")
@@ -228,53 +236,48 @@ def check_before_reading(function: Any) -> None:
     for name in names:
         flag = first.scope.redefine(f"{name} is set", first.loc)
         for block in function.blocks.values():
-            body = []
-            for statement in block.body:
+            statements, block.body = block.body, []
+            for statement in statements:
                 target, loc = statement.target if isinstance(statement, ir.Assign) else None, statement.loc
                 read = statement.list_vars()
                 if target is not None:
                     read = statement.value.list_vars() if isinstance(statement.value, ir.Expr) else [statement.value]
                 if any(isinstance(each, ir.Var) and each.name == name for each in read):
-                    body += calling(Function(builtins.require_set), [flag], block.scope.make_temp(loc), block)
-                body.append(statement)
+                    add_call(block, Function(builtins.require_set), [flag], loc)
+                block.body.append(statement)
                 if target is not None and target.name == name:
-                    body.append(ir.Assign(ir.Const(True, loc), flag, loc))
-            block.body = body
+                    block.body.append(ir.Assign(ir.Const(True, loc), flag, loc))
         first.body.insert(0, ir.Assign(ir.Const(False, first.loc), flag, first.loc))
     reindex(function)
 
 
 def replace_operators(function: Any) -> None:
     for block in function.blocks.values():
-        body = []
-        for statement in block.body:
-            value: Any = statement.value if isinstance(statement, ir.Assign) else None
-            op = getattr(value, "op", "")
-            python = value.immutable_fn if op == "inplace_binop" else value.fn if op in ("binop", "unary") else None
-            if python in OPERATORS or (python in AS_FUNCTIONS and op == "binop"):
-                in_place = value.fn if op == "inplace_binop" else None
-                callee = (
-                    Operation(OPERATORS[python], python, in_place)
-                    if python in OPERATORS
-                    else Function(AS_FUNCTIONS[python])
-                )
-                body += calling(
-                    callee,
-                    [value.value] if op == "unary" else [value.lhs, value.rhs],
-                    statement.target,
-                    block,
-                    statement.loc,
-                )
-            else:
-                body.append(statement)
-        block.body = body
+        statements, block.body = block.body, []
+        for statement in statements:
+            if isinstance(statement, ir.Assign) and (callee := callee_of_operator(value := statement.value)):
+                operands = [value.value] if value.op == "unary" else [value.lhs, value.rhs]
+                statement.value = ir.Expr.call(add_callee(block, callee, statement.loc), operands, (), statement.loc)
+            block.body.append(statement)
     reindex(function)
 
 
-def calling(callee: Any, arguments: list[Any], target: Any, block: Any, loc: Any = None) -> list[Any]:
-    loc = loc or target.loc
-    variable = block.scope.make_temp(loc)
-    return [
-        ir.Assign(ir.Global("callee", callee, loc), variable, loc),
-        ir.Assign(ir.Expr.call(variable, arguments, (), loc), target, loc),
-    ]
+def callee_of_operator(value: Any) -> Any:
+    op = getattr(value, "op", "")
+    if op == "inplace_binop" and value.immutable_fn in OPERATORS:
+        return Operation(OPERATORS[value.immutable_fn], value.immutable_fn, value.fn)
+    if op in ("binop", "unary") and value.fn in OPERATORS:
+        return Operation(OPERATORS[value.fn], value.fn)
+    return Function(AS_FUNCTIONS[value.fn]) if op == "binop" and value.fn in AS_FUNCTIONS else None
+
+
+def add_callee(block: Any, callee: Any, loc: Any) -> Any:
+    """Add a statement to the end of a block, and return the variable that it sets."""
+    block.body.append(ir.Assign(ir.Global("callee", callee, loc), variable := block.scope.make_temp(loc), loc))
+    return variable
+
+
+def add_call(block: Any, callee: Any, arguments: list[Any], loc: Any) -> Any:
+    call = ir.Expr.call(add_callee(block, callee, loc), arguments, (), loc)
+    block.body.append(ir.Assign(call, result := block.scope.make_temp(loc), loc))
+    return result
