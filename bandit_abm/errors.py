@@ -24,6 +24,10 @@ class BadAnswerError(InputError, TypeError, IndexError):
     """A method of a user's returned what the model cannot use. No line of theirs raised, so the message names it."""
 
 
+class UnfitError(InputError):
+    """A class that the Mesa model would play, but whose runs could not be compared."""
+
+
 def caused(cause: str, problem: str, advice: str = "", **facts: Any) -> InputError:
     """An error that also carries its cause as data. Its `facts` include the `problem`, without the advice."""
     error = InputError(f"{problem} {advice}".strip())

@@ -22,7 +22,6 @@ if __name__ == "__main__":
         "experiments",
         "contexts",
         "logs",
-        "recovery",
         "study",
         "page",
     ):

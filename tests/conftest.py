@@ -16,7 +16,7 @@ gc.set_threshold(50_000)  # as the command does: with every library loaded, a co
 # Parts of the names of the slow tests, most of which compile a great deal. Any that needs a server is slow too.
 SLOW = """
     engine/test_contract engine/test_departures engine/test_forms engine/test_views engine/test_narrow_types
-    engine/test_natural_rules engine/test_in_python engine/test_trial engine/test_cache engine/test_without_numba
+    engine/test_natural_rules engine/test_in_python engine/test_agreement engine/test_cache engine/test_without_numba
     references.py test_snippets_run test_presets.py test_serving.py test_page_in_ test_cluster.py test_resume.py
     test_shipped.py test_commands.py test_evaluation.py test_the_engine_gives_mesas_table test_every_rule_stays_finite
     test_every_rule_keeps_learning test_they_are_the_same_compiled test_users_games_compile test_a_network_with_no_edges

@@ -104,13 +104,12 @@ class KalmanAgent(BanditAgent):
 
     def before_start(self) -> None:
         self.values[:] = self.prior_mean
-        self.variances[:] = self.prior_sd * self.prior_sd
+        self.variances[:] = self.prior_sd**2
 
     def uncertainty(self) -> np.ndarray:
         """V as this step begins."""
-        spread = self.diffusion * self.diffusion
-        untried = self.prior_sd * self.prior_sd + spread * max(self.t - 1, 0)
-        return np.where(self.counts > 0, self.variances + spread, untried)
+        untried = self.prior_sd**2 + self.diffusion**2 * max(self.t - 1, 0)
+        return np.where(self.counts > 0, self.variances + self.diffusion**2, untried)
 
     def choice_probabilities(self) -> np.ndarray:
         scores = (self.values + self.bonus * np.sqrt(self.uncertainty())) / self.temperature
@@ -120,10 +119,10 @@ class KalmanAgent(BanditAgent):
         self.variances[:] = self.uncertainty()
 
     def learn(self, arm: int, reward: float) -> None:
-        gain = self.variances[arm] / (self.variances[arm] + self.noise * self.noise)
+        gain = self.variances[arm] / (self.variances[arm] + self.noise**2)
         self.counts[arm] += 1
         self.values[arm] += gain * (reward - self.values[arm])
-        self.variances[arm] = gain * self.noise * self.noise
+        self.variances[arm] = gain * self.noise**2
 
     def beliefs(self) -> tuple[str, np.ndarray, np.ndarray, np.ndarray]:
         reach = 1.96 * np.sqrt(self.variances)

@@ -13,7 +13,7 @@ STEP, ARM, COUNT, MEAN, VARIANCE = range(5)
 
 def pooled_variance(variance: float, other: float, share: float, gap: float) -> float:
     """Of two samples together, where the other has `share` of the results, and their means are `gap` apart."""
-    return (1 - share) * (variance + share * gap * gap) + share * other
+    return (1 - share) * (variance + share * gap**2) + share * other
 
 
 @watched

@@ -17,7 +17,7 @@ from tqdm.auto import tqdm
 from bandit_abm import collector
 from bandit_abm.config import Config, check_argument_names, parse_world
 from bandit_abm.engine.job import Job
-from bandit_abm.errors import BadAnswerError, InputError, note
+from bandit_abm.errors import InputError, UnfitError, note
 from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_model
@@ -83,9 +83,7 @@ def batch_run(
             try:
                 workers = None if number_processes == 1 else number_processes
                 return on_engine(batches, workers, lambda share: bar.update(round(share * len(runs)) - bar.n))
-            except BadAnswerError:
-                raise
-            except InputError as error:  # Python raises it again, unless it is only `compare` that minds
+            except UnfitError as error:
                 refusal = str(error)
         found = in_python(partial(rows_of, model_cls, steps, period), runs, number_processes, bar.update)
     if refusal:

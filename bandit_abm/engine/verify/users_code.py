@@ -11,7 +11,7 @@ import numpy as np
 
 from bandit_abm.agents import BanditAgent
 from bandit_abm.engine.job import Job
-from bandit_abm.errors import InputError
+from bandit_abm.errors import UnfitError
 from bandit_abm.spec.fields import FRAMEWORKS
 from bandit_abm.spec.fingerprint import fingerprint, names_in
 from bandit_abm.spec.parts import Commons
@@ -38,7 +38,7 @@ def check_payments(job: Job) -> None:
                 (paid := mismatch(arms, arm, n, clear, rng)) is not None
                 for n, clear in zip(SAMPLES, CLEAR, strict=True)
             ):
-                raise InputError(
+                raise UnfitError(
                     f"{type(arms).__name__}.pay averages {paid:.3g} on arm {arm}, whose mean is {arms.means[arm]:.3g}."
                     " Regret is measured from means, so make pay average to them."
                 )
@@ -70,7 +70,7 @@ def leaving_no_trace(job: Job) -> Iterator[None]:
     finally:
         for (cls, name), digest in lasting_state(job).items():
             if before.get((cls, name)) != digest:
-                raise InputError(
+                raise UnfitError(
                     f"{cls.__name__} changes {name}, which outlives a run, so runs would depend on each other."
                     " Declare it as State[...]. To share it among a run's agents, put it on the class, and reach it"
                     " through self."
