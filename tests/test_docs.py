@@ -93,7 +93,7 @@ def test_the_site_builds_strictly_needs_no_network_and_has_every_public_name(pyt
         assert not re.findall(r'<(?:script|link|img)[^>]*"(?:https?:)?//', page.read_text()), page.name
     api = BeautifulSoup((tmp_path / "site/reference/api.html").read_text(), "html.parser")
     for name in bandit_abm.__all__:
-        entry = api.find(id=f"bandit_abm.{name}")
+        entry = api.find(id=re.compile(rf"^bandit_abm\.(spec\.fields\.)?{name}$"))
         assert entry and len(entry.find_next_sibling("dd").text.split()) > 3, name
     assert "stationari" in (tmp_path / "site/searchindex.js").read_text()
 

@@ -27,6 +27,7 @@ from bandit_abm.spec import limits
 
 NOTHING = ("nan", "none")  # as MATLAB and PsychoPy write a missed trial
 TRUTHS = dict.fromkeys((*TRUE, "1"), 1.0) | dict.fromkeys((*FALSE, "0"), 0.0)
+SEVERAL = 5  # an arm with fewer rows may well have gone unrewarded by chance
 PLENTY = 30  # where every other arm has so many rows, a name in a single one is a slip
 
 
@@ -55,7 +56,8 @@ def read_choices(data: Data, sheet: str | None, arms: Any, missing: Any, **given
         if "offered" in roles:
             names, chosen = arms_on_offer(table, frame, roles, listed)
         else:
-            names, chosen = number_arms(table, cells, listed or chosen_arms(cells), bool(listed), "give it as missing=")
+            names = listed or chosen_arms(cells, rewards)
+            names, chosen = number_arms(table, cells, names, bool(listed), "give it as missing=")
             table.notes.append("Every arm was taken to be on offer in every row. If not, name the offered columns.")
         log = Choices(names, chosen, rewards, rows=frame.index, roles=roles, scored=chosen >= 0)
         log.groups = {role: frame[roles[role]] for role in ("subject", "block") if role in roles}
@@ -115,14 +117,27 @@ def read_trials(
     return frame, rewards.to_numpy()
 
 
-def chosen_arms(cells: pd.Series) -> list[Any]:
+def chosen_arms(cells: pd.Series, rewards: np.ndarray) -> list[Any]:
     """All that were chosen, but for a few rows' worth that stand out: a 99 among 1 and 2, or a slip of the pen."""
+    check_paid(cells, rewards)
     counts = cells.value_counts(sort=False).loc[lambda each: each > 0].rename(as_name)
     if len(counts) > 2 and counts.min() == 1 and np.sort(counts)[1] >= PLENTY:
         counts = counts[counts > 1]
     numbers = sorted({name for name in counts.index if isinstance(name, int)})
     in_a_row = [n for place, n in enumerate((n for n in numbers if n >= 0), int(0 not in numbers)) if n == place]
     return likely_arms(counts, *[in_a_row] * (len(in_a_row) > 1))
+
+
+def check_paid(cells: pd.Series, rewards: np.ndarray) -> None:
+    """A code for a missed trial shows in its rewards: it has none or, as MATLAB's `zeros` leaves it, is a 0 with 0."""
+    sizes = pd.Series(abs(rewards), cells.index).groupby(cells, observed=True).agg(["max", "size"]).rename(as_name)
+    unpaid = sizes[~(sizes["max"] > 0)]
+    for name, (most, rows) in unpaid.iterrows() if len(sizes) > 2 else ():
+        if rows >= SEVERAL and (np.isnan(most) or (name == 0 and len(unpaid) == 1)):
+            raise InputError(
+                f"{name!r} in {cells.name!r} is never rewarded, in {counted(int(rows), 'row')}. If it stands for no"
+                " choice, give it as missing=. If it is an arm, list all the arms with arms=."
+            )
 
 
 def arms_on_offer(

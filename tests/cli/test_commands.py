@@ -163,7 +163,7 @@ def test_a_bad_answer_from_a_users_rule_gets_one_message(command, tmp_path, meth
 
 
 @pytest.mark.parametrize(
-    "words", ["fit random log.csv --reward gain --reward=loss", "compare --runs 5 --steps 5 --runs 6"], ids=str
+    "words", ["fit random log.csv --arm left --arm=right", "compare --runs 5 --steps 5 --runs 6"], ids=str
 )
 def test_an_option_of_one_value_may_not_be_given_twice(command, words):
     status, _, errors = command(*words.split())

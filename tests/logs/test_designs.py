@@ -64,6 +64,21 @@ def test_none_is_an_arm_if_it_is_listed_and_a_code_that_never_occurs_is_noted():
     assert fits.subjects.trials.item() == 2 and "'x' was given as missing, and never" in repr(fits)
 
 
+@pytest.mark.parametrize(("arms", "reward"), [(["timeout", "f", "j"], None), ([0, 1, 2], None), ([0, 1, 2], 0)])
+def test_a_code_for_a_missed_trial_is_not_taken_for_a_third_arm(arms, reward):
+    data = pd.DataFrame({"arm": arms * 5, "reward": [reward, 1, -1] * 5})
+    with pytest.raises(InputError, match=f"{arms[0]!r} in 'arm' is never rewarded, in 5 rows.*missing=.*arms="):
+        fit("random", data)
+    assert fit("random", data, missing=arms[0]).summary.log_likelihood.item() == pytest.approx(10 * math.log(1 / 2))
+    assert fit("random", data, arms=arms).summary.log_likelihood.item() == pytest.approx(15 * math.log(1 / 3))
+
+
+@pytest.mark.parametrize(("arms", "rewards"), [([0, 1], [0, 1]), ([0, 1, 2], [0, 0, 1]), ([1, 2, 3], [0, 1, 1])])
+def test_an_arm_that_is_only_poor_stays_an_arm(arms, rewards):
+    found = fit("random", pd.DataFrame({"arm": arms * 5, "reward": rewards * 5})).summary.log_likelihood.item()
+    assert found == pytest.approx(-5 * len(arms) * math.log(len(arms)))
+
+
 def test_a_subject_with_no_free_choice_is_named():
     data = pd.DataFrame({"who": ["s1", "s2", "s1", "s3"], "arm": [1, None, 2, 2], "reward": 1, "f": [0, 0, 0, 1]})
     fits = fit(RULE, data, subject="who", forced="f")
