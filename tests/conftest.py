@@ -17,11 +17,15 @@ gc.set_threshold(50_000)  # as the command does: with every library loaded, a co
 SLOW = """
     engine/test_contract engine/test_departures engine/test_forms engine/test_views engine/test_narrow_types
     engine/test_natural_rules engine/test_in_python engine/test_agreement engine/test_cache engine/test_without_numba
-    references.py test_snippets_run test_presets.py test_serving.py test_page_in_ test_cluster.py test_resume.py
-    test_shipped.py test_commands.py test_evaluation.py test_the_engine_gives_mesas_table test_every_rule_stays_finite
-    test_every_rule_keeps_learning test_they_are_the_same_compiled test_users_games_compile test_a_network_with_no_edges
-    test_a_users_features_are_standardised test_equal_rules_are_called_different test_allocation.py
-    test_designs.py test_pooling.py test_the_site_builds
+    engine/test_users_classes engine/test_details agents/test_stopping agents/test_linear agents/test_neighbors
+    agents/test_forgetting agents/test_experimenters agents/test_sharing world/test_contexts world/test_games
+    world/test_evolution world/test_resources world/test_collisions test_own_measures.py test_estimates.py
+    test_verdict.py test_batch_run.py test_evaluation.py test_allocation.py test_fitting.py test_designs.py
+    test_pooling.py test_taking_back.py test_log_commands.py test_commands.py test_presets.py test_serving.py
+    test_setup_controls.py test_page_in_ test_cluster.py test_resume.py test_shipped.py references.py
+    test_snippets_run test_the_site_builds test_every_rule_stays_finite test_every_rule_keeps_learning
+    test_a_network_with_no_edges test_large_jobs_stay test_a_shell_hands_over test_regret_never_falls
+    test_batch_run_in_several_processes test_a_notebook_shows
 """.split()  # noqa: SIM905
 
 
