@@ -47,7 +47,7 @@ class SoftmaxAgent(AveragingAgent):
         # A subclass that defines the name beside its own way to choose applies it, and it must not count twice.
         defining = [vars(c) for c in users_part(cls) if c not in SoftmaxAgent.__mro__ and "stickiness" in vars(c)]
         is_own = any(members.keys() & CHOOSING for members in defining)
-        if defining and is_own != ("stickiness" in users_members(cls)[1]):
+        if defining and is_own != ("stickiness" in users_members(cls, SoftmaxAgent)[1]):
             raise InputError(
                 f"{cls.__name__} defines stickiness, and it is unclear whether softmax should apply it. If it is your"
                 " own, rename it. If it is a new default, set it in a parent class that has no methods."

@@ -21,9 +21,10 @@ def users_part(cls: type) -> list[type]:
     return [c for c in cls.__mro__ if c.__module__.partition(".")[0] not in ("bandit_abm", *FRAMEWORKS)]
 
 
-def users_members(cls: type) -> tuple[dict[str, Any], set[str]]:
-    """What a user wrote in `cls` or its ancestors, and the names that this code mentions."""
-    written = [(name, member) for owner in users_part(cls)[::-1] for name, member in vars(owner).items()]
+def users_members(cls: type, base: type = object) -> tuple[dict[str, Any], set[str]]:
+    """What a user wrote in `cls` or its ancestors below `base`, and the names that this code mentions."""
+    owners = [owner for owner in users_part(cls)[::-1] if owner not in base.__mro__]
+    written = [(name, member) for owner in owners for name, member in vars(owner).items()]
     members = {name: member for name, member in written if not is_bookkeeping(name, member)}
     inner: list[Any] = [m.fget if isinstance(m, property) else getattr(m, "__func__", m) for m in members.values()]
     functions = [inspect.unwrap(m) for m in inner if inspect.isfunction(m)]

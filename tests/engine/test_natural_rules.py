@@ -129,10 +129,10 @@ def test_the_note_for_scipy_stats_names_the_special_function(capsys):
     assert "use scipy.special.betaincinv(a, b, q)" in note and "return self.best(stats.beta.ppf(" in note
 
 
-RULES = {cls.__module__: cls for cls in BanditAgent.registry.values() if is_builtin(cls)}
+RULES = [cls for cls in BanditAgent.registry.values() if is_builtin(cls)]
 
 
-@pytest.mark.parametrize("rule", RULES.values(), ids=lambda rule: rule.notation_name)
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.notation_name)
 def test_a_copy_of_a_built_in_file_compiles_and_gives_the_same_numbers(tmp_path, capsys, rule):
     source = inspect.getsource(sys.modules[rule.__module__])
     source = re.sub(r', name="\w+"', "", source)
