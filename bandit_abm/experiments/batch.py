@@ -18,6 +18,7 @@ from bandit_abm import collector
 from bandit_abm.config import Config, check_argument_names, parse_world
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError, UnfitError, note
+from bandit_abm.experiments.compare import made
 from bandit_abm.model import TestbedModel
 from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_model
@@ -182,7 +183,7 @@ def in_python(
 
 
 def rows_of(model_cls: Any, max_steps: int, period: int, run: Run) -> list[dict[str, Any]]:
-    model = model_cls(**run.arguments)
+    model = made(model_cls, run.arguments) if issubclass(model_cls, TestbedModel) else model_cls(**run.arguments)
     if not hasattr(model, "datacollector"):
         raise InputError(f"{model_cls.__name__} has no datacollector, which batch_run reads its rows from.")
     while model.running and model.time < max_steps:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from bandit_abm.config import ARGUMENTS, Config, check_argument_names, parse_world
+from bandit_abm.config import Config, check_argument_names, parse_world
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.ranking import check_metric, check_one_best, measures_of
@@ -22,6 +22,7 @@ NOT_HERE = {
     "run": "Open one run with result.model(population, run=...).",
     "population": "Give the populations first, as a list.",
 }
+PASS_ON = "Give its __init__ a **arguments, and pass that on to super().__init__."
 
 
 def compare(
@@ -101,19 +102,24 @@ def subclassed(model: Any, arguments: dict[str, Any]) -> tuple[Config, Callable[
     """What a subclass of the model makes of these arguments, and how to make it for a run."""
     if not (isinstance(model, type) and issubclass(model, TestbedModel)):
         raise InputError(f"model must be a subclass of TestbedModel, not {brief(model)}.")
-    remedy = "Give its __init__ a **arguments, and pass that on to super().__init__."
-    try:
-        sample = model(**arguments, rng=1, run=2, collect_agents=False)
-    except TypeError as error:
-        if not (unknown := re.search(r"unexpected keyword argument '(\w+)'", str(error))):
-            raise
-        if unknown[1] not in (*ARGUMENTS, "rng", "run", "collect_agents"):
-            check_argument_names([unknown[1]], tuple(inspect.signature(model).parameters))
-        raise InputError(f"{model.__name__} does not take {unknown[1]}. {remedy}") from None
+    sample = made(model, arguments | {"rng": 1, "run": 2, "collect_agents": False})
     labels = {group.label for group in arguments["population"].groups if group.count or sample.config.evolution}
     if (sample.seed, sample.run) != (1, 2) or sample.config.spans.keys() != labels:
-        raise InputError(f"{model.__name__} does not pass on population, rng and run. {remedy}")
+        raise InputError(f"{model.__name__} does not pass on population, rng and run. {PASS_ON}")
     return sample.config, partial(model, **arguments)
+
+
+def made(model: type[TestbedModel], arguments: dict[str, Any]) -> TestbedModel:
+    """A model of a user's subclass, which only shows what it takes by being called."""
+    try:
+        return model(**arguments)
+    except TypeError as error:
+        unknown = re.search(r"unexpected keyword argument '(\w+)'", str(error))
+        if not unknown or unknown[1] not in arguments:
+            raise
+        if unknown[1] not in ("rng", "run", "collect_agents"):
+            check_argument_names([unknown[1]], tuple(inspect.signature(model).parameters))
+        raise InputError(f"{model.__name__} does not take {unknown[1]}. {PASS_ON}") from None
 
 
 def run(

@@ -175,6 +175,22 @@ def test_bad_input_is_refused_before_any_work(parameters, options, message):
         batch_run(TestbedModel, parameters, **options)
 
 
+@pytest.mark.parametrize("processes", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_misspelt_parameter_of_a_subclass_is_named(processes):
+    with pytest.raises(InputError, match=r"unknown argument 'flod'\. Did you mean 'flood'"):
+        batch_run(FloodModel, {"flod": [2, 3]}, processes, max_steps=3)
+
+
+def test_a_mistake_inside_a_subclass_is_not_blamed_on_its_parameters():
+    class SlipModel(TestbedModel):
+        def __init__(self, **arguments):
+            super().__init__(**arguments)
+            self.get_reward(lever=1)
+
+    with pytest.raises(TypeError, match=r"get_reward.*'lever'"):
+        batch_run(SlipModel, {}, max_steps=3)
+
+
 def test_a_graph_is_one_value():
     table = batch_run(TestbedModel, {"network": nx.path_graph(4)}, rng=[1], max_steps=2, display_progress=False)
     assert list(table.AgentID) == [1, 2, 3, 4]
