@@ -8,7 +8,7 @@ from numpy.random import Generator
 from bandit_abm.agents.base import BanditAgent, Conditions
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.spec import limits
-from bandit_abm.spec.fields import Count, SharesByName, State
+from bandit_abm.spec.fields import Count, SharesByName, State, Uniform
 
 
 class RandomAgent(BanditAgent):
@@ -56,7 +56,7 @@ class FixedAgent(BanditAgent):
             shares = [shares.get(name, 0.0) for name in names]
         for own in getattr(shares, "values", [shares]):  # those of `each`, or the one
             total = sum(own) if isinstance(own, list) else own * len(names) if isinstance(own, float) else 1
-            if not limits.is_all(total):
+            if not limits.is_all(total) or own == Uniform(0, 0):
                 raise InputError(f"shares must have a number for each arm, and add up to 1, not {own}.")
         return parameters | {"shares": 1 / len(names) if shares is None else shares}
 

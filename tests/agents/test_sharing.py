@@ -120,6 +120,7 @@ def test_fixed_plays_its_shares(shares, expected):
     [
         ("[0.5, 0.6]", "add up to 1"),
         ("each([[1, 0], [1, 1]])", "add up to 1"),
+        ("uniform(0, 0)", r"add up to 1, not uniform\(0"),
         ("[1]", "1 values, and there are 2 arms"),
         ("[2, -1]", "greater than or equal to 0"),
         ("{'b': 1}", "no arm is called 'b'"),
