@@ -36,7 +36,7 @@ def heat_maps_figure(series: list[Series], measure: Scale) -> Figure:
     bar = figure.colorbar(image, ax=places, format=FuncFormatter(percent) if measure.is_share else None, aspect=30)
     bar.set_label(wrapped(measure.title, 40), parse_math=False)
     bar.outline.set_visible(False)
-    return finished(figure, measure.runs, ". Brighter is better", len(shown), len(panels))
+    return finished(figure, measure.runs, f"{measure.since}. Brighter is better", len(shown), len(panels))
 
 
 def panels_of(series: Series) -> Iterator[Panel]:

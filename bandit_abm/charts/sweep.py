@@ -33,6 +33,11 @@ class Scale:
     is_share: bool
     lower_is_better: bool
     runs: int
+    first_step: int  # that counts in the measure
+
+    @property
+    def since(self) -> str:
+        return f" from step {self.first_step:,}" if self.first_step > 1 else ""
 
 
 def sweep_figure(series: list[Series], measure: Scale) -> Figure:
@@ -60,7 +65,7 @@ def sweep_figure(series: list[Series], measure: Scale) -> Figure:
     columns = max(1, min(len(labels), int(12 * figure.get_figwidth()) // (min(max(map(len, labels)), 60) + 8)))
     figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(labels) / columns))
     legend(figure, [handles[i] for i in range(len(series))], labels, 60, loc="outside lower center", ncols=columns)
-    return finished(figure, measure.runs, ", with 95% intervals")
+    return finished(figure, measure.runs, f"{measure.since}, with 95% intervals")
 
 
 def draw_series(ax: Any, series: Series, style: dict[str, str], nudge: float, marker: str) -> Any:

@@ -67,6 +67,7 @@ def draw_sweep(as_heat_maps: bool, write_up: WriteUp) -> Any:
         declared.is_percent,
         declared.lower_is_better,
         grid.design.runs,
+        1 if declared.over_run == "last" else grid.design.measure_from,
     )
     if as_heat_maps:
         return heat_maps_figure([each for each in series if len(each.axes) > 1], measure)

@@ -56,6 +56,14 @@ def test_one_swept_value_gives_a_curve_with_its_band():
     assert list(ax.lines[1].get_ydata()) == [result.summary.regret[3]] * 2
 
 
+@pytest.mark.parametrize(("name", "delays"), [("sweep.png", [0]), ("heatmap.png", [0, 1])])
+@pytest.mark.parametrize(("metric", "is_cut"), [("reward", True), ("total_reward", True), ("regret", False)])
+def test_a_sweeps_caption_says_where_its_measure_begins(name, delays, metric, is_cut):
+    sweep = {"c": [1, 2], "delay": delays}
+    figure, _ = drawn(name, populations=["ucb(c=$c)"], sweep=sweep, metric=metric, measure_from=4)
+    assert ("from step 4" in figure.get_suptitle()) == is_cut
+
+
 def test_swept_names_give_points_with_intervals():
     figure, result = drawn("sweep.png", populations=["4*ucb"], sweep={"network": ["none", "cycle"]})
     (ax,) = figure.axes
