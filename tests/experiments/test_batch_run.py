@@ -175,7 +175,7 @@ def test_bad_input_is_refused_before_any_work(parameters, options, message):
         batch_run(TestbedModel, parameters, **options)
 
 
-@pytest.mark.parametrize("processes", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("processes", [1, 2])
 def test_a_misspelt_parameter_of_a_subclass_is_named(processes):
     with pytest.raises(InputError, match=r"unknown argument 'flod'\. Did you mean 'flood'"):
         batch_run(FloodModel, {"flod": [2, 3]}, processes, max_steps=3)
