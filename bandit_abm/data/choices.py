@@ -129,11 +129,11 @@ def chosen_arms(cells: pd.Series, rewards: np.ndarray) -> list[Any]:
 
 
 def check_paid(cells: pd.Series, rewards: np.ndarray) -> None:
-    """A code for a missed trial shows in its rewards: it has none or, as MATLAB's `zeros` leaves it, is a 0 with 0."""
+    """A code for a missed trial has no rewards, or else it alone earns nothing, and is no arm's number from 1 up."""
     sizes = pd.Series(abs(rewards), cells.index).groupby(cells, observed=True).agg(["max", "size"]).rename(as_name)
     unpaid = sizes[~(sizes["max"] > 0)]
     for name, (most, rows) in unpaid.iterrows() if len(sizes) > 2 else ():
-        if rows >= SEVERAL and (np.isnan(most) or (name == 0 and len(unpaid) == 1)):
+        if rows >= SEVERAL and (np.isnan(most) or (len(unpaid) == 1 and name not in range(1, len(sizes) + 1))):
             raise InputError(
                 f"{name!r} in {cells.name!r} is never rewarded, in {counted(int(rows), 'row')}. If it stands for no"
                 " choice, give it as missing=. If it is an arm, list all the arms with arms=."

@@ -64,7 +64,8 @@ def test_none_is_an_arm_if_it_is_listed_and_a_code_that_never_occurs_is_noted():
     assert fits.subjects.trials.item() == 2 and "'x' was given as missing, and never" in repr(fits)
 
 
-@pytest.mark.parametrize(("arms", "reward"), [(["timeout", "f", "j"], None), ([0, 1, 2], None), ([0, 1, 2], 0)])
+@pytest.mark.parametrize("reward", [None, 0])
+@pytest.mark.parametrize("arms", [["timeout", "f", "j"], [0, 1, 2], [-1, 1, 2], [99, 0, 1]])
 def test_a_code_for_a_missed_trial_is_not_taken_for_a_third_arm(arms, reward):
     data = pd.DataFrame({"arm": arms * 5, "reward": [reward, 1, -1] * 5})
     with pytest.raises(InputError, match=f"{arms[0]!r} in 'arm' is never rewarded, in 5 rows.*missing=.*arms="):
