@@ -65,6 +65,13 @@ def test_a_pooled_fit_agrees_with_integration_on_a_grid(rule, name, value_at, ch
     assert [group.low, group.high] == pytest.approx(ends, abs=0.1 * np.ptp(ends))
 
 
+def test_conditions_are_not_pooled_as_if_they_were_other_people():
+    data = pd.DataFrame({"id": [1, 1, 2, 2], "drug": ["on", "off"] * 2, "arm": [0, 1, 1, 0], "reward": 1})
+    with pytest.raises(InputError, match=r"pooled takes one subject column.*each condition's rows.*join"):
+        fit(RULE, data, subject=["id", "drug"], pooled=True)
+    assert list(fit(RULE, data[data.drug == "on"], subject=["id"], pooled=True).subjects.subject) == [1, 2]
+
+
 def test_pooling_cuts_the_error_of_a_learning_rate_by_a_quarter():
     rng = np.random.default_rng(0)
     rates = expit(rng.normal(logit(0.33), 0.6, 60))

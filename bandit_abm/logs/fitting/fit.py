@@ -66,7 +66,7 @@ def fit(
         others: A column for each arm, with how many others the subject saw on it. They are `neighbor_counts`.
         context: Columns of numbers, which a rule of your own reads in `self.context`, after its 1.
         missing: What stands for no choice, such as `["timeout", -1]`, besides a blank, `NA`, `NaN` and `None`.
-        pooled: Whether to fit all subjects together, by empirical Bayes.
+        pooled: Whether to fit all subjects together, by empirical Bayes. It takes one `subject` column.
         arms: All the arms' names, in the order that the rule numbers them. By default, those in the data.
         sheet: A workbook's sheet.
         seed: The same seed gives the same fit.
@@ -84,6 +84,11 @@ def fit(
     )
     if pooled and len(subjects.blocks) < 2:
         raise InputError("pooled needs two or more subjects. Name the column that tells them apart, with subject=.")
+    if pooled and subjects.names.shape[1] > 1:
+        raise InputError(
+            "pooled takes one subject column, since it would draw conditions together, and count a person once for"
+            " each. Fit each condition's rows on their own. If the columns only name a person, join them into one."
+        )
     replays = {label: replay_of(label, rule, subjects, pooled, seed) for label, rule in specs.items()}
     subjects.log.notes += unread(subjects.log, list(specs.values()))
     tables, groups = [], []

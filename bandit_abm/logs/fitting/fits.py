@@ -124,8 +124,6 @@ class Fits:
                 "\nThe likelihood is the marginal one, and the BIC counts the group's means and sds."
                 " Each mean below has its 95% interval."
             )
-            if self._data.names.shape[1] > 1:
-                legend += "\nAll are pooled as one group, which draws conditions together. To compare them, fit each."
         notes = ["\n  ".join([label, *lines]) for label in summary.rule if (lines := self._remarks(label))]
         return "\n\n".join([self._data.log.describe(), aligned(summary.assign(**cells).astype(str)), legend, *notes])
 
