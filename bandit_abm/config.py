@@ -274,6 +274,7 @@ class Config:
 
 
 ARGUMENTS = tuple(inspect.signature(Config).parameters)
+NOT_OF_CONFIG = ("run", "rng", "collect_agents")  # the model's other arguments
 
 
 def own_numbers(cls: type) -> list[str]:

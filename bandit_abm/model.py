@@ -99,7 +99,7 @@ class TestbedModel(mesa.Model):
 
         self.commons = Commons()
         self.world: OpenWorld = config.world.build(self.commons, OpenWorld, **self.streams.for_world())
-        self.world.open(config.last_step, self._make_scoreboard(), Entry(self))
+        self.world.open(config.last_step, scoreboard_of(config, self.arms, self.drift, self), Entry(self))
         self.datacollector = collector.make(collect_agents)
         self.lineages = Lineages(self) if config.evolution else NoLineages()
 
@@ -188,9 +188,10 @@ class TestbedModel(mesa.Model):
         if not isinstance(agent, BanditAgent):
             collector.allow_any_agent(self.datacollector)
 
-    def _make_scoreboard(self) -> Scoreboard:
-        config, holders = self.config, (self.arms, self.drift, self)
-        of_world = {each.name: holder for holder in holders for each in measures_of_world(type(holder))}
-        measures = [*config.measures.values(), *measures_of_world(*map(type, holders))]
-        evolves, is_society = config.evolution is not None, config.num_agents > 1
-        return Scoreboard(measures, of_world, config.spans, evolves, is_society, trait_columns(config))
+
+def scoreboard_of(config: Config, *holders: Any) -> Scoreboard:
+    """`holders` are the arms, the drift and the model, whose methods may be measures."""
+    of_world = {each.name: holder for holder in holders for each in measures_of_world(type(holder))}
+    measures = [*config.measures.values(), *measures_of_world(*map(type, holders))]
+    evolves, is_society = config.evolution is not None, config.num_agents > 1
+    return Scoreboard(measures, of_world, config.spans, evolves, is_society, trait_columns(config))

@@ -9,10 +9,10 @@ import pandas as pd
 from bandit_abm import collector
 from bandit_abm.engine.compiled import rows
 from bandit_abm.engine.compiled.block import Block
-from bandit_abm.engine.job import Job, Report
+from bandit_abm.engine.job import Job, Progress, Report
 from bandit_abm.engine.results.merging import joined
 from bandit_abm.engine.runs import Runs, play
-from bandit_abm.engine.scheduling.scheduler import Pile, Progress
+from bandit_abm.engine.scheduling.scheduler import Pile
 
 
 def tables(jobs: Sequence[Job], workers: int | None, progress: Progress | None) -> list[pd.DataFrame]:

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bandit_abm.engine.job import Job
+from bandit_abm.engine.job import Job, Progress
 from bandit_abm.engine.results.merging import joined
 from bandit_abm.engine.results.tallies import Arrays
 from bandit_abm.engine.runs import Runs
 from bandit_abm.engine.scheduling import scheduler
-from bandit_abm.engine.scheduling.scheduler import Progress
 from bandit_abm.world import samples
 
 

@@ -21,6 +21,7 @@ from bandit_abm.world.payment.levelled import levelled
 from bandit_abm.world.seat import CONTEXT
 from bandit_abm.world.streams import Source
 
+Progress = Callable[[float], None]  # told of the share that is done
 Report = Callable[[int], None]  # told of the work done; it may raise to stop it
 KEPT_STEPS = {"": 10_000, "curves": 300}  # of the mean over runs, and of each run
 KEPT_PULL_ROWS = 100_000  # steps times arms, for each group
@@ -175,3 +176,8 @@ def thinned(length: int, most: int) -> np.ndarray:
     by_ratio = np.geomspace(len(first), length, most // 5).astype(np.int64) - 1
     stride = -(-length // (most // 2))
     return np.unique(np.concatenate([first, by_ratio, np.arange(stride - 1, length, stride), [length - 1]]))
+
+
+def share_of(progress: Progress | None, done: int, parts: int) -> Progress | None:
+    """The progress of one of some equal parts."""
+    return (lambda share: progress((done + share) / parts)) if progress else None

@@ -13,7 +13,7 @@ from bandit_abm.engine.job import Job, Report
 from bandit_abm.engine.results.merging import Totals, joined, widened
 from bandit_abm.engine.results.tallies import Arrays, Tallies, agent_columns, as_trials, over_run, run_columns
 from bandit_abm.measures.base import Measure
-from bandit_abm.measures.names import ALL, column_of
+from bandit_abm.measures.names import ALL
 from bandit_abm.measures.scoreboard import Series, reader_of
 from bandit_abm.world.samples import add_result
 
@@ -51,8 +51,7 @@ class MesaRun:
         job, board, config, row = self.job, self.board, self.job.config, 0
         shown: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.full(len(job.kept_steps), np.nan))
         pulls: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(job.pull_steps) + 1, config.num_arms)))
-        trait_names = config.trait_names.items() if config.evolution else ()
-        trait_columns = [column_of(name, label) for label, own in trait_names for name in own]
+        trait_columns = [column for _, columns in board.of_traits for column in columns.values()]
         traits, is_society = np.zeros((len(job.kept_steps) * bool(config.evolution), len(trait_columns))), False
         board.listeners.append(self.add_step)
         for t in self.steps():

@@ -12,11 +12,10 @@ from bandit_abm.engine.compiled.block import Block
 from bandit_abm.engine.compiled.cache import Unit
 from bandit_abm.engine.compiled.kernels.state import LANES
 from bandit_abm.engine.compiled.program import Program
-from bandit_abm.engine.job import Job, Report
+from bandit_abm.engine.job import Job, Progress, Report
 from bandit_abm.engine.results.merging import Totals
 from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.engine.scheduling import scheduler
-from bandit_abm.engine.scheduling.scheduler import Progress
 from bandit_abm.engine.scheduling.work import Work
 from bandit_abm.engine.verify.agreement import Verdict
 from bandit_abm.engine.verify.runs import RunCheck

@@ -15,7 +15,7 @@ import pandas as pd
 from tqdm.auto import tqdm
 
 from bandit_abm import collector
-from bandit_abm.config import Config, check_argument_names, parse_world
+from bandit_abm.config import NOT_OF_CONFIG, Config, check_argument_names, parse_world
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError, UnfitError, note
 from bandit_abm.experiments.compare import made
@@ -24,8 +24,6 @@ from bandit_abm.spec import limits
 from bandit_abm.spec.checks import check_model
 from bandit_abm.spec.notation import brief
 from bandit_abm.world.streams import seed_of
-
-NOT_OF_CONFIG = ("run", "rng", "collect_agents")
 
 
 class Run(NamedTuple):

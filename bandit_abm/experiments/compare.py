@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from bandit_abm.config import Config, check_argument_names, parse_world
+from bandit_abm.config import NOT_OF_CONFIG, Config, check_argument_names, parse_world
 from bandit_abm.engine.job import Job
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.ranking import check_metric, check_one_best, measures_of
@@ -117,7 +117,7 @@ def made(model: type[TestbedModel], arguments: dict[str, Any]) -> TestbedModel:
         unknown = re.search(r"unexpected keyword argument '(\w+)'", str(error))
         if not unknown or unknown[1] not in arguments:
             raise
-        if unknown[1] not in ("rng", "run", "collect_agents"):
+        if unknown[1] not in NOT_OF_CONFIG:
             check_argument_names([unknown[1]], tuple(inspect.signature(model).parameters))
         raise InputError(f"{model.__name__} does not take {unknown[1]}. {PASS_ON}") from None
 

@@ -1,13 +1,13 @@
 """What the usual test and the usual interval conclude after an experiment, and how often they are wrong."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from bandit_abm.engine.job import Job
+from bandit_abm.engine.job import Job, Progress
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.statistics import ALPHA, mean_interval, share_interval
 from bandit_abm.experiments.tables import ENDS, Columns
@@ -17,7 +17,6 @@ from bandit_abm.world.samples import usual_test
 if TYPE_CHECKING:
     from bandit_abm.engine.details import Pooled
 
-Progress = Callable[[float], None]
 FIGURES = ("bias", "coverage", "power", "false_positives")
 MEANINGLESS = "{}, so bias, coverage and power have no meaning."
 

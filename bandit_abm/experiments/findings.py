@@ -12,10 +12,10 @@ import pandas as pd
 
 from bandit_abm.agents import ExploreThenCommitAgent, RandomAgent
 from bandit_abm.charts.source import Spread
-from bandit_abm.engine.job import Job
+from bandit_abm.engine.job import Job, Progress
 from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.experiments import estimates, tables
-from bandit_abm.experiments.estimates import Price, Progress, refuse, refuse_moved, too_many_rows, why_none
+from bandit_abm.experiments.estimates import Price, refuse, refuse_moved, too_many_rows, why_none
 from bandit_abm.experiments.ranking import league_of, measures_of, met_other_means
 from bandit_abm.experiments.statistics import ALPHA, UNSEEN, critical_value, known, mean_interval, paired
 from bandit_abm.experiments.tables import Columns

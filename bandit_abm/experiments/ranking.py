@@ -11,6 +11,7 @@ from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.measures.base import Measure
 from bandit_abm.measures.builtin import FITNESS, MEASURES, REGRET, REWARD, SHARE, TOTAL_REWARD
+from bandit_abm.measures.names import distinct
 
 AMOUNTS = {REGRET: "regret", FITNESS: "fitness", REWARD: "reward", TOTAL_REWARD: "total reward"}
 
@@ -22,11 +23,7 @@ def league_of(job: Job) -> int:
 
 def measures_of(sources: Iterable[Job | Outcome]) -> dict[str, Measure]:
     """Ours, and any that users declared."""
-    found = dict(MEASURES)
-    for each in (each for source in sources for each in source.measures.values() if each.is_users):
-        if found.setdefault(each.name, each) != each:
-            raise InputError(f"two classes declare the measure {each.name!r} in different ways. Rename one.")
-    return found
+    return MEASURES | distinct(each for source in sources for each in source.measures.values() if each.is_users)
 
 
 def check_metric(name: Any, jobs: Collection[Job], key: str = "rank_by") -> None:

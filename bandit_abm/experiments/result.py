@@ -9,10 +9,10 @@ import pandas as pd
 
 from bandit_abm.charts.source import Spread
 from bandit_abm.charts.view import EVOLVED, View
-from bandit_abm.engine.job import Job
+from bandit_abm.engine.job import Job, Progress, share_of
 from bandit_abm.errors import InputError, suggestion
 from bandit_abm.experiments import tables, verdict
-from bandit_abm.experiments.estimates import Progress, refuse_moved
+from bandit_abm.experiments.estimates import refuse_moved
 from bandit_abm.experiments.export import csv_bytes
 from bandit_abm.experiments.findings import Findings
 from bandit_abm.experiments.repeat import what_was_read
@@ -161,12 +161,8 @@ class Result(Findings):
         """For each population, some steps, and the ends of the middle 90% of each curve's runs, by step and group."""
         from bandit_abm.engine import details
 
-        def tell(share: float) -> None:
-            if progress:
-                progress((len(self._spreads) + share) / len(self.jobs))
-
         for label in list(self.jobs)[len(self._spreads) :]:  # one at a time, since the runs' own curves are large
-            groups = len(self.outcomes[label].groups)
+            groups, tell = len(self.outcomes[label].groups), share_of(progress, len(self._spreads), len(self.jobs))
             ((steps, curves),) = details.curves([self.jobs[label]], CURVES_HELD // groups, self.workers, tell)
             self._spreads[label] = steps, {name: middle(values, groups) for name, values in curves.items()}
         return self._spreads

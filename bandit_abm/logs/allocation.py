@@ -9,8 +9,8 @@ import pandas as pd
 from bandit_abm.agents import chances
 from bandit_abm.agents.thompson import PRIORS, PosteriorAgent
 from bandit_abm.data.cells import Data, printable
-from bandit_abm.data.log import arm_names, as_name, read_log
-from bandit_abm.data.reader import abridged, fold
+from bandit_abm.data.log import arm_names, as_name, key_of, read_log
+from bandit_abm.data.reader import abridged
 from bandit_abm.data.rewards import ArmData, read_arms
 from bandit_abm.errors import InputError, note, suggestion
 from bandit_abm.experiments.verdict import aligned
@@ -87,8 +87,8 @@ def allocation(
 
 def with_arms(data: ArmData, names: list[str]) -> ArmData:
     """The totals of these arms, in this order."""
-    places = {fold(str(as_name(name))): at for at, name in enumerate(data.names)}
-    order = [places.pop(fold(name), -1) for name in names]
+    places = {key_of(name): at for at, name in enumerate(data.names)}
+    order = [places.pop(key_of(name), -1) for name in names]
     for at in places.values():
         raise InputError(f"arms= must list all the arms, old and new, and it lacks {data.names[at]!r}.")
     groups = [*np.split(data.rows, np.cumsum(data.counts[:-1], dtype=int)), data.rows[:0]]

@@ -8,11 +8,10 @@ import numpy as np
 
 from bandit_abm.agents import chances
 from bandit_abm.data.log import Log
-from bandit_abm.engine.job import Job
+from bandit_abm.engine.job import Job, Progress
 from bandit_abm.engine.replay.replay import Passes
 from bandit_abm.engine.replay.sampling import Sampling, Tally
 from bandit_abm.engine.scheduling import scheduler
-from bandit_abm.engine.scheduling.scheduler import Progress
 from bandit_abm.logs.intervals import SPLITS, Estimate, successes, top_ups
 from bandit_abm.spec.fields import fields_of
 from bandit_abm.world import streams

@@ -10,13 +10,13 @@ import pandas as pd
 
 from bandit_abm.data.cells import Data
 from bandit_abm.data.log import Columns, Log, read_log
-from bandit_abm.engine.scheduling.scheduler import Progress
+from bandit_abm.engine.job import Progress, share_of
 from bandit_abm.experiments.numbers import estimate
 from bandit_abm.experiments.verdict import aligned
 from bandit_abm.logs.estimator import Estimator
 from bandit_abm.logs.intervals import LEAST_RESULTS, Estimate, difference
 from bandit_abm.logs.propensities import propensities
-from bandit_abm.logs.rules import job_of, needs_bounds, payout_of, rules_of, share_of, workers_of
+from bandit_abm.logs.rules import job_of, needs_bounds, payout_of, rules_of, workers_of
 from bandit_abm.spec import limits
 from bandit_abm.spec.notation import Spec
 

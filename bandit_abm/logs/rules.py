@@ -11,7 +11,7 @@ from bandit_abm.config import Config
 from bandit_abm.data.log import as_name
 from bandit_abm.data.rewards import ArmData
 from bandit_abm.engine.job import Job
-from bandit_abm.engine.scheduling.scheduler import Progress, cores
+from bandit_abm.engine.scheduling.scheduler import cores
 from bandit_abm.errors import InputError
 from bandit_abm.experiments.compare import labelled
 from bandit_abm.spec import limits
@@ -79,8 +79,3 @@ def job_of(rule: Spec, payout: Payout, steps: int, seed: int = 0, runs: int = 1)
 
 def workers_of(workers: int | None) -> int:
     return cores() if workers is None else limits.whole("workers", workers, 1, limits.WORKERS)
-
-
-def share_of(progress: Progress | None, done: int, parts: int) -> Progress | None:
-    """The progress of one of some equal parts."""
-    return (lambda share: progress((done + share) / parts)) if progress else None

@@ -19,13 +19,19 @@ def column_of(name: str, group: str) -> str:
     return ("" if name == SHARE.name else "avg_") + name + ("" if group == ALL else f"[{group}]")
 
 
-def by_name(measures: Iterable[Measure], also_taken: Collection[str] = ()) -> dict[str, Measure]:
-    """Refuses a user's measure that would share a column with anything else."""
+def distinct(measures: Iterable[Measure]) -> dict[str, Measure]:
+    """By name. Classes may share a measure, if they declare it alike."""
     found: dict[str, Measure] = {}
     for each in measures:
         if each.is_users and each.name not in MEASURES and found.get(each.name, each) != each:
             raise InputError(f"two classes declare the measure {each.name!r} in different ways. Rename one.")
         found[each.name] = each
+    return found
+
+
+def by_name(measures: Iterable[Measure], also_taken: Collection[str] = ()) -> dict[str, Measure]:
+    """Refuses a user's measure that would share a column with anything else."""
+    found = distinct(measures)
     for name in (name for name, each in found.items() if each.is_users):
         others = (found.keys() - {name}) | MEASURES.keys()
         columns = {other + end for other in others for end in ENDINGS} | {column_of(other, ALL) for other in others}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bandit_abm.data.paths import expanded
+from bandit_abm.engine.job import Progress
 from bandit_abm.experiments import repeat
 from bandit_abm.experiments.export import OutputFolder
 from bandit_abm.population import ALL
@@ -17,7 +18,7 @@ from bandit_abm.studies.outputs import file_names, files_of
 from bandit_abm.studies.settings import Grid, Setting
 from bandit_abm.studies.store import FORMAT, Parts
 from bandit_abm.studies.tables import Entry, StudyResult
-from bandit_abm.studies.work import Progress, Work
+from bandit_abm.studies.work import Work
 from bandit_abm.studies.writeup import WriteUp
 
 

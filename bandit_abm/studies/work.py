@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from bandit_abm.engine.job import Job
+from bandit_abm.engine.job import Job, Progress
 from bandit_abm.engine.results.outcome import Outcome
 from bandit_abm.engine.scheduling import serializing
 from bandit_abm.errors import InputError
-from bandit_abm.experiments.estimates import Progress, estimate
+from bandit_abm.experiments.estimates import estimate
 from bandit_abm.experiments.tables import Columns
 from bandit_abm.studies.keys import software
 from bandit_abm.studies.settings import Setting

@@ -12,20 +12,18 @@ from bandit_abm.engine.compiled.scratch import WIDTH
 from bandit_abm.engine.job import Report
 from bandit_abm.engine.results.merging import joined
 from bandit_abm.engine.results.tallies import Arrays
-from bandit_abm.lineages import trait_columns
 from bandit_abm.measures.base import Measure
 from bandit_abm.measures.builtin import CONSENSUS, INEQUALITY, REGRET, SHARE, column_sums
 from bandit_abm.measures.names import ALL
 from bandit_abm.measures.scoreboard import Scoreboard
+from bandit_abm.model import scoreboard_of
 
 NUMBERS_PER_CALL = 250_000  # so that they are still in the processor's cache when they are read
 
 
 def collect(block: Block, report: Report) -> tuple[Arrays, Arrays]:
     """The model's columns, by run and kept step, and the agents', by run, kept step and agent."""
-    config = block.job.config
-    measures, evolves = [*config.measures.values()], bool(config.evolution)
-    board = Scoreboard(measures, {}, config.spans, evolves, config.num_agents > 1, trait_columns(config))
+    board = scoreboard_of(block.job.config)
     stretches = [(each.of_model(board), each.of_agents()) for each in play(block, report)]
     model, agents = zip(*stretches, strict=True)
     return joined(list(model), 1), joined(list(agents), 1)

@@ -13,7 +13,7 @@ from bandit_abm.data.log import Log
 from bandit_abm.engine.compiled import cache, scratch
 from bandit_abm.engine.compiled.layout import Findings, Layout
 from bandit_abm.engine.compiled.memory import Records, Template
-from bandit_abm.engine.job import Job, Report
+from bandit_abm.engine.job import Job, Progress, Report
 from bandit_abm.engine.replay.reader import Reader
 from bandit_abm.engine.runs import BLOCK_BYTES
 from bandit_abm.engine.scheduling import scheduler
@@ -215,7 +215,7 @@ class LogCheck(Check):
         return replay.kept_bytes
 
 
-def results_of(replay: Replay, workers: int | None = None, progress: scheduler.Progress | None = None) -> list[Any]:
+def results_of(replay: Replay, workers: int | None = None, progress: Progress | None = None) -> list[Any]:
     """What the task gave for each piece."""
     told = replay.note  # a replay may be played again and again
     return scheduler.run(

@@ -14,12 +14,12 @@ from typing import Any
 
 from bandit_abm.engine.compiled import cache, precompile, scratch
 from bandit_abm.engine.compiled.layout import Uncompilable
+from bandit_abm.engine.job import Progress
 from bandit_abm.engine.scheduling import processes
 from bandit_abm.engine.scheduling.work import Work
 from bandit_abm.engine.verify.agreement import Verdict
 from bandit_abm.spec import limits
 
-Progress = Callable[[float], None]
 LOOK_AHEAD = 50  # jobs, whose units are compiled together
 WORTH_PROCESSES = 2.0  # seconds of work left, since a process takes about one to start
 PREPARING = threading.Lock()  # the page compiles from several threads

@@ -11,15 +11,15 @@ from bandit_abm.agents import BanditAgent, ConformistAgent, FixedAgent, KalmanAg
 from bandit_abm.data.cells import Data
 from bandit_abm.data.choices import Choices, read_choices
 from bandit_abm.data.log import Columns
+from bandit_abm.engine.job import Progress, share_of
 from bandit_abm.engine.replay.replay import results_of
 from bandit_abm.engine.replay.scoring import Scoring
-from bandit_abm.engine.scheduling.scheduler import Progress
 from bandit_abm.errors import InputError
 from bandit_abm.logs.fitting import pooling
 from bandit_abm.logs.fitting.fits import MEASURES, OF_TRIALS, Fits
 from bandit_abm.logs.fitting.likelihood import Ranges, maximise_each
 from bandit_abm.logs.fitting.subjects import Subjects
-from bandit_abm.logs.rules import job_of, payout_of, rules_of, share_of, workers_of
+from bandit_abm.logs.rules import job_of, payout_of, rules_of, workers_of
 from bandit_abm.spec import limits
 from bandit_abm.spec.notation import Spec
 from bandit_abm.spec.registry import is_builtin, users_members

@@ -17,6 +17,7 @@ from scipy.stats import qmc
 
 from bandit_abm.engine.replay.scoring import Scoring
 from bandit_abm.logs.fitting.likelihood import Likelihood, Ranges
+from bandit_abm.logs.intervals import effective_rows
 
 MOST_FREE = 15
 EVEN = 1.75  # the sd of logits that spread about evenly over the range
@@ -80,7 +81,7 @@ def pool(subjects: list[np.ndarray], ranges: Ranges, seed: int, sampler: Sampler
     rows: list[dict[str, Any]] = [blank | {"log_likelihood": -np.inf, "settled": True}] * len(subjects)
     for i, sample in samples.items():
         weights, marginal = sample.weights(group)
-        is_settled = has_converged and effective(weights) >= LAST_ROUND * ENOUGH
+        is_settled = has_converged and effective_rows(weights) >= LAST_ROUND * ENOUGH
         rows[i] = posterior(sample, groups[:FEW_GROUPS], ranges) | {"log_likelihood": marginal, "settled": is_settled}
     (mean, sd), ends = moments(group, ranges), np.quantile(moments(groups, ranges)[0], ENDS, axis=0)
     table = pd.DataFrame(dict(zip(COLUMNS, [ranges.names, mean, sd, *ends], strict=True)))
@@ -105,21 +106,17 @@ def adapt(
         group, gain = move(list(samples.values()), group)
         weights = {i: sample.weights(group)[0] for i, sample in samples.items()}
         shapes = {i: shape_of(sample.logits, weights[i]) for i, sample in samples.items()}
-        thin = sum(effective(own) < ENOUGH * dims for own in weights.values())
+        thin = sum(effective_rows(own) < ENOUGH * dims for own in weights.values())
         if has_converged := rounds >= LEAST_ROUNDS and gain < 1 and thin <= len(samples) / 20:
             break
     samples = play(LAST_ROUND * size, 0.6)
     return move(list(samples.values()), group)[0], samples, has_converged
 
 
-def effective(weights: np.ndarray) -> float:
-    return weights.sum() ** 2 / (weights**2).sum()
-
-
 def shape_of(logits: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A posterior's centre and spread. Where a few points hold all the weight, it goes only part of the way there."""
     weights = weights + 1e-300
-    while effective(weights) < ENOUGH * logits.shape[1]:
+    while effective_rows(weights) < ENOUGH * logits.shape[1]:
         weights = weights**0.7
     return np.average(logits, 0, weights), np.linalg.cholesky(np.atleast_2d(np.cov(logits.T, aweights=weights)))
 
