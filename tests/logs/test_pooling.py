@@ -109,3 +109,20 @@ def test_whole_parameters_impossible_subjects_and_rules_with_nothing_free_are_po
     assert fits.group.rule.tolist() == ["waits", "never"] and "No fit for 1 subject" in repr(fits)
     assert compare(fits.population("waits"), 2, 2, num_arms=2).summary.population[0] == "fitted waits"
     assert fits.trials("never").probability.fillna(-1).tolist() == [1] * 12 + [-1] * 6
+
+
+class WhimAgent(BanditAgent):
+    bias: Probability = 0.5
+    whim: State[float]
+
+    def start(self, rng):
+        self.whim = rng.random()
+
+    def choice_probabilities(self):
+        return np.array([1 - self.bias * self.whim, self.bias * self.whim])
+
+
+def test_a_rule_whose_probabilities_are_random_is_not_pooled():
+    data = pd.DataFrame({"subject": [1, 1, 2, 2], "arm": [0, 1, 1, 0], "reward": 1})
+    with pytest.raises(InputError, match="depend on what it drew at random"):
+        fit("whim(bias=uniform(0, 1))", data, subject="subject", pooled=True)

@@ -162,6 +162,8 @@ def fit_rule(
         return list(chain.from_iterable(results_of(replay, workers, progress and (lambda _: progress(done)))))
 
     if pooled and ranges.names:
+        replay.assign(pooling.check_each, subjects.blocks, at_once=len(subjects.blocks))
+        results_of(replay, workers)
         rows, group = pooling.pool(subjects.blocks, ranges, replay.job.seed, sample)
         # The group has a mean and an sd for each parameter. Each subject bears their trials' share of those.
         penalty = 2 * np.log(trials.sum()) * trials / trials.sum()

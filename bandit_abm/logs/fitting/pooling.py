@@ -56,15 +56,19 @@ class Sample:
         return weights / weights.sum(), top + np.log(weights.sum()) - scale
 
 
+def check_each(replay: Scoring, subjects: list[np.ndarray]) -> None:
+    ranges = Ranges(replay.job, is_pooled=True)
+    for blocks in subjects:
+        Likelihood(replay, ranges, blocks).check()
+
+
 def draw(replay: Scoring, proposals: list[Proposal]) -> list[Sample]:
     ranges, samples = Ranges(replay.job, is_pooled=True), []
     for blocks, centre, spread, uniforms, shift in proposals:
         u = np.clip((uniforms + shift) % 1, 1e-12, 1 - 1e-12)
         logits = centre + WIDER * logit(u) @ spread.T
         density = np.log(u * (1 - u)).sum(axis=1) - np.log(WIDER * np.diag(spread)).sum()
-        likelihood = Likelihood(replay, ranges, blocks)
-        likelihood.check()
-        found, impossible = likelihood(expit(logits))
+        found, impossible = Likelihood(replay, ranges, blocks)(expit(logits))
         samples.append(Sample(logits, np.where(impossible, -np.inf, found - density)))
     return samples
 
