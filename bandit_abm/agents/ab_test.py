@@ -45,7 +45,6 @@ class FixedAgent(BanditAgent):
 
     def learn(self, arm: int, reward: float) -> None:
         """Ignore the result."""
-        pass
 
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:
@@ -55,10 +54,15 @@ class FixedAgent(BanditAgent):
                 raise InputError(f"no arm is called {name!r}.{suggestion(name, names)}")
             shares = [shares.get(name, 0.0) for name in names]
         for own in getattr(shares, "values", [shares]):  # those of `each`, or the one
-            total = sum(own) if isinstance(own, list) else own * len(names) if isinstance(own, float) else 1
-            if not limits.is_all(total) or own == Uniform(0, 0):
+            if own is not None and not limits.is_all(total_of(own, len(names))):
                 raise InputError(f"shares must have a number for each arm, and add up to 1, not {own}.")
         return parameters | {"shares": 1 / len(names) if shares is None else shares}
+
+
+def total_of(shares: list[float] | float | Uniform, num_arms: int) -> float:
+    if isinstance(shares, Uniform):
+        return 1.0 if shares.high > 0 else 0.0  # once they are scaled
+    return sum(shares) if isinstance(shares, list) else shares * num_arms
 
 
 class ExploreThenCommitAgent(BanditAgent):

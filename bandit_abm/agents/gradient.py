@@ -37,7 +37,6 @@ class PolicyAgent(BanditAgent, abstract=True):
 
     def observe(self, arm: int, reward: float) -> None:
         """Ignore a neighbour's result."""
-        pass
 
     @classmethod
     def starting_values(cls, parameters: dict[str, Any], conditions: Conditions) -> dict[str, Any]:

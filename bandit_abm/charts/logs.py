@@ -34,14 +34,13 @@ def fits_figure(subjects: pd.DataFrame, parameters: dict[str, pd.DataFrame], gro
         labels.append(f"{i + 1}. {label}{' (no fit)' if own.empty else ''}")
     name_rows(ax, labels, "Each subject's BIC, above that of their best rule")
     axes = [ax for row in rows for ax in row.subplots(1, across, squeeze=False)[0]]
+    rules, pooled = list(parameters), {} if group is None else {(r.rule, r.parameter): r for r in group.itertuples()}
     for ax, (i, name, values) in zip(axes, panels, strict=False):
         ax.hist(values.dropna(), 15, color=COLORS[i % len(COLORS)])
         ax.set(xlabel=f"{name}, in rule {i + 1}", ylabel="Subjects")
-        for _, row in (
-            [] if group is None else group[(group.rule == [*parameters][i]) & (group.parameter == name)].iterrows()
-        ):
+        if row := pooled.get((rules[i], name)):
             ax.axvspan(row.low, row.high, color="black", alpha=0.2, linewidth=0)
-            ax.axvline(row["mean"], color="black", linewidth=1)
+            ax.axvline(row.mean, color="black", linewidth=1)
         ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
         tidy(ax)
     for ax in axes[len(panels) :]:
