@@ -7,7 +7,8 @@ from functools import cache
 from typing import Any, Literal
 
 from bandit_abm.errors import InputError
-from bandit_abm.spec.fields import FRAMEWORKS
+
+NOT_SEARCHED = ("builtins", "typing", "mesa")
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def measure(method: Any = None, /, *, final: bool = False, lower_is_better: bool
 def declared_by(cls: type, of: Literal["rule", "world"]) -> tuple[Measure, ...]:
     """The measures among a class's methods. One that overrides a measure is one too."""
     found = {}
-    for owner in (each for each in cls.__mro__[::-1] if each.__module__.partition(".")[0] not in FRAMEWORKS):
+    for owner in (each for each in cls.__mro__[::-1] if each.__module__.partition(".")[0] not in NOT_SEARCHED):
         for name, member in vars(owner).items():
             if inspect.isfunction(member) and isinstance(declared := vars(member).get("measure"), Measure):
                 found[name] = replace(declared, name=name, heading=name, title=name, of=of)
